@@ -1,0 +1,1 @@
+"""Numerics and file formats. Nothing here knows of HTTP, Redis or the environment."""

@@ -1,0 +1,116 @@
+"""The one loop around every solver: it counts, times, records, reports and decides when to stop."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from itertools import islice
+
+from core.arrays import Floats
+from core.lowrank import LowRank
+
+# A misfit this many times that of an all-zero answer is not coming back.
+_DIVERGED_RESIDUAL = 1e4
+
+
+class StopReason(StrEnum):
+    """Why a solver stopped. `tolerance` and `noise_floor` count as converged."""
+
+    TOLERANCE = "tolerance"
+    NOISE_FLOOR = "noise_floor"
+    MAX_ITERATIONS = "max_iterations"
+    TIME_LIMIT = "time_limit"
+    RANK_LIMIT = "rank_limit"
+    DIVERGED = "diverged"
+    STALLED = "stalled"
+
+    @property
+    def converged(self) -> bool:
+        return self in (StopReason.TOLERANCE, StopReason.NOISE_FLOOR)
+
+
+@dataclass(frozen=True)
+class Step:
+    """What a solver yields after each iteration."""
+
+    estimate: LowRank
+    residual: float
+    """The misfit on the observed entries, relative to their norm."""
+    objective: float
+    gap: float
+    """The solver's own measure of what is left to do, which is compared with the tolerance."""
+    setback: float = 0.0
+    """For iterations that can get worse: a run that is cut short returns the latest step where this is lowest."""
+    capped: bool = False
+    """The rank limit shaped this step, so it does not solve the stated problem."""
+    offsets: tuple[Floats, Floats] | None = None
+    """Row and column offsets, to be added to the estimate."""
+    resolved: Mapping[str, float] = field(default_factory=dict)
+    """The values in force of parameters that the caller may have left open."""
+
+
+@dataclass(frozen=True)
+class Iteration:
+    """One record of the convergence history."""
+
+    iteration: int
+    residual: float
+    objective: float
+    rank: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Run:
+    step: Step
+    history: list[Iteration]
+    stop_reason: StopReason
+
+
+Rule = Callable[[Step], StopReason | None]
+Listener = Callable[[str, Iteration], None]
+
+
+class Driver:
+    """Runs the solves of one job on one clock. The listener hears each phase's iterations, and raises to cancel."""
+
+    def __init__(self, listener: Listener | None = None, time_limit: float = math.inf) -> None:
+        self._listener = listener
+        self._time_limit = time_limit
+        self._started = time.perf_counter()
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._started
+
+    def run(
+        self,
+        steps: Iterator[Step],
+        phase: str,
+        max_iterations: int,
+        tolerance: float,
+        rule: Rule | None = None,
+        after: Run | None = None,
+    ) -> Run:
+        """Take steps until something says stop. With `after`, carry on that run's history and count."""
+        history = list(after.history) if after else []
+        best = after.step if after else None
+        for step in islice(steps, max_iterations - len(history)):
+            if best and not (step.residual < _DIVERGED_RESIDUAL and math.isfinite(step.objective)):
+                return Run(best, history, StopReason.DIVERGED)
+            history.append(Iteration(len(history) + 1, step.residual, step.objective, step.estimate.rank, self.seconds))
+            if self._listener:
+                self._listener(phase, history[-1])
+            best = step if best is None or step.setback <= best.setback else best
+            if reason := (rule and rule(step)) or self._reason_to_stop(step, tolerance, phase):
+                return Run(step if reason.converged else best, history, reason)
+        assert best, "a solver yields at least one step"
+        return Run(best, history, StopReason.MAX_ITERATIONS if len(history) == max_iterations else StopReason.STALLED)
+
+    def _reason_to_stop(self, step: Step, tolerance: float, phase: str) -> StopReason | None:
+        if step.gap <= tolerance:
+            return StopReason.RANK_LIMIT if step.capped else StopReason.TOLERANCE
+        # Searching and validating must leave the final fit half of the time.
+        allowed = self._time_limit if phase == "fit" else self._time_limit / 2
+        return StopReason.TIME_LIMIT if self.seconds > allowed else None

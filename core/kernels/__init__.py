@@ -1,0 +1,1 @@
+"""The few compiled loops. Each works on a block of rows, so any split of the rows gives the same bits."""

@@ -1,0 +1,118 @@
+"""Four doubles as one SIMD value, for numba.
+
+Factors are often 5 to 20 wide. LLVM's own vectoriser leaves loops that short to its scalar remainder.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, overload, register_model
+
+from core.arrays import Floats
+
+WIDTH = 4
+_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_LANE_INDEX = ir.IntType(32)
+
+kernel: Callable[[Callable[..., Any]], Any] = numba.njit(nogil=True, cache=True, error_model="numpy")
+inlined: Callable[[Callable[..., Any]], Any] = numba.njit(forceinline=True, error_model="numpy")
+
+
+def rounded_up(width: int) -> int:
+    return -(-width // WIDTH) * WIDTH
+
+
+def padded(matrix: Floats) -> Floats:
+    """The matrix in C order, with zero columns added up to a whole number of lanes."""
+    height, width = matrix.shape
+    if width % WIDTH == 0:
+        return np.ascontiguousarray(matrix)
+    wider = np.zeros((height, rounded_up(width)))
+    wider[:, :width] = matrix
+    return wider
+
+
+class _Lanes(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+_LANES = _Lanes()
+
+
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return builder.bitcast(builder.gep(data, [args[1]]), _VECTOR.as_pointer())
+
+
+@intrinsic
+def load(_typing: Any, array: Any, offset: Any) -> Any:
+    """The lanes that start at a flat offset of a contiguous array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=8, typ=_VECTOR)
+
+    return _LANES(array, types.intp), emit
+
+
+@intrinsic
+def store(_typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args), align=8)
+
+    return types.void(array, types.intp, _LANES), emit
+
+
+@intrinsic
+def splat(_typing: Any, number: Any) -> Any:
+    """One number in every lane."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        vector = ir.Constant(_VECTOR, ir.Undefined)
+        for lane in range(WIDTH):
+            vector = builder.insert_element(vector, args[0], _LANE_INDEX(lane))
+        return vector
+
+    return _LANES(types.float64), emit
+
+
+@intrinsic
+def total(_typing: Any, lanes: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        a, b, c, d = (builder.extract_element(args[0], _LANE_INDEX(lane)) for lane in range(WIDTH))
+        return builder.fadd(builder.fadd(a, c), builder.fadd(b, d))
+
+    return types.float64(_LANES), emit
+
+
+def _define(operation: Callable[..., Any], instruction: str) -> None:
+    @intrinsic
+    def apply(_typing: Any, left: Any, right: Any) -> Any:
+        def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+            return getattr(builder, instruction)(*args, flags=["contract"])
+
+        return _LANES(_LANES, _LANES), emit
+
+    @overload(operation)
+    def _(left: Any, right: Any) -> Any:
+        def on_lanes(left: Any, right: Any) -> Any:
+            return apply(left, right)
+
+        return on_lanes if left == right == _LANES else None
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

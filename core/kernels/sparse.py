@@ -1,0 +1,144 @@
+"""Products between a CSR pattern and dense factors, whose widths are whole lanes."""
+
+import numpy as np
+
+from core.arrays import Floats, Indices
+from core.kernels.lanes import WIDTH, inlined, kernel, load, splat, store, total
+
+
+@inlined
+def dot_rows(vector: Floats, factor: Floats, picked: Indices, out: Floats) -> None:
+    """out = factor[picked] @ vector"""
+    width, count = factor.shape[1], len(picked)
+    for e in range(0, count - 3, 4):
+        a, b, c, d = picked[e] * width, picked[e + 1] * width, picked[e + 2] * width, picked[e + 3] * width
+        sum_a = sum_b = sum_c = sum_d = splat(0.0)
+        for k in range(0, width, WIDTH):
+            x = load(vector, k)
+            sum_a = sum_a + x * load(factor, a + k)
+            sum_b = sum_b + x * load(factor, b + k)
+            sum_c = sum_c + x * load(factor, c + k)
+            sum_d = sum_d + x * load(factor, d + k)
+        out[e], out[e + 1], out[e + 2], out[e + 3] = total(sum_a), total(sum_b), total(sum_c), total(sum_d)
+    for e in range(count - count % 4, count):
+        sum_a = splat(0.0)
+        for k in range(0, width, WIDTH):
+            sum_a = sum_a + load(vector, k) * load(factor, picked[e] * width + k)
+        out[e] = total(sum_a)
+
+
+@inlined
+def add_rows(weights: Floats, factor: Floats, picked: Indices, out: Floats) -> None:
+    """out += weights @ factor[picked]"""
+    width, count = factor.shape[1], len(picked)
+    for e in range(0, count - 3, 4):
+        a, b, c, d = picked[e] * width, picked[e + 1] * width, picked[e + 2] * width, picked[e + 3] * width
+        wa, wb, wc, wd = splat(weights[e]), splat(weights[e + 1]), splat(weights[e + 2]), splat(weights[e + 3])
+        for k in range(0, width, WIDTH):
+            pair = wa * load(factor, a + k) + wb * load(factor, b + k)
+            store(out, k, load(out, k) + (pair + wc * load(factor, c + k) + wd * load(factor, d + k)))
+    for e in range(count - count % 4, count):
+        wa = splat(weights[e])
+        for k in range(0, width, WIDTH):
+            store(out, k, load(out, k) + wa * load(factor, picked[e] * width + k))
+
+
+@kernel
+def sample(starts: Indices, cols: Indices, left: Floats, right: Floats, out: Floats, first: int, last: int) -> None:
+    """The values of left @ right.T on the pattern."""
+    for row in range(first, last):
+        start, stop = starts[row], starts[row + 1]
+        dot_rows(left[row], right, cols[start:stop], out[start:stop])
+
+
+@kernel
+def multiply(
+    starts: Indices, cols: Indices, values: Floats, factor: Floats, out: Floats, first: int, last: int
+) -> None:
+    """out = sparse @ factor"""
+    for row in range(first, last):
+        start, stop = starts[row], starts[row + 1]
+        out[row] = 0.0
+        add_rows(values[start:stop], factor, cols[start:stop], out[row])
+
+
+@kernel
+def scatter(starts: Indices, cols: Indices, values: Floats, factor: Floats, out: Floats, first: int, last: int) -> None:
+    """out += sparse[first:last].T @ factor[first:last]"""
+    width = factor.shape[1]
+    for row in range(first, last):
+        picked, weights = cols[starts[row] : starts[row + 1]], values[starts[row] : starts[row + 1]]
+        count = len(picked)
+        for e in range(0, count - 3, 4):
+            a, b, c, d = picked[e] * width, picked[e + 1] * width, picked[e + 2] * width, picked[e + 3] * width
+            wa, wb, wc, wd = splat(weights[e]), splat(weights[e + 1]), splat(weights[e + 2]), splat(weights[e + 3])
+            for k in range(0, width, WIDTH):
+                x = load(factor, row * width + k)
+                store(out, a + k, load(out, a + k) + wa * x)
+                store(out, b + k, load(out, b + k) + wb * x)
+                store(out, c + k, load(out, c + k) + wc * x)
+                store(out, d + k, load(out, d + k) + wd * x)
+        for e in range(count - count % 4, count):
+            a, wa = picked[e] * width, splat(weights[e])
+            for k in range(0, width, WIDTH):
+                store(out, a + k, load(out, a + k) + wa * load(factor, row * width + k))
+
+
+@kernel
+def refine(
+    starts: Indices,
+    cols: Indices,
+    values: Floats,
+    factor: Floats,
+    ridge: Floats,
+    n_steps: int,
+    solution: Floats,
+    squared_error: Floats,
+    first: int,
+    last: int,
+) -> None:
+    """Conjugate gradient steps on each row's ||values - factor[cols] @ x||^2 + ridge @ x^2, from `solution`."""
+    width = factor.shape[1]
+    longest = 0
+    for row in range(first, last):
+        longest = max(longest, starts[row + 1] - starts[row])
+    misfit, change = np.empty(longest), np.empty(longest)
+    descent, direction = np.empty(width), np.zeros(width)
+    for row in range(first, last):
+        picked, x = cols[starts[row] : starts[row + 1]], solution[row]
+        targets, count = values[starts[row] : starts[row + 1]], len(picked)
+        dot_rows(x, factor, picked, misfit)
+        for e in range(count):
+            misfit[e] = targets[e] - misfit[e]
+        previous = np.inf
+        for _ in range(n_steps):
+            for k in range(width):
+                descent[k] = -ridge[k] * x[k]
+            add_rows(misfit, factor, picked, descent)
+            steepness = _dot(descent, descent, width)
+            slope = curvature = 0.0
+            for k in range(width):
+                direction[k] = descent[k] + steepness / previous * direction[k]
+                slope += direction[k] * descent[k]
+                curvature += ridge[k] * direction[k] ** 2
+            dot_rows(direction, factor, picked, change)
+            curvature += _dot(change, change, count)
+            if not (curvature > 0.0 and steepness > 0.0):
+                break
+            length, previous = slope / curvature, steepness
+            for k in range(width):
+                x[k] += length * direction[k]
+            for e in range(count):
+                misfit[e] -= length * change[e]
+        squared_error[row] = _dot(misfit, misfit, count)
+
+
+@inlined
+def _dot(a: Floats, b: Floats, count: int) -> float:
+    lanes = splat(0.0)
+    for k in range(0, count - WIDTH + 1, WIDTH):
+        lanes = lanes + load(a, k) * load(b, k)
+    product: float = total(lanes)
+    for k in range(count - count % WIDTH, count):
+        product += a[k] * b[k]
+    return product

@@ -1,0 +1,113 @@
+"""Half a sweep with uncertainty: every row's Gaussian posterior, given the columns'."""
+
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+
+from core.arrays import Floats, Indices
+from core.kernels import gaussian
+from core.kernels.lanes import rounded_up
+from core.kernels.threads import over_rows
+from core.observed import Observed
+from core.products import multiply
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """For each line, E[y] and the packed E[y y'], where y = (factors..., offset, 1).
+
+    A cell is a row's y times a column's with the last two swapped, so each offset meets the other's 1.
+    """
+
+    means: Floats
+    seconds: Floats
+
+    @classmethod
+    def certain(cls, means: Floats) -> "Moments":
+        i, j = triangle(means.shape[1])
+        seconds = np.zeros((len(means), rounded_up(len(i))))
+        np.multiply(means.take(i, axis=1), means.take(j, axis=1), out=seconds[:, : len(i)])
+        return cls(means, seconds)
+
+    @property
+    def size(self) -> int:
+        return int(self.means.shape[1])
+
+    def covariances(self) -> Floats:
+        return unpack(self.seconds, self.size) - self.means[:, :, None] * self.means[:, None, :]
+
+    def total_second(self) -> Floats:
+        return unpack(np.ones(len(self.means)) @ self.seconds, self.size)
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """A Gaussian over each line's free coordinates: one covariance, and a mean for each line."""
+
+    means: Floats
+    covariance: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    moments: Moments
+    squared_errors: Floats
+    """Each row's expected squared error, weighted by the columns' precisions."""
+    log_dets: Floats
+    """Of each row's posterior precision."""
+
+
+def posterior_rows(
+    observed: Observed, columns: Moments, prior: Prior, row_precisions: Floats, col_precisions: Floats
+) -> Posterior:
+    """An entry's noise has the precision of its row times that of its column."""
+    n_rows, size = observed.shape[0], columns.size
+    weights = col_precisions.take(observed.cols)
+    weighted = weights * observed.values
+    forms = np.ascontiguousarray(multiply(observed, weights, columns.seconds))
+    pulls = multiply(observed, weighted, columns.means).take(swapped(size), axis=1)
+    precision = np.linalg.inv(prior.covariance)
+    means, costs, log_dets = np.empty((n_rows, size)), np.empty(n_rows), np.empty(n_rows)
+    energy = forms, _swapped_packed(size), pulls, row_precisions, pack(precision), prior.means @ precision
+    task = partial(gaussian.posterior, *energy, means, costs, log_dets)
+    over_rows(task, np.arange(n_rows + 1), n_rows * size**2 * (size + 16) // 2)
+    return Posterior(Moments(means, forms), costs + observed.row_sums(weighted * observed.values), log_dets)
+
+
+def swapped(size: int) -> Indices:
+    return np.r_[: size - 2, size - 1, size - 2]
+
+
+@cache
+def triangle(size: int) -> tuple[Indices, Indices]:
+    return np.tril_indices(size)
+
+
+def pack(matrices: Floats) -> Floats:
+    i, j = triangle(matrices.shape[-1])
+    return matrices[..., i, j]
+
+
+def unpack(packed: Floats, size: int) -> Floats:
+    return packed.take(_positions(size), axis=-1)
+
+
+@cache
+def _positions(size: int) -> Indices:
+    i, j = triangle(size)
+    positions = np.empty((size, size), dtype=np.int64)
+    positions[i, j] = positions[j, i] = np.arange(len(i))
+    return positions
+
+
+@cache
+def _swapped_packed(size: int) -> Indices:
+    i, j = triangle(size)
+    return np.asarray(_positions(size)[swapped(size)[i], swapped(size)[j]])
+
+
+def regress_rows(observed: Observed, features: Floats, baseline: Floats, prior: Prior, noise: Floats) -> Posterior:
+    """Each row as baseline + features @ z + noise, the features being known exactly. `noise` is a variance a column."""
+    columns = Moments.certain(np.column_stack([features[:, :-1], baseline, features[:, -1]]))
+    return posterior_rows(observed, columns, prior, np.ones(observed.shape[0]), 1 / noise)

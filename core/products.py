@@ -1,0 +1,65 @@
+"""Products between a pattern of entries and dense factors: the threaded face of the sparse kernels."""
+
+from functools import partial
+
+import numpy as np
+
+from core.arrays import Floats
+from core.kernels import sparse
+from core.kernels.lanes import padded
+from core.kernels.threads import matmul, over_rows
+from core.observed import Observed
+
+
+def sample(pattern: Observed, left: Floats, right: Floats) -> Floats:
+    """The values of left @ right.T at the pattern's cells."""
+    values = np.empty(len(pattern))
+    task = partial(sparse.sample, pattern.starts, pattern.cols, padded(left), padded(right), values)
+    over_rows(task, pattern.starts, len(pattern) * (left.shape[1] + 4))
+    return values
+
+
+def multiply(pattern: Observed, values: Floats, factor: Floats) -> Floats:
+    """S @ factor, where S holds these values on the pattern."""
+    if _dense_is_faster(pattern, factor):
+        return matmul(pattern.dense(values), factor)
+    wide = padded(factor)
+    product = np.empty((pattern.shape[0], wide.shape[1]))
+    task = partial(sparse.multiply, pattern.starts, pattern.cols, values, wide, product)
+    over_rows(task, pattern.starts, len(pattern) * (wide.shape[1] + 4))
+    return product[:, : factor.shape[1]]
+
+
+def multiply_transposed(pattern: Observed, values: Floats, factor: Floats) -> Floats:
+    """S.T @ factor. It adds up blocks of rows that follow from the pattern alone, and so does the rounding."""
+    if _dense_is_faster(pattern, factor):
+        return matmul(pattern.dense(values).T, factor)
+    wide = padded(factor)
+    work = len(pattern) * (wide.shape[1] + 4)
+    n_blocks = max(1, min(len(pattern) // (30 * pattern.shape[1]), work // 1_000_000, 16) // 2 * 2)
+    edges = np.append(np.searchsorted(pattern.starts, np.arange(n_blocks) * len(pattern) // n_blocks), len(factor))
+    parts = np.empty((n_blocks, pattern.shape[1], wide.shape[1]))
+
+    def scatter(first: int, last: int) -> None:
+        for block in range(first, last):
+            parts[block] = 0.0
+            sparse.scatter(pattern.starts, pattern.cols, values, wide, parts[block], edges[block], edges[block + 1])
+
+    over_rows(scatter, np.arange(n_blocks + 1), work)
+    for part in parts[1:]:
+        parts[0] += part
+    return parts[0, :, : factor.shape[1]]
+
+
+def refine_rows(observed: Observed, start: Floats, factor: Floats, ridge: Floats, n_steps: int) -> tuple[Floats, float]:
+    """Half a sweep of alternating least squares, by conjugate gradients: better rows, and their squared error."""
+    solution, errors = padded(start).copy(), np.empty(len(start))
+    problem = observed.starts, observed.cols, observed.values, padded(factor), padded(ridge[None])[0]
+    task = partial(sparse.refine, *problem, n_steps, solution, errors)
+    over_rows(task, observed.starts, len(observed) * (factor.shape[1] + 4) * (2 * n_steps + 1))
+    return solution[:, : start.shape[1]], float(errors.sum())
+
+
+def _dense_is_faster(pattern: Observed, factor: Floats) -> bool:
+    """BLAS wins on wide factors once a quarter of the cells are known. The copy is then at most 4 times the entries."""
+    return pattern.density > 0.25 and factor.shape[1] > 96

@@ -1,0 +1,91 @@
+"""The shrinkage engine: leading singular triplets of sparse plus low-rank, warm-started from the last call."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from core.arrays import Floats
+from core.kernels.lanes import rounded_up
+from core.lowrank import LowRank, orthonormalize
+from core.observed import Observed
+from core.products import multiply, multiply_transposed
+
+Factors = tuple[Floats, Floats]
+Thresholds = Callable[[int], Floats | float]
+
+# Vectors followed beyond the rank, so that a rising singular value is seen before it passes its threshold.
+_SPARE = 4
+_COLD_STEPS = 3
+
+
+class Engine:
+    """Follows the leading singular vectors of Z = left @ right.T + S, where S lies on a fixed pattern.
+
+    Between iterations Z moves little, so one block power step from the last vectors keeps up with it.
+    """
+
+    def __init__(self, pattern: Observed, seed: int, max_rank: int) -> None:
+        self._pattern = pattern
+        self._random = np.random.default_rng(seed)
+        self._max_rank = min(max_rank, *pattern.shape)
+        self._basis: Floats = np.zeros((pattern.shape[1], 0))
+        self._rank = self._max_rank
+        self.capped = False
+        """Whether the last shrinkage had to drop values above their threshold, for the sake of `max_rank`."""
+
+    def shrink(self, sparse: Floats, factors: Factors | None, thresholds: Thresholds, grow: bool = True) -> LowRank:
+        """Lower each singular value of Z by its threshold, and keep the positive ones.
+
+        `thresholds(k)` gives the first k, which must not fall. Without `grow`, the rank stays at most the last one.
+        """
+        width = max(self._basis.shape[1], 2 * _SPARE)
+        while True:
+            z = self.leading(sparse, factors, width)
+            lowered = z.s - thresholds(z.rank)
+            rank = int(np.count_nonzero(lowered[: None if grow else self._rank] > 0))
+            if rank < width or rank > self._max_rank or z.rank == min(self._pattern.shape):
+                break
+            width = rounded_up(width + max(_SPARE, width // 2))
+        self.capped, rank = rank > self._max_rank, min(rank, self._max_rank)
+        self._rank, self._basis = rank, self._widened(z.v, rounded_up(rank + _SPARE))
+        return LowRank(z.u[:, :rank], lowered[:rank], z.v[:, :rank])
+
+    def leading(self, sparse: Floats, factors: Factors | None, width: int, n_steps: int = 1) -> LowRank:
+        """About `width` leading triplets of Z; all of them where dense LAPACK is faster."""
+        if min(self._pattern.shape) <= max(1.5 * width, 20):
+            z = self._dense(sparse, factors)
+            self._basis = z.v
+            return z
+        if width > self._basis.shape[1]:
+            n_steps = max(n_steps, _COLD_STEPS)
+        for _ in range(n_steps):
+            z = self._power_step(sparse, factors, self._widened(self._basis, width))
+            self._basis = z.v
+        return z
+
+    def spectral_norm(self, sparse: Floats) -> float:
+        return float(self.leading(sparse, None, 2 * _SPARE, n_steps=6).s.max(initial=0.0))
+
+    def _power_step(self, sparse: Floats, factors: Factors | None, basis: Floats) -> LowRank:
+        image = multiply(self._pattern, sparse, basis)
+        if factors:
+            image += factors[0] @ (factors[1].T @ basis)
+        image = orthonormalize(image)[0]
+        back = multiply_transposed(self._pattern, sparse, image)
+        if factors:
+            back += factors[1] @ (factors[0].T @ image)
+        return LowRank.from_basis(image, back)
+
+    def _dense(self, sparse: Floats, factors: Factors | None) -> LowRank:
+        matrix = self._pattern.dense(sparse)
+        if factors:
+            matrix += factors[0] @ factors[1].T
+        u, s, vt = np.linalg.svd(matrix, full_matrices=False)
+        return LowRank(u, s, vt.T)
+
+    def _widened(self, basis: Floats, width: int) -> Floats:
+        """Exactly `width` columns: the first of the basis, then random ones orthogonal to it."""
+        if width <= basis.shape[1]:
+            return basis[:, :width]
+        fresh = self._random.standard_normal((len(basis), width - basis.shape[1])) / np.sqrt(len(basis))
+        return np.hstack([basis, fresh - basis @ (basis.T @ fresh)])
