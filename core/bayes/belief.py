@@ -1,0 +1,129 @@
+"""The whole posterior: cell = row factors @ column factors + two offsets + noise of the column's own level."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Floats, rms
+from core.bayes.side import Side
+from core.components import standing_out
+from core.driver import Step
+from core.frame import Frame
+from core.lowrank import LowRank, orthonormalize
+from core.observed import Observed
+from core.products import sample
+
+# A component's strength is its singular value over the largest that noise alone would give.
+_FADED, _STRONG = 0.05, 0.45
+_SWEEPS_BEFORE_WIDENING = 4
+# Tables this narrow start at full rank, which is a Gaussian with any covariance.
+_NARROW = 32
+# Beyond this, only components that stand out from the noise are added: a sweep costs the square of the width.
+_WIDE = 64
+
+
+@dataclass
+class Belief:
+    """Sweeps improve it in place, so a fit on all entries can go on from one on the training entries."""
+
+    rows: Side
+    cols: Side
+    seed: int
+    max_width: int
+    age: int = 0
+    """Sweeps since the last guess."""
+
+    @classmethod
+    def initial(cls, observed: Observed, seed: int, max_rank: int) -> "Belief":
+        # Packed second moments are the bulk of the memory, so they are held to a multiple of the entries.
+        affordable = int(np.sqrt(2 * max(3e7, 6 * len(observed)) / sum(observed.shape)))
+        max_width = min(max_rank, min(observed.shape) - 1, affordable)
+        offsets = Frame.without_offsets(observed, scale_columns=False)
+        misfit = offsets.enter(observed).values * offsets.unit
+        visible = standing_out(observed, misfit, seed, max_width).rank
+        width = max(min(2 * visible + 10, _WIDE), visible + 6)
+        width = _NARROW if min(observed.shape) <= _NARROW else width
+        x = standing_out(observed, misfit, seed, most=min(width, max_width), least=width)
+        return cls(*_guess(x, offsets.row_offsets, offsets.col_offsets, noise=0.1 * offsets.unit), seed, max_width)
+
+    @property
+    def width(self) -> int:
+        return self.cols.moments.size - 2
+
+    def freedom(self) -> float:
+        return self.rows.freedom() + self.cols.freedom()
+
+    def steps(self, observed: Observed) -> Iterator[Step]:
+        """The gap is how far a sweep moved the fit, relative to the noise."""
+        before = LowRank.zero(observed.shape)
+        while True:
+            self.rows = self.rows.updated(observed, self.cols, learn_noise=False)
+            self.cols = self.cols.updated(observed.T, self.rows, learn_noise=True)
+            left, right = self._centered()
+            rotation = _Rotation.of(left[:, :-2], right[:, :-2], observed, self.cols.precisions)
+            alive = int(np.count_nonzero(rotation.strengths > _FADED))
+            misfit = observed.values - sample(observed, left, right)
+            whole, noise = LowRank.from_factors(left, right), float(np.mean(1 / self.cols.precisions)) ** 0.5
+            moved = whole.distance(before) / np.sqrt(observed.shape[0] * observed.shape[1])
+            factors = left[:, :-2] @ rotation.left[:, :alive], right[:, :-2] @ rotation.right[:, :alive]
+            estimate, offsets = LowRank.from_factors(*factors), (left[:, -2], right[:, -1])
+            before, self.age = whole, self.age + 1
+            cramped = self.width < self.max_width and np.all(rotation.strengths > _STRONG)
+            gap = np.inf if cramped and self.age <= _SWEEPS_BEFORE_WIDENING else moved / noise
+            cost = self.rows.cost + self.cols.cost
+            yield Step(estimate, rms(misfit), cost, gap, offsets=offsets, resolved={"noise": noise})
+            if alive < self.width:
+                self._keep(rotation, alive)
+                self.max_width = alive
+            elif cramped and self.age == _SWEEPS_BEFORE_WIDENING and self._widen(observed, estimate, offsets, misfit):
+                self.age = 0
+
+    def _centered(self) -> tuple[Floats, Floats]:
+        """The fit as left @ right.T, with the factors' means moved into the offsets."""
+        to_rows, to_cols = self._centering()
+        return self.rows.moments.means @ to_rows.T, self.cols.moments.means @ to_cols[[*range(self.width), -1, -2]].T
+
+    def _centering(self) -> tuple[Floats, Floats]:
+        row_mean, col_mean = self.rows.factors.mean(axis=0), self.cols.factors.mean(axis=0)
+        to_rows, to_cols = np.eye(self.width + 2), np.eye(self.width + 2)
+        to_rows[:-2, -1], to_rows[-2, :-2], to_rows[-2, -1] = -row_mean, col_mean, -row_mean @ col_mean
+        to_cols[:-2, -1], to_cols[-2, :-2] = -col_mean, row_mean
+        return to_rows, to_cols
+
+    def _keep(self, rotation: "_Rotation", count: int) -> None:
+        to_rows, to_cols = self._centering()
+        self.rows = self.rows.with_mapped_prior(np.vstack([rotation.left[:, :count].T @ to_rows[:-2], to_rows[-2:]]))
+        self.cols = self.cols.mapped(np.vstack([rotation.right[:, :count].T @ to_cols[:-2], to_cols[-2:]]))
+
+    def _widen(self, observed: Observed, x: LowRank, offsets: tuple[Floats, Floats], misfit: Floats) -> bool:
+        least = max(0, min(self.width, _WIDE - self.width))
+        fresh = standing_out(observed, misfit, self.seed, self.max_width - self.width, least)
+        worthwhile = fresh.rank > self.width // 8
+        if worthwhile:
+            self.rows, self.cols = _guess(x.plus(fresh), *offsets, noise=0.5 * rms(misfit))
+        return worthwhile
+
+
+@dataclass(frozen=True)
+class _Rotation:
+    """Maps for the two factors that keep their product, and sort the components by strength."""
+
+    left: Floats
+    strengths: Floats
+    right: Floats
+
+    @classmethod
+    def of(cls, left: Floats, right: Floats, observed: Observed, precisions: Floats) -> "_Rotation":
+        a = orthonormalize(left * np.sqrt(observed.counts)[:, None])[1]
+        b = orthonormalize(right * np.sqrt(observed.col_counts * precisions)[:, None])[1]
+        p, s, qt = np.linalg.svd(a @ b.T)
+        roots = np.sqrt(np.maximum(s, 1e-300))
+        edge = np.sqrt(len(observed)) * (np.sqrt(observed.shape[0]) + np.sqrt(observed.shape[1]))
+        return cls(b.T @ qt.T / roots, s / edge, a.T @ p / roots)
+
+
+def _guess(x: LowRank, row_offsets: Floats, col_offsets: Floats, noise: float) -> tuple[Side, Side]:
+    """The noise starts low: a component that is shrunk away early does not come back."""
+    left, right = x.balanced()
+    return Side.guess(left, row_offsets, 1.0), Side.guess(right, col_offsets, 1 / max(noise, 1e-4) ** 2)

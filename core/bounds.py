@@ -1,0 +1,93 @@
+"""The range that fills must stay in: the caller's, and the one that the entries make plain."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from core.arrays import Floats, Indices
+from core.errors import InvalidInput
+from core.observed import Observed
+from core.schema import Strict
+
+
+class _Range(Strict):
+    lower: float | None = None
+    upper: float | None = None
+
+    @model_validator(mode="after")
+    def _is_in_order(self) -> Self:
+        if self.lower is not None and self.upper is not None and self.lower > self.upper:
+            raise ValueError("lower is above upper")
+        return self
+
+
+class ColumnBounds(_Range):
+    column: int = Field(ge=0)
+
+
+class Bounds(_Range):
+    """Limits on the fills: for the whole matrix, and for single columns in its place. Observed cells stay as sent."""
+
+    columns: list[ColumnBounds] = Field(default=[], fail_fast=True)
+
+    def check(self, n_cols: int) -> None:
+        for position, item in enumerate(self.columns):
+            if item.column >= n_cols:
+                raise InvalidInput(
+                    f"bounds.columns[{position}].column is {item.column}, but there are {n_cols} columns."
+                )
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    """The lowest and the highest fill of each column."""
+
+    lower: Floats
+    upper: Floats
+
+    @classmethod
+    def none(cls, n_cols: int) -> "Limits":
+        return cls(np.full(n_cols, -np.inf), np.full(n_cols, np.inf))
+
+    @classmethod
+    def evident(cls, observed: Observed, per_column: bool, noisy: bool) -> "Limits":
+        """An extreme where values pile up is the end of a scale, and many values with none negative are amounts.
+
+        Only a model with little noise is trusted to go beyond the range of a hundred values.
+        """
+        n_cols, values = observed.shape[1], observed.values
+        lowest, highest = _extremes(observed.cols, n_cols, values)
+        constant = (lowest == highest) & (observed.col_counts >= max(2, observed.shape[0] / 2))
+        groups = observed.cols if per_column else np.zeros(len(observed), dtype=np.int32)
+        low, high = (lowest, highest) if per_column else (values.min(keepdims=True), values.max(keepdims=True))
+        sizes = np.bincount(groups, minlength=len(low))
+        pile = np.where(noisy & (sizes >= 100), 1, np.maximum(5, 0.005 * sizes))
+        floor = np.where((low >= 0) & (sizes >= 50), 0.0, -np.inf)
+        lower = np.where(np.bincount(groups, values == low[groups], len(low)) >= pile, low, floor)
+        upper = np.where(np.bincount(groups, values == high[groups], len(low)) >= pile, high, np.inf)
+        return cls(np.where(constant, lowest, lower), np.where(constant, highest, upper))
+
+    def within(self, bounds: Bounds | None) -> "Limits":
+        """The caller's bounds win over the evident ones."""
+        if bounds is None:
+            return self
+        stated = Limits.none(len(self.lower))
+        for where, item in [(slice(None), bounds), *((item.column, item) for item in bounds.columns)]:
+            if item.lower is not None:
+                stated.lower[where], stated.upper[where] = item.lower, np.maximum(stated.upper[where], item.lower)
+            if item.upper is not None:
+                stated.upper[where], stated.lower[where] = item.upper, np.minimum(stated.lower[where], item.upper)
+        lower = np.where(np.isfinite(stated.lower), stated.lower, np.minimum(self.lower, stated.upper))
+        return Limits(lower, np.where(np.isfinite(stated.upper), stated.upper, np.maximum(self.upper, lower)))
+
+    def clip(self, values: Floats, cols: Indices) -> Floats:
+        return np.clip(values, self.lower[cols], self.upper[cols])
+
+
+def _extremes(groups: Indices, n_groups: int, values: Floats) -> tuple[Floats, Floats]:
+    lowest, highest = np.full(n_groups, np.inf), np.full(n_groups, -np.inf)
+    np.minimum.at(lowest, groups, values)
+    np.maximum.at(highest, groups, values)
+    return lowest, highest

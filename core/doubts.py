@@ -1,0 +1,122 @@
+"""The reasons not to trust a result, in plain words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Flags
+from core.blocks import Blocks
+from core.driver import Run, StopReason
+from core.exact.evidence import values_repeat
+from core.exact.loose import loose_rows
+from core.layout import Layout
+from core.lowrank import freedom
+from core.report import ResultWarning, Validation, WarningCode
+from core.solvers.base import Fit
+
+# A fit this close to its entries is held in place by their count, not by a penalty.
+_CLOSE_FIT, _EXACT_FIT = 0.05, 1e-3
+_NO_BETTER = 0.97
+_TOO_FEW_TO_TELL = 100
+# Structure that the entries cannot resolve looks like noise. Its sign is a model that is stretched and yet poor.
+_STRETCHED, _STRETCHED_WITH_REPEATS, _UNEXPLAINED = 0.18, 0.35, 0.7
+_NAMED_LINES = 10
+_WHY_NOT_CONVERGED = {
+    StopReason.MAX_ITERATIONS: "it used all of `max_iterations`",
+    StopReason.TIME_LIMIT: "it reached the limit on run time",
+    StopReason.RANK_LIMIT: "the solution has a higher rank than the limit allows",
+    StopReason.DIVERGED: "the iteration diverged",
+    StopReason.STALLED: "it made no more progress",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Determinacy:
+    """Whether the entries pin the fit down: as a whole, and line by line in the caller's layout."""
+
+    reason: str | None
+    loose_rows: Flags
+    loose_cols: Flags
+
+    @classmethod
+    def of(cls, layout: Layout, fit: Fit, validation: Validation | None) -> "Determinacy":
+        observed, step = layout.observed, fit.run.step
+        reason = _why_underdetermined(layout, fit, validation) if observed.density < 1 else None
+        if reason or fit.learned or step.residual > _EXACT_FIT:
+            rows, cols = np.zeros(observed.shape[0], dtype=bool), np.zeros(observed.shape[1], dtype=bool)
+        else:
+            rows, cols = loose_rows(observed, step.estimate), loose_rows(observed.T, step.estimate.T)
+        return cls(reason, *layout.restore_flags(rows, cols))
+
+    def warnings(self) -> Iterator[ResultWarning]:
+        if self.reason:
+            yield ResultWarning(code=WarningCode.UNDERDETERMINED, message=self.reason)
+        elif self.loose_rows.any() or self.loose_cols.any():
+            sides = ("row", self.loose_rows), ("column", self.loose_cols)
+            lines = " and ".join(name_lines(noun, flags) for noun, flags in sides if flags.any())
+            message = f"The entries of {lines} are too few to determine the gaps there at this rank."
+            yield ResultWarning(code=WarningCode.UNDERDETERMINED, message=message)
+
+
+def about_pattern(layout: Layout, blocks: Blocks | None) -> Iterator[ResultWarning]:
+    for code, noun, filled in (
+        (WarningCode.EMPTY_ROWS, "row", layout.filled_rows),
+        (WarningCode.EMPTY_COLUMNS, "column", layout.filled_cols),
+    ):
+        if not filled.all():
+            message = f"Nothing is observed in {name_lines(noun, ~filled)}: the fill is the average {noun}."
+            yield ResultWarning(code=code, message=message)
+    if blocks:
+        message = (
+            f"The entries form {blocks.count} blocks that share no row or column. Between them, column means fill."
+        )
+        yield ResultWarning(code=WarningCode.DISCONNECTED, message=message)
+
+
+def about_run(run: Run) -> Iterator[ResultWarning]:
+    if not run.stop_reason.converged:
+        message = f"The solver stopped after iteration {len(run.history)}: {_WHY_NOT_CONVERGED[run.stop_reason]}."
+        yield ResultWarning(code=WarningCode.NOT_CONVERGED, message=message)
+
+
+def about_validation(validation: Validation, worse_columns: Flags) -> Iterator[ResultWarning]:
+    if validation.rmse > _NO_BETTER * validation.baseline_rmse > 0:
+        message = f"The held-out error is {validation.rmse:.3g}; column means reach {validation.baseline_rmse:.3g}."
+        yield ResultWarning(code=WarningCode.NO_BETTER_THAN_MEANS, message=message)
+    if worse_columns.any():
+        message = f"The mean alone predicts held-out entries better in {name_lines('column', worse_columns)}."
+        yield ResultWarning(code=WarningCode.COLUMNS_WORSE_THAN_MEANS, message=message)
+
+
+def name_lines(noun: str, flags: Flags) -> str:
+    lines = np.flatnonzero(flags)
+    more = f" and {len(lines) - _NAMED_LINES:,} more" if len(lines) > _NAMED_LINES else ""
+    return f"{noun}{'s' if len(lines) > 1 else ''} {', '.join(map(str, lines[:_NAMED_LINES]))}{more}"
+
+
+def _why_underdetermined(layout: Layout, fit: Fit, validation: Validation | None) -> str | None:
+    observed, step = layout.observed, fit.run.step
+    rank, count = step.estimate.rank, len(observed)
+    if fit.learned is None:
+        needed = freedom(observed, rank)
+        if needed >= count and step.residual < _CLOSE_FIT:
+            return (
+                f"A matrix of rank {rank} can match any {count:,} entries in these places, so the fit proves nothing."
+            )
+        return None
+    if validation is None and count < _TOO_FEW_TO_TELL:
+        return (
+            f"No low-rank matrix matches these {count} entries with any to spare, and they are too few to test a fit."
+        )
+    share = fit.learned.freedom / count
+    unexplained = (
+        validation.rmse / (validation.baseline_rmse or 1.0) if validation else step.residual / (1 - min(share, 0.9))
+    )
+    stretched = share > (_STRETCHED_WITH_REPEATS if values_repeat(observed) else _STRETCHED)
+    if stretched and unexplained > _UNEXPLAINED and 2 * rank < min(observed.shape):
+        return (
+            f"The model spends {share:.0%} of the entries on its own parameters and still explains little. "
+            f"The true rank may be well above {rank}, and more than these entries can determine."
+        )
+    return None

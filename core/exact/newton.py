@@ -1,0 +1,143 @@
+"""Damped Gauss-Newton steps under a fading log-det penalty: the way to recover close to the information limit."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Floats
+from core.driver import Step
+from core.exact.evidence import exact_step
+from core.lowrank import LowRank, freedom
+from core.observed import Observed
+from core.posterior import Prior, regress_rows
+from core.products import multiply, multiply_transposed, sample
+from core.svd import Engine
+
+# A step that gains less than this share of the squared misfit ends a stage.
+_STALLED = 0.01
+_LOWER = 0.5
+# The rank often overshoots what the entries can determine, and falls back within this many stages.
+_CROWDED_STAGES = 5
+# A component under this share of e has faded.
+_FADE = 1e-3
+_MOST_CG_STEPS = 60
+_CG_TOL = 0.1
+# Near the limit, the error in the gaps can be this many times the residual.
+_AMPLIFICATION = 1e3
+
+
+@dataclass(frozen=True, eq=False)
+class _Objective:
+    """||P(X - M)||^2 / 2 + level * e * sum(log(1 + s / e)), where e = level / density"""
+
+    observed: Observed
+    level: float
+
+    @property
+    def e(self) -> float:
+        return self.level / self.observed.density
+
+    def ridge(self, x: LowRank) -> Floats:
+        return self.level * self.e / (x.s + self.e)
+
+    def at(self, x: LowRank) -> tuple[float, Floats]:
+        misfit = self.observed.values - x.on(self.observed)
+        return float(misfit @ misfit / 2 + self.level * self.e * np.log1p(x.s / self.e).sum()), misfit
+
+
+def newton_steps(observed: Observed, seed: int, max_rank: int, patience: float) -> Iterator[Step]:
+    """Settle, add the components that the misfit holds above the level, lower the level, and repeat.
+
+    It gives up when no entries are spare, or after `patience` multiply-adds that fail to halve the expected error.
+    """
+    engine = Engine(observed, seed, max_rank)
+    x, misfit = LowRank.zero(observed.shape), observed.values
+    level, damping, spent, mark, crowded = np.inf, 0.0, 0.0, 1.0, 0
+    while spent < patience and crowded < _CROWDED_STAGES and level > 1e-14:
+        leading = engine.leading(misfit, None, 8, n_steps=4)
+        level = min(_LOWER * level, (2 if x.rank else 0.8) * leading.s.max(initial=0.0))
+        objective = _Objective(observed, level)
+        x = _extended(objective, x, leading.above(level).leading(max_rank - x.rank))
+        value, misfit = objective.at(x)
+        while x.rank and spent < patience:
+            direction, n_steps = _direction(objective, x, misfit, damping)
+            spent += (n_steps + x.rank / 4 + 4) * (len(observed) + 2000) * (x.rank + 4)
+            previous = value
+            x, value, misfit, length = _line_search(objective, x, direction, value, misfit)
+            damping = damping / 3 if length == 1 else max(3 * damping, 0.1 * float(objective.ridge(x).mean()))
+            residual = float(np.sqrt(misfit @ misfit / len(misfit)))
+            step = exact_step(observed, x, residual, gap=_AMPLIFICATION * residual)
+            yield step
+            if step.setback < mark / 2:
+                spent, mark = 0.0, step.setback
+            if previous - value <= _STALLED * misfit @ misfit / 2:
+                break
+        crowded = crowded + 1 if freedom(observed, x.rank) >= len(observed) else 0
+
+
+def _extended(objective: _Objective, x: LowRank, fresh: LowRank) -> LowRank:
+    """Add components at their best common length. Taken at full length, they overshoot on sparse patterns."""
+    if not fresh.rank:
+        return x
+    excess = fresh.s - objective.level
+    values = sample(objective.observed, fresh.u, fresh.v * excess)
+    length = (excess @ excess) / (values @ values)
+    return x.plus(LowRank(fresh.u, excess * length, fresh.v))
+
+
+def _direction(objective: _Objective, x: LowRank, misfit: Floats, damping: float) -> tuple[Floats, int]:
+    """The Gauss-Newton step for the balanced factors, stacked, and the products that it took."""
+    observed, m = objective.observed, len(x.u)
+    left, right = x.balanced()
+    ridge = objective.ridge(x)
+    damped = ridge + damping + 1e-13 * x.s
+
+    def pull(values: Floats) -> Floats:
+        return np.vstack([multiply(observed, values, right), multiply_transposed(observed, values, left)])
+
+    def curve(d: Floats) -> Floats:
+        return pull(sample(observed, np.hstack([d[:m], left]), np.hstack([right, d[m:]]))) + damped * d
+
+    inverses = np.concatenate([_line_inverses(observed, right, damped), _line_inverses(observed.T, left, damped)])
+    descent = pull(misfit) - ridge * np.vstack([left, right])
+    return _conjugate_gradients(curve, lambda r: np.matvec(inverses, r), descent)
+
+
+def _line_inverses(observed: Observed, factor: Floats, ridge: Floats) -> Floats:
+    """The inverse of each row's own Gram matrix plus the ridge, which is a posterior covariance."""
+    (m, n), rank = observed.shape, len(ridge)
+    prior = Prior(np.zeros((m, rank)), np.diag(1 / ridge))
+    blank = observed.with_values(np.zeros(len(observed)))
+    return regress_rows(blank, factor, np.zeros(n), prior, np.ones(n)).moments.covariances()[:, :rank, :rank]
+
+
+def _conjugate_gradients(
+    curve: Callable[[Floats], Floats], precondition: Callable[[Floats], Floats], remainder: Floats
+) -> tuple[Floats, int]:
+    solution, direction = np.zeros_like(remainder), precondition(remainder)
+    first = size = np.vdot(remainder, direction)
+    n_steps = 0
+    while n_steps < _MOST_CG_STEPS and size > _CG_TOL**2 * first and size > 0:
+        curved = curve(direction)
+        length = size / np.vdot(direction, curved)
+        solution += length * direction
+        remainder = remainder - length * curved
+        preconditioned = precondition(remainder)
+        previous, size = size, np.vdot(remainder, preconditioned)
+        direction = preconditioned + size / previous * direction
+        n_steps += 1
+    return solution, n_steps
+
+
+def _line_search(
+    objective: _Objective, x: LowRank, direction: Floats, value: float, misfit: Floats
+) -> tuple[LowRank, float, Floats, float]:
+    stacked, m = np.vstack(x.balanced()), len(x.u)
+    for length in 0.5 ** np.arange(8):
+        moved = stacked + length * direction
+        candidate = LowRank.from_factors(moved[:m], moved[m:]).above(_FADE * objective.e)
+        new_value, new_misfit = objective.at(candidate)
+        if new_value < value:
+            return candidate, new_value, new_misfit, length
+    return x, value, misfit, 0.0

@@ -1,0 +1,108 @@
+"""Decides whether the entries are exactly low-rank, and spends little on data that is not."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from core.arrays import rms
+from core.driver import Run, Step, StopReason
+from core.exact.evidence import is_well_sampled, values_repeat
+from core.exact.loose import loose_rows, with_typical_rows
+from core.exact.newton import newton_steps
+from core.exact.sweeps import sweep_steps
+from core.frame import Frame
+from core.observed import Observed
+from core.solvers.base import Task
+
+TOLERANCE = 1e-7
+# A misfit under this share of the data's variation is rounding, as in a file with four decimals.
+_ROUNDING = 1e-3
+# Multiply-adds that second-order steps may spend without progress.
+_PATIENCE = 1.5e9
+# Where values repeat, only small matrices get the second-order search.
+_MOST_ENTRIES_WITH_REPEATS = 6000
+
+
+@dataclass(frozen=True, eq=False)
+class Exact:
+    frame: Frame
+    run: Run
+    trial: Step | None
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    task: Task
+    seed: int
+    max_iterations: int = 1000
+    tolerance: float = TOLERANCE
+
+    def find(self, validate: bool) -> Exact | None:
+        """Holding entries out can put an exact answer out of reach, so only a success on the rest counts."""
+        task = self.task
+        frame = Frame.plain(task.observed, task.scale_columns)
+        observed = frame.enter(task.observed)
+        training = frame.enter(task.holdout.training) if validate and task.holdout else observed
+        swept = self._run(sweep_steps(training, self.seed, task.max_rank), self.max_iterations - 1)
+        trial = None
+        if swept and self._is_exact(training, swept):
+            run: Run | None = swept
+            if training is not observed:
+                trial = _settled(training, swept.step)
+                run = self._run(sweep_steps(observed, self.seed, task.max_rank, swept.step), self.max_iterations, swept)
+        else:
+            run = None if swept and _met_noise(training, swept.step) else self._second_order(observed)
+        if not (run and self._is_exact(observed, run) and _fills_are_pinned(observed, run.step)):
+            return None
+        reason = StopReason.NOISE_FLOOR if run.stop_reason is StopReason.STALLED else run.stop_reason
+        return Exact(frame, Run(_settled(observed, run.step), run.history, reason), trial)
+
+    def _second_order(self, observed: Observed) -> Run | None:
+        repeats = values_repeat(self.task.observed)
+        # Past the count of the thinner lines, too few of them would be determined.
+        usual_count = min(np.quantile(counts, 0.25) for counts in (observed.counts, observed.col_counts))
+        max_rank = min(self.task.max_rank, min(observed.shape) - 1, int(usual_count))
+        if max_rank < 1 or (repeats and len(observed) > _MOST_ENTRIES_WITH_REPEATS):
+            return None
+        patience = _PATIENCE / 5 if repeats else _PATIENCE + 500 * len(observed)
+        return self._run(newton_steps(observed, self.seed, max_rank, patience), self.max_iterations)
+
+    def _run(self, steps: Iterator[Step], max_iterations: int, after: Run | None = None) -> Run | None:
+        first = next(steps, None) if max_iterations else None
+        if first is None:
+            return None
+        after = after and replace(after, step=replace(after.step, setback=np.inf))
+        return self.task.driver.run(chain([first], steps), "search", max_iterations, self.tolerance, after=after)
+
+    def _is_exact(self, observed: Observed, run: Run) -> bool:
+        if run.stop_reason.converged:
+            return True
+        variation = rms(observed.values - observed.col_means().take(observed.cols))
+        spare = len(observed) * run.step.residual / run.step.setback if run.step.setback else np.inf
+        # A handful of spare entries can be met that closely by chance.
+        return spare >= 10 and run.step.setback < _ROUNDING * variation
+
+
+def _met_noise(observed: Observed, step: Step) -> bool:
+    """Whether the sweeps ended far above an even misfit, with room for components that they did not find."""
+    x, (m, n) = step.estimate, observed.shape
+    edge = step.residual * (np.sqrt(m) + np.sqrt(n)) / np.sqrt(observed.density)
+    return x.rank > 0 and x.s[-1] > 1.7 * edge and is_well_sampled(observed, 2 * x.rank + 1)
+
+
+def _fills_are_pinned(observed: Observed, step: Step) -> bool:
+    """A table with one redundant column is exactly low-rank too, but that says little about most of its gaps."""
+    if 2 * step.estimate.rank <= min(observed.shape):
+        return True
+    gaps = observed.shape[0] * observed.shape[1] - len(observed)
+    sides = (observed, step.estimate), (observed.T, step.estimate.T)
+    return all((side.shape[1] - side.counts)[loose_rows(side, x)].sum() <= 0.1 * gaps for side, x in sides)
+
+
+def _settled(observed: Observed, step: Step) -> Step:
+    x = step.estimate.above(10 * step.residual * np.sqrt(max(observed.shape)))
+    for side in observed, observed.T:
+        x = with_typical_rows(side, x, loose_rows(side, x), step.residual).T
+    return replace(step, estimate=x)

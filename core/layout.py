@@ -1,0 +1,90 @@
+"""The matrix as solvers see it: without its empty lines, and always turned the same way."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Flags, Floats
+from core.lowrank import LowRank
+from core.observed import Observed
+from core.solvers.base import Scaling
+from core.surface import Surface
+from core.units import detect_scaling
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Lines with units of their own become the columns; failing that, the shorter side does.
+
+    A matrix and its transpose so get the very same solve.
+    """
+
+    observed: Observed
+    scaling: Scaling
+    transposed: bool
+    filled_rows: Flags
+    filled_cols: Flags
+    """These two refer to the caller's matrix."""
+
+    @classmethod
+    def of(cls, original: Observed, scaling: Scaling | None) -> "Layout":
+        filled_rows, filled_cols = original.counts > 0, original.col_counts > 0
+        compact = original
+        if not (filled_rows.all() and filled_cols.all()):
+            shape = int(filled_rows.sum()), int(filled_cols.sum())
+            starts = np.append(original.starts[:-1][filled_rows], len(original))
+            cols = (np.cumsum(filled_cols, dtype=np.int32) - 1).take(original.cols)
+            compact = Observed(shape, starts, cols, original.values)
+        scaling = scaling or detect_scaling(compact)
+        transposed = scaling == "rows" or (scaling == "none" and _prefers_transpose(compact))
+        return cls(compact.T if transposed else compact, scaling, transposed, filled_rows, filled_cols)
+
+    def restore(self, surface: Surface) -> Surface:
+        """Back in the caller's shape, where an empty line is the average of the others."""
+        rows, cols = self._turned(self.filled_rows, self.filled_cols)
+        if not (rows.all() and cols.all()):
+            x = surface.low_rank
+            size = x.s.max(initial=0.0) or 1.0
+            surface = Surface(
+                LowRank.from_factors(_averaged(x.u, rows), _averaged(x.v * (x.s / size), cols)).times(size),
+                _averaged(surface.row_offsets, rows),
+                _averaged(surface.col_offsets, cols),
+                _averaged(surface.row_scales, rows),
+                _averaged(surface.col_scales, cols),
+            )
+        return surface.T if self.transposed else surface
+
+    def restore_entries(self, entries: Observed) -> Observed:
+        compact = entries.T if self.transposed else entries
+        rows, cols = np.flatnonzero(self.filled_rows)[compact.rows], np.flatnonzero(self.filled_cols)[compact.cols]
+        return Observed.from_sorted((len(self.filled_rows), len(self.filled_cols)), rows, cols, compact.values)
+
+    def restore_flags(self, rows: Flags, cols: Flags) -> tuple[Flags, Flags]:
+        full_rows, full_cols = np.zeros_like(self.filled_rows), np.zeros_like(self.filled_cols)
+        full_rows[self.filled_rows], full_cols[self.filled_cols] = self._turned(rows, cols)
+        return full_rows, full_cols
+
+    def factors_of(self, surface: Surface) -> tuple[Floats, Floats]:
+        """A surface of the caller's shape, as a product in this layout."""
+        rows, cols = np.flatnonzero(self.filled_rows), np.flatnonzero(self.filled_cols)
+        return self._turned(surface.row_factors(rows), surface.col_factors(cols))
+
+    def _turned(self, by_row: np.ndarray, by_col: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return (by_col, by_row) if self.transposed else (by_row, by_col)
+
+
+def _prefers_transpose(observed: Observed) -> bool:
+    """A square goes by the first difference between itself and its transpose."""
+    if observed.shape[0] != observed.shape[1]:
+        return observed.shape[0] < observed.shape[1]
+    for name in "starts", "cols", "values":
+        own, other = getattr(observed, name), getattr(observed.T, name)
+        if (differs := own != other).any():
+            return bool(own[differs.argmax()] < other[differs.argmax()])
+    return False
+
+
+def _averaged(values: Floats, filled: Flags) -> Floats:
+    full = np.empty((len(filled), *values.shape[1:]))
+    full[filled], full[~filled] = values, values.mean(axis=0)
+    return full

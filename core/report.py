@@ -1,0 +1,65 @@
+"""What a completion says about itself."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from core.driver import Iteration, StopReason
+from core.solvers.choice import AnySolver
+
+
+class WarningCode(StrEnum):
+    """A reason to doubt a result."""
+
+    NOT_CONVERGED = "not_converged"
+    EMPTY_ROWS = "empty_rows"
+    EMPTY_COLUMNS = "empty_columns"
+    DISCONNECTED = "disconnected"
+    UNDERDETERMINED = "underdetermined"
+    NO_BETTER_THAN_MEANS = "no_better_than_means"
+    COLUMNS_WORSE_THAN_MEANS = "columns_worse_than_means"
+    RANK_CAPPED = "rank_capped"
+    UNCALIBRATED = "uncalibrated"
+
+
+class ResultWarning(BaseModel):
+    code: WarningCode
+    message: str
+
+
+class ColumnValidation(BaseModel):
+    column: int
+    n_held_out: int
+    rmse: float
+    baseline_rmse: float
+
+
+class Validation(BaseModel):
+    """The error of the same solver on entries that it did not see. The final fit uses all entries."""
+
+    rmse: float
+    baseline_rmse: float = Field(description="Of column means, on the same entries.")
+    n_held_out: int
+    unit: Literal["data", "column_standard_deviations"]
+    columns: list[ColumnValidation] | None = Field(description="Where columns have their own scale.")
+
+
+class Report(BaseModel):
+    n_rows: int
+    n_cols: int
+    n_observed: int
+    rank: int = Field(description="Of the low-rank part, without the offsets.")
+    singular_values: list[float]
+    iterations: int
+    converged: bool
+    stop_reason: StopReason
+    solve_seconds: float = Field(description="All the computing: rank search, tuning and validation too.")
+    solver: AnySolver = Field(description="The parameters in force, with every default resolved.")
+    noise: float | None = Field(
+        description="The noise's standard deviation, where the solver has learned it; "
+        "in each line's own deviations if `solver.scaling` is not `none`."
+    )
+    validation: Validation | None = Field(description="Null where it is off or too few entries can be spared.")
+    warnings: list[ResultWarning]
+    history: list[Iteration]

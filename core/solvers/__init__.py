@@ -1,0 +1,1 @@
+"""One file a solver. `core.solvers.choice` lists them."""

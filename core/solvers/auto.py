@@ -1,0 +1,67 @@
+"""The default: the exact answer where there is one, and otherwise a Bayesian model that tunes itself."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from core.bayes.belief import Belief
+from core.errors import InvalidInput
+from core.exact.search import TOLERANCE, Search
+from core.frame import Frame
+from core.solvers.base import Fit, Learned, Solver, Task
+
+_BAYES_TOLERANCE = 0.015
+
+
+class Auto(Solver):
+    """Needs no tuning. Recovers exactly low-rank data to high precision, and learns the rank, the penalties, the
+    offsets and the noise of any other by variational Bayes.
+    """
+
+    name: Literal["auto"]
+    model: Literal["exact", "bayesian"] | None = Field(
+        None,
+        description="Left open, the data decides. `bayesian` skips the exact search; `exact` fails without a find.",
+    )
+    tolerance: float | None = Field(  # type: ignore[assignment]
+        None,
+        ge=0,
+        lt=1,
+        description="Left open: a relative misfit of 1e-7 for the exact model, "
+        "and a change in one sweep of 0.015 times the noise for the Bayesian one.",
+    )
+
+    def fit(self, task: Task) -> Fit:
+        exact = self._fit_exactly(task) if self.model != "bayesian" else None
+        if exact is None and self.model == "exact":
+            raise InvalidInput("solver.model: no low-rank matrix was found that matches the entries. Leave it open.")
+        return exact or self._fit_with_noise(task)
+
+    def _fit_exactly(self, task: Task) -> Fit | None:
+        tolerance = TOLERANCE if self.tolerance is None else self.tolerance
+        # A loose tolerance must not pass noisy data as exact.
+        found = Search(task, self.seed, self.max_iterations, min(tolerance, 1e-4)).find(task.validate)
+        if found is None:
+            return None
+        resolved = self.model_copy(update={"model": "exact", "tolerance": tolerance})
+        return Fit(
+            found.frame.leave(found.run.step), found.run, resolved, found.trial and found.frame.leave(found.trial)
+        )
+
+    def _fit_with_noise(self, task: Task) -> Fit:
+        tolerance = _BAYES_TOLERANCE if self.tolerance is None else self.tolerance
+        holdout = task.holdout if task.validate and self.max_iterations > 1 else None
+        first = holdout.training if holdout else task.observed
+        frame = Frame.centered(first, task.scale_columns)
+        working = frame.enter(first)
+        belief = Belief.initial(working, self.seed, task.max_rank)
+        trial = None
+        if holdout:
+            trial = task.driver.run(belief.steps(working), "validate", self.max_iterations * 3 // 4, tolerance)
+            working = frame.enter(task.observed)
+        run = task.driver.run(belief.steps(working), "fit", self.max_iterations, tolerance, after=trial)
+        resolved = self.model_copy(update={"model": "bayesian", "tolerance": tolerance})
+        noise = run.step.resolved["noise"] * frame.unit
+        return Fit(
+            frame.leave(run.step), run, resolved, trial and frame.leave(trial.step), Learned(noise, belief.freedom())
+        )

@@ -1,0 +1,91 @@
+"""What every solver is given, and what it gives back."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from core.arrays import Floats
+from core.driver import Driver, Run
+from core.holdout import Holdout
+from core.lowrank import LowRank
+from core.observed import Observed
+from core.schema import Strict
+from core.surface import Surface
+
+Scaling = Literal["none", "columns", "rows"]
+Iterations = Annotated[int, Field(ge=1, description="The most iterations that one fit may take.")]
+Tolerance = Annotated[float, Field(ge=0, lt=1, description="The relative distance from a solution at which to stop.")]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A matrix with no empty line, turned so that any lines with units of their own are its columns."""
+
+    observed: Observed
+    scale_columns: bool
+    holdout: Holdout | None
+    validate: bool
+    """Whether the caller wants a trial. A solver may still use the holdout to tune itself."""
+    max_rank: int
+    driver: Driver
+    start: tuple[Floats, Floats] | None = None
+    """The two factors of an earlier fit."""
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Entries in working units. Multiplying by `unit` gives the units that parameters and objectives are in."""
+
+    observed: Observed
+    unit: float
+    max_rank: int
+    start: LowRank | None = None
+
+    def residual(self, misfit: Floats) -> float:
+        """The misfit relative to the entries, whose root mean square is 1."""
+        return math.sqrt(misfit @ misfit / len(misfit))
+
+
+@dataclass(frozen=True)
+class Learned:
+    """What a solver with a model of the noise has found out."""
+
+    noise: float
+    freedom: float
+    """The effective number of parameters."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    surface: Surface
+    run: Run
+    solver: "Solver"
+    """The solver with its open parameters filled in."""
+    trial: Surface | None
+    """The same fit without the held-out entries."""
+    learned: Learned | None = None
+
+
+class Solver(Strict):
+    """A solver's parameters, which are also its schema, and its algorithm."""
+
+    name: str
+    max_iterations: Iterations = 1000
+    tolerance: Tolerance = 1e-6
+    seed: int = Field(0, ge=0, lt=2**32, description="Seeds the starting vectors and the choice of held-out entries.")
+    scaling: Scaling | None = Field(
+        None,
+        description="Which lines get a scale of their own. Left open, the data decides, "
+        "unless a penalty or threshold is given: then there is none.",
+    )
+
+    @property
+    def states_problem(self) -> bool:
+        """Whether the caller has fixed the problem to solve, so that nothing may be rescaled or tuned unasked."""
+        return False
+
+    @abstractmethod
+    def fit(self, task: Task) -> Fit: ...

@@ -1,0 +1,128 @@
+"""What the solvers that shrink singular values share: they fit exact data exactly, and noisy data down to its noise."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from core.arrays import rms
+from core.driver import Rule, Run, Step, StopReason
+from core.exact.evidence import is_well_sampled
+from core.exact.search import Search
+from core.frame import Frame
+from core.holdout import Holdout
+from core.observed import Observed
+from core.solvers.base import Fit, Problem, Solver, Task
+
+# Offsets are tried only where they leave less than this share of the data's size.
+_OFFSETS_WORTH_TRYING = 0.95
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """The step of a run on the training entries that predicted the held-out ones best."""
+
+    frame: Frame
+    step: Step
+    offsets: bool
+    error: float
+    noise: float
+
+
+class SpectralSolver(Solver):
+    noise: float | None = Field(
+        None,
+        ge=0,
+        description="Stop once the root mean square misfit is down to this; 0 never stops early. Left open, it is 0 "
+        "for exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.",
+    )
+    offsets: bool | None = Field(
+        None, description="Take out row and column offsets first. Left open, it is chosen along with `noise`."
+    )
+
+    @abstractmethod
+    def steps(self, problem: Problem) -> Iterator[Step]: ...
+
+    def fit(self, task: Task) -> Fit:
+        holdout = task.holdout
+        if self.noise is None and not self.states_problem and holdout:
+            exact = Search(task, self.seed).find(validate=False)
+            if exact is None:
+                return self._fit_to_noise(task, holdout)
+            holdout = holdout if is_well_sampled(task.observed, exact.run.step.estimate.rank) else None
+        settled = self.model_copy(update={"noise": self.noise or 0.0, "offsets": bool(self.offsets)})
+        if not (task.validate and holdout):
+            return settled._fit_all(task, None)
+        frame = _frame(holdout.training, task, bool(self.offsets))
+        return settled._fit_all(task, (frame, settled._run(task, frame, holdout.training, "validate").step))
+
+    def _fit_to_noise(self, task: Task, holdout: Holdout) -> Fit:
+        trials = [self._trial(task, holdout, offsets) for offsets in self._offsets_to_try(task)]
+        # Offsets add to the rank of a matrix that has none, so they must earn their place.
+        best = min(trials, key=lambda trial: trial.error * (1.01 if trial.offsets else 1))
+        tuned = self.model_copy(update={"noise": best.noise, "offsets": best.offsets})
+        return tuned._fit_all(task, (best.frame, best.step))
+
+    def _offsets_to_try(self, task: Task) -> list[bool]:
+        if self.offsets is not None:
+            return [self.offsets]
+        before, after = (_size(_frame(task.observed, task, offsets)) for offsets in (False, True))
+        return [False, True] if after < _OFFSETS_WORTH_TRYING * before else [False]
+
+    def _trial(self, task: Task, holdout: Holdout, offsets: bool) -> _Trial:
+        frame = _frame(holdout.training, task, offsets)
+        watch = _HeldOutWatch(frame.enter(holdout.hidden))
+        run = self._run(task, frame, holdout.training, "tune", watch)
+        step = watch.best or run.step
+        # That step's misfit on all the entries: a level that the final fit can reach without a higher rank.
+        misfit = math.hypot(step.residual * math.sqrt(len(holdout.training)), watch.error * math.sqrt(watch.count))
+        noise = misfit / math.sqrt(len(task.observed)) * frame.unit
+        return _Trial(frame, step, offsets, watch.error * _size(frame), noise)
+
+    def _fit_all(self, task: Task, trial: tuple[Frame, Step] | None) -> Fit:
+        frame = _frame(task.observed, task, bool(self.offsets))
+        run = self._run(task, frame, task.observed, "fit")
+        resolved = self.model_copy(update=run.step.resolved)
+        return Fit(frame.leave(run.step), run, resolved, trial[0].leave(trial[1]) if trial else None)
+
+    def _run(self, task: Task, frame: Frame, observed: Observed, phase: str, rule: Rule | None = None) -> Run:
+        def at_noise_floor(step: Step) -> StopReason | None:
+            return StopReason.NOISE_FLOOR if self.noise and step.residual * frame.unit <= self.noise else None
+
+        # The earlier fit may have seen the held-out entries, so only the final one starts from it.
+        start = frame.enter_product(*task.start) if task.start and phase == "fit" else None
+        steps = self.steps(Problem(frame.enter(observed), frame.unit, task.max_rank, start))
+        return task.driver.run(steps, phase, self.max_iterations, self.tolerance, rule or at_noise_floor)
+
+
+class _HeldOutWatch:
+    """Keeps the best step by held-out error, and stops once a closer fit has clearly stopped helping."""
+
+    def __init__(self, hidden: Observed) -> None:
+        self._hidden = hidden
+        self._lowest_residual = math.inf
+        self.count = len(hidden)
+        self.best: Step | None = None
+        self.error = math.inf
+
+    def __call__(self, step: Step) -> StopReason | None:
+        # The final fit stops where it first reaches a residual, so only steps that set a new low can be chosen.
+        if step.residual >= self._lowest_residual:
+            return None
+        self._lowest_residual = step.residual
+        error = rms(step.estimate.on(self._hidden) - self._hidden.values)
+        if self.best is None or error < 0.998 * self.error:
+            self.best, self.error = step, error
+        return StopReason.NOISE_FLOOR if step.residual < 0.8 * self.best.residual else None
+
+
+def _frame(observed: Observed, task: Task, offsets: bool) -> Frame:
+    return (Frame.without_offsets if offsets else Frame.plain)(observed, task.scale_columns)
+
+
+def _size(frame: Frame) -> float:
+    """The data's units per working unit, for a typical column."""
+    return frame.unit * float(np.exp(np.log(frame.col_scales).mean()))

@@ -1,0 +1,60 @@
+"""Singular value thresholding."""
+
+import math
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from core.driver import Step
+from core.solvers.base import Problem, Tolerance
+from core.solvers.spectral import SpectralSolver
+from core.svd import Engine
+
+# Convergence is proved for steps under 2.
+_SAFE_STEP = 1.9
+
+
+class Svt(SpectralSolver):
+    """Singular value thresholding (Cai, Candes and Shen, 2010).
+
+    Minimises `tau ||X||_* + ||X||_F^2 / 2` subject to `P(X) = P(M)`, by `X = shrink(Y, tau); Y += step P(M - X)`.
+    """
+
+    name: Literal["svt"]
+    tolerance: Tolerance = 1e-4
+    tau: float | None = Field(
+        None, gt=0, description="The threshold. Left open: 5 times an estimate of the largest singular value."
+    )
+    step: float | None = Field(
+        None, gt=0, le=1e12, description="Left open: 1.2 over the observed share, shortened whenever the misfit grows."
+    )
+
+    @property
+    def states_problem(self) -> bool:
+        return self.tau is not None
+
+    def steps(self, problem: Problem) -> Iterator[Step]:
+        observed, unit = problem.observed, problem.unit
+        engine = Engine(observed, self.seed, problem.max_rank)
+        top = engine.leading(observed.values, None, 8, n_steps=6).leading(1)
+        spectral_norm = top.norm or 1.0
+        # The share of the leading component that is observed: the density, or more where a few lines hold most entries.
+        share = max(observed.density, 0.8 * (float(np.linalg.norm(top.on(observed))) / spectral_norm) ** 2)
+        tau = self.tau / unit if self.tau else 5 * spectral_norm / share
+        step = self.step or 1.2 / share
+        # X stays zero until Y passes the threshold, so those iterations are taken at once.
+        y = math.ceil(tau / (step * spectral_norm)) * step * observed.values
+        previous = math.inf
+        while True:
+            x = engine.shrink(y, None, lambda _: tau)
+            misfit = observed.values - x.on(observed)
+            residual = problem.residual(misfit)
+            if self.step is None and residual > 1.01 * previous:
+                step = max(0.7 * step, min(step, _SAFE_STEP))
+            objective = (tau * x.s.sum() + x.norm**2 / 2) * unit**2
+            resolved = {"tau": tau * unit, "step": step}
+            yield Step(x, residual, objective, gap=residual, setback=residual, capped=engine.capped, resolved=resolved)
+            y += np.multiply(misfit, step, out=misfit)
+            previous = residual

@@ -1,0 +1,40 @@
+"""A fitted value for every cell: low-rank plus offsets, in the data's units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Floats, Indices
+from core.lowrank import LowRank
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """low_rank + outer(row_offsets, col_scales) + outer(row_scales, col_offsets)
+
+    The scales are 1 unless the columns, or the rows, have units of their own.
+    """
+
+    low_rank: LowRank
+    row_offsets: Floats
+    col_offsets: Floats
+    row_scales: Floats
+    col_scales: Floats
+
+    @property
+    def T(self) -> "Surface":
+        return Surface(self.low_rank.T, self.col_offsets, self.row_offsets, self.col_scales, self.row_scales)
+
+    def row_factors(self, rows: Indices) -> Floats:
+        """With `col_factors`, the whole surface as one product."""
+        parts = self.low_rank.u[rows], self.row_offsets[rows][..., None], self.row_scales[rows][..., None]
+        return np.concatenate(parts, axis=-1)
+
+    def col_factors(self, cols: Indices) -> Floats:
+        x = self.low_rank
+        parts = x.v[cols] * x.s, self.col_scales[cols][..., None], self.col_offsets[cols][..., None]
+        return np.concatenate(parts, axis=-1)
+
+    def at(self, rows: Indices, cols: Indices) -> Floats:
+        """The indices broadcast. Not BLAS, whose rounding of a cell depends on what else is asked for."""
+        return np.asarray(np.einsum("...k,...k->...", self.row_factors(rows), self.col_factors(cols)))

@@ -1,0 +1,67 @@
+"""Tells from the entries whether the columns, or the rows, are measured in different units."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Floats, Indices
+from core.frame import Frame
+from core.observed import Observed
+from core.solvers.base import Scaling
+
+# Lines of equal magnitude count as different only when their deviations differ by this much more.
+_SAME_MAGNITUDE = 5
+
+
+@dataclass(frozen=True)
+class _Range:
+    """The log of the ratio between the largest and the smallest line."""
+
+    width: float
+    n_lines: int
+
+    @classmethod
+    def of(cls, counts: Indices, sums: Floats, squares: Floats) -> "_Range":
+        usable = (counts > 1) & (squares > 0)
+        counts, sizes = counts[usable], squares[usable] / counts[usable]
+        variances = sizes - (sums[usable] / counts) ** 2
+        varying = variances > 1e-12 * sizes
+        by_deviation = _width(variances[varying], counts[varying]) - math.log(_SAME_MAGNITUDE)
+        return cls(max(_width(sizes, counts), by_deviation), len(counts))
+
+    @property
+    def excess(self) -> float:
+        """Over what so many lines of a low-rank matrix in one unit reach by chance."""
+        return self.width - math.log(max(4, 1.5 * math.sqrt(self.n_lines)))
+
+
+def detect_scaling(observed: Observed) -> Scaling:
+    """Symmetric in the two sides, so a transposed matrix gets the mirrored answer."""
+    values = observed.values / (np.abs(observed.values).max() or 1.0)
+    squares = values**2
+    ranges: dict[Scaling, _Range] = {
+        "columns": _Range.of(observed.col_counts, observed.col_sums(values), observed.col_sums(squares)),
+        "rows": _Range.of(observed.counts, observed.row_sums(values), observed.row_sums(squares)),
+    }
+    # A giant column makes the rows look uneven too, so the shorter side is asked first.
+    sizes = {"columns": observed.shape[1], "rows": observed.shape[0]}
+    for side in sorted(ranges, key=lambda side: (sizes[side], -ranges[side].excess)):
+        if ranges[side].excess > 0 and _are_units(observed if side == "columns" else observed.T, ranges[side]):
+            return side
+    return "none"
+
+
+def _are_units(observed: Observed, columns: _Range) -> bool:
+    """Many uneven columns are taken for a strong first component, not for units, if the rows are about as uneven."""
+    if 2 * observed.shape[1] <= observed.shape[0] or observed.shape[1] < 10:
+        return True
+    even = Frame.plain(observed, scale_columns=True).enter(observed).values
+    return _Range.of(observed.counts, observed.row_sums(even), observed.row_sums(even**2)).width < 0.4 * columns.width
+
+
+def _width(squares: Floats, counts: Indices) -> float:
+    """Only as much as sampling cannot explain. A few entries are far more often too small than too large."""
+    logs = np.log(squares) / 2
+    upward, downward = 1.5 / np.sqrt(counts), 1.5 / np.sqrt(counts) + 6 / (counts - 1)
+    return float((logs - upward).max(initial=-np.inf) - (logs + downward).min(initial=np.inf))

@@ -1,0 +1,56 @@
+"""Scores a trial fit on the held-out entries, beside column means."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Flags, Floats, rms
+from core.frame import column_deviations
+from core.holdout import Holdout
+from core.observed import Observed
+from core.report import ColumnValidation, Validation
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    hidden: Observed
+    errors: Floats
+    baseline_errors: Floats
+    per_column: bool
+
+    @classmethod
+    def of(cls, holdout: Holdout, predictions: Floats, per_column: bool) -> "Scores":
+        hidden = holdout.hidden
+        units = column_deviations(holdout.training)[hidden.cols] if per_column else 1.0
+        means = holdout.training.col_means()[hidden.cols]
+        return cls(hidden, (hidden.values - predictions) / units, (hidden.values - means) / units, per_column)
+
+    def summary(self) -> Validation:
+        return Validation(
+            rmse=rms(self.errors),
+            baseline_rmse=rms(self.baseline_errors),
+            n_held_out=len(self.hidden),
+            unit="column_standard_deviations" if self.per_column else "data",
+            columns=self._columns() if self.per_column else None,
+        )
+
+    def worse_columns(self) -> Flags:
+        """Those filled worse than by their mean, by more than chance among so many columns explains."""
+        counts, n_cols = np.maximum(self.hidden.col_counts, 1), self.hidden.shape[1]
+        if not self.per_column:
+            return np.zeros(n_cols, dtype=bool)
+        excess = self.errors**2 - self.baseline_errors**2
+        mean = self.hidden.col_sums(excess) / counts
+        variance = np.maximum(self.hidden.col_sums(excess**2) / counts - mean**2, 0)
+        large = mean > 0.1 * self.hidden.col_sums(self.baseline_errors**2) / counts + 1e-4
+        return np.asarray(large & (counts >= 5) & (mean > np.sqrt((2 + np.log(n_cols)) * variance / counts)))
+
+    def _columns(self) -> list[ColumnValidation]:
+        counts = self.hidden.col_counts
+        own, baseline = (
+            self.hidden.col_sums(e**2) / np.maximum(counts, 1) for e in (self.errors, self.baseline_errors)
+        )
+        return [
+            ColumnValidation(column=j, n_held_out=int(counts[j]), rmse=own[j] ** 0.5, baseline_rmse=baseline[j] ** 0.5)
+            for j in np.flatnonzero(counts).tolist()
+        ]
