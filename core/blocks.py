@@ -14,7 +14,7 @@ _EMPTY = -1
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    """Each line's block. Nothing ties one block's factors to another's, so a cell between two gets its column's mean."""
+    """Each line's block. Nothing ties the blocks' factors together, so a cell between two gets its column's mean."""
 
     of_row: Indices
     of_col: Indices

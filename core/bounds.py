@@ -73,14 +73,17 @@ class Limits:
         """The caller's bounds win over the evident ones."""
         if bounds is None:
             return self
-        stated = Limits.none(len(self.lower))
-        for where, item in [(slice(None), bounds), *((item.column, item) for item in bounds.columns)]:
-            if item.lower is not None:
-                stated.lower[where], stated.upper[where] = item.lower, np.maximum(stated.upper[where], item.lower)
-            if item.upper is not None:
-                stated.upper[where], stated.lower[where] = item.upper, np.minimum(stated.lower[where], item.upper)
-        lower = np.where(np.isfinite(stated.lower), stated.lower, np.minimum(self.lower, stated.upper))
-        return Limits(lower, np.where(np.isfinite(stated.upper), stated.upper, np.maximum(self.upper, lower)))
+        limits = Limits(self.lower.copy(), self.upper.copy())
+        limits._impose(slice(None), bounds)
+        for item in bounds.columns:
+            limits._impose(item.column, item)
+        return limits
+
+    def _impose(self, where: int | slice, stated: _Range) -> None:
+        if stated.lower is not None:
+            self.lower[where], self.upper[where] = stated.lower, np.maximum(self.upper[where], stated.lower)
+        if stated.upper is not None:
+            self.upper[where], self.lower[where] = stated.upper, np.minimum(self.lower[where], stated.upper)
 
     def clip(self, values: Floats, cols: Indices) -> Floats:
         return np.clip(values, self.lower[cols], self.upper[cols])

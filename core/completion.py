@@ -58,7 +58,7 @@ def complete(
     layout = Layout.of(observed, solver.scaling or ("none" if solver.states_problem else None))
     holdout = Holdout.draw(layout.observed, solver.seed)
     validate = options.validation or options.needs_spread
-    scaled, factors = layout.scaling != "none", start and layout.factors_of(start)
+    scaled, factors = layout.scaling != "none", layout.factors_of(start) if start else None
     fit = solver.fit(Task(layout.observed, scaled, holdout, validate, max_rank, driver, factors))
 
     limits = Limits.none(observed.shape[1])

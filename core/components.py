@@ -1,8 +1,9 @@
 """Finds the low-rank components that stand out from the noise in a misfit."""
 
 import numpy as np
+import scipy.sparse as sp
 
-from core.arrays import Floats
+from core.arrays import Floats, rms
 from core.lowrank import LowRank
 from core.observed import Observed
 from core.products import sample
@@ -10,6 +11,7 @@ from core.svd import Engine
 
 _ABOVE_EDGE = 1.1
 _CLEAR_GAP = 1.15
+_FEWEST_RECTANGLES, _MOST_PAIRS = 2000, 2e7
 
 
 def standing_out(pattern: Observed, misfit: Floats, seed: int, most: int, least: int = 0) -> LowRank:
@@ -17,7 +19,9 @@ def standing_out(pattern: Observed, misfit: Floats, seed: int, most: int, least:
 
     Once every line has the same energy, noise has no singular value above a known edge, whatever the pattern.
     """
-    row_scales, col_scales, even = _evened(pattern, misfit)
+    if not (most and misfit.any()):
+        return LowRank.zero(pattern.shape)
+    row_scales, col_scales, even = _evened(pattern, misfit / rms(misfit))
     edge = float(np.linalg.norm(even)) * (pattern.shape[0] ** -0.5 + pattern.shape[1] ** -0.5)
     engine, width = Engine(pattern, seed, most), max(16, least)
     while True:
@@ -27,12 +31,38 @@ def standing_out(pattern: Observed, misfit: Floats, seed: int, most: int, least:
         width *= 2
     before_gap = found.s > _CLEAR_GAP * np.append(found.s[1:], np.inf)
     real = np.flatnonzero((found.s > _ABOVE_EDGE * edge) | (before_gap & (found.s > 0.8 * edge)))
-    found = found.leading(min(max(int(real.max(initial=-1)) + 1, least), most))
+    found = found.above(1e-9 * edge).leading(min(max(int(real.max(initial=-1)) + 1, least), most))
     left, right = found.u * row_scales[:, None], found.v * found.s * col_scales[:, None]
     if not found.rank:
         return found
     values = sample(pattern, left, right)
     return LowRank.from_factors(left, right * (values @ misfit) / (values @ values))
+
+
+def hides_low_rank(pattern: Observed, misfit: Floats, most: int) -> bool:
+    """Whether the misfit may be low-rank, even where no single component stands out. If in doubt, yes.
+
+    Over observed rectangles, the product of the four corners averages 0 for noise, and 1 / r for a matrix of rank r.
+    """
+    if not misfit.any():
+        return False
+    n_rows = max(1, int(np.searchsorted(np.cumsum(pattern.counts.astype(float) ** 2), _MOST_PAIRS)))
+    part = pattern.with_values(_evened(pattern, misfit / rms(misfit))[2]).row_block(0, n_rows)
+    values = part.values / (rms(part.values) or 1.0)
+    count = _sum_over_rectangles(part, np.ones(len(part)))
+    mean = _sum_over_rectangles(part, values) / max(count, 1)
+    if count < _FEWEST_RECTANGLES:
+        return True
+    # Fitting other components leaves a little of that pattern in noise too.
+    return bool(mean > max(2 / np.sqrt(count), 0.45 / most - 1.5 / np.sqrt(count)))
+
+
+def _sum_over_rectangles(pattern: Observed, values: Floats) -> float:
+    matrix = sp.csr_array((values, pattern.cols, pattern.starts), shape=pattern.shape)
+    gram = pattern.dense(values).T @ pattern.dense(values) if pattern.density > 0.1 else (matrix.T @ matrix).data
+    squares = values**2
+    degenerate = (pattern.row_sums(squares) ** 2).sum() + (pattern.col_sums(squares) ** 2).sum() - squares @ squares
+    return float(np.vdot(gram, gram) - degenerate) / 4
 
 
 def _evened(pattern: Observed, misfit: Floats) -> tuple[Floats, Floats, Floats]:
@@ -46,4 +76,4 @@ def _evened(pattern: Observed, misfit: Floats) -> tuple[Floats, Floats, Floats]:
 
 def _damped_roots(energies: Floats) -> Floats:
     """A line with next to no energy is not blown up to look like the others."""
-    return np.sqrt(energies / (energies.mean() or 1.0) + 0.1)
+    return np.sqrt(energies / energies.mean() + 0.1)

@@ -99,7 +99,8 @@ class Driver:
         for step in islice(steps, max_iterations - len(history)):
             if best and not (step.residual < _DIVERGED_RESIDUAL and math.isfinite(step.objective)):
                 return Run(best, history, StopReason.DIVERGED)
-            history.append(Iteration(len(history) + 1, step.residual, step.objective, step.estimate.rank, self.seconds))
+            figures = float(step.residual), float(step.objective), step.estimate.rank
+            history.append(Iteration(len(history) + 1, *figures, self.seconds))
             if self._listener:
                 self._listener(phase, history[-1])
             best = step if best is None or step.setback <= best.setback else best

@@ -44,7 +44,7 @@ class Frame:
         """Without row and column offsets, each shrunk toward zero as far as its few entries call for."""
         frame = cls.centered(observed, scale_columns)
         working = frame.enter(observed).values
-        by_col = np.zeros(observed.shape[1])
+        by_col: Floats = np.zeros(observed.shape[1])
         for _ in range(_OFFSET_SWEEPS):
             by_row = _shrunk_means(observed.rows, observed.counts, working - by_col[observed.cols])
             by_col = _shrunk_means(observed.cols, observed.col_counts, working - by_row[observed.rows])

@@ -17,7 +17,7 @@ class Holdout:
 
     @classmethod
     def draw(cls, observed: Observed, seed: int) -> "Holdout | None":
-        """A tenth of a small matrix's entries and less of a large one's, emptying no line. None where too few can be spared."""
+        """A tenth of the entries, or less of many, emptying no line. None where too few can be spared."""
         count = min(len(observed) // 10, max(_ENOUGH, len(observed) // 30), _MOST)
         positions = np.sort(np.random.default_rng(seed).choice(len(observed), count, replace=False, shuffle=False))
         rows, cols = np.searchsorted(observed.starts, positions, side="right") - 1, observed.cols[positions]

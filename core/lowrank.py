@@ -79,7 +79,7 @@ class LowRank:
         """||self - left @ right.T||, split along u so that close matrices do not cancel to noise."""
         overlap = self.u.T @ left
         inside, outside = self.v * self.s - right @ overlap.T, left - self.u @ overlap
-        beyond = np.vdot(outside.T @ outside, right.T @ right)
+        beyond = float(np.vdot(outside.T @ outside, right.T @ right))
         return float(np.sqrt(np.vdot(inside, inside) + max(beyond, 0.0)))
 
 

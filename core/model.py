@@ -47,12 +47,12 @@ class Model:
             return values
         return self.limits.clip(values + errors * self.spread.at(rows, cols, apart), cols)
 
-    def cells(self, rows: Indices, cols: Indices, view: View, keep_observed: bool = True) -> Floats:
+    def cells(self, rows: Indices, cols: Indices, view: View) -> Floats:
         values = np.empty(len(rows))
         for start in range(0, len(rows), _CELLS_AT_ONCE // 4):
             part = slice(start, start + _CELLS_AT_ONCE // 4)
             values[part] = self.at(rows[part], cols[part], self._errors(view))
-        if keep_observed and view != "fitted":
+        if view != "fitted":
             positions = self.observed.positions(rows, cols)
             values[positions >= 0] = self.observed.values[positions[positions >= 0]]
         return values

@@ -6,6 +6,7 @@ import numpy as np
 
 from core.arrays import Floats, rms
 from core.bayes.side import fitted_prior, noise_precisions
+from core.bounds import Limits
 from core.model import Model
 from core.observed import Observed
 from core.posterior import Moments, Prior, pack, regress_rows, unpack
@@ -19,7 +20,7 @@ _EM_STEPS = 8
 class RowModel:
     """A row is (baseline + features @ z + noise) * units, with z Gaussian."""
 
-    model: Model
+    limits: Limits
     units: Floats
     baseline: Floats
     features: Floats
@@ -45,12 +46,14 @@ class RowModel:
             fitted = fitted_prior(moments, np.ones_like(rows.counts))
             prior = Prior(fitted.means[0], fitted.covariance)
             noise = 1 / noise_precisions(_squared_errors(rows, moments, features, baseline), rows.col_counts)
-        return cls(model, units, baseline, features, prior, noise)
+        return cls(
+            Limits(model.limits.lower.copy(), model.limits.upper.copy()), units, baseline, features, prior, noise
+        )
 
     def fill(self, new: Observed) -> Floats:
         working = new.with_values(new.values / self.units[new.cols])
         codes = _posterior(working, self.features, self.baseline, self.prior, self.noise).means[:, :-1]
-        matrix = self.model.limits.clip((self.baseline + codes @ self.features.T) * self.units, np.arange(new.shape[1]))
+        matrix = self.limits.clip((self.baseline + codes @ self.features.T) * self.units, np.arange(new.shape[1]))
         matrix[new.rows, new.cols] = new.values
         return matrix
 

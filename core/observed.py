@@ -47,7 +47,9 @@ class Observed:
     def T(self) -> "Observed":
         by_column = sp.csr_array((self.values, self.cols, self.starts.astype(np.int32)), shape=self.shape).tocsc()
         starts, rows = by_column.indptr.astype(np.int64), by_column.indices.astype(np.int32, copy=False)
-        transposed = Observed((self.shape[1], self.shape[0]), starts, rows, by_column.data)
+        transposed = Observed(
+            (self.shape[1], self.shape[0]), starts, rows, np.asarray(by_column.data, dtype=np.float64)
+        )
         # A twin and not self: a reference cycle would hold the arrays until the next garbage collection.
         vars(transposed)["T"] = self.with_values(self.values)
         return transposed

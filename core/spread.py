@@ -36,6 +36,8 @@ class Spread:
         """From a trial fit's misfit on the training entries and its errors on the hidden ones."""
         training, hidden = holdout.training, holdout.hidden
         by_row, by_col = _line_sizes(training, misfit, surface)
+        by_row = by_row * _doubt(training.counts, hidden.rows, errors / (by_row[hidden.rows] * by_col[hidden.cols]))
+        by_col = by_col * _doubt(training.col_counts, hidden.cols, errors / (by_row[hidden.rows] * by_col[hidden.cols]))
         scaled = errors / (by_row[hidden.rows] * by_col[hidden.cols])
         typical = max(float(np.abs(scaled).mean()), 1e-14)
         # A column can be easy to fit and yet hard to predict, which only hidden entries show.
@@ -63,16 +65,25 @@ class Spread:
 
 
 def _line_sizes(observed: Observed, misfit: Floats, surface: Surface) -> tuple[Floats, Floats]:
-    """Each line's misfit, widened where few entries stand behind its factors."""
-    scales, rank = (surface.row_scales, surface.col_scales), surface.low_rank.rank
+    """Each line's mean absolute misfit, shrunk toward the common one."""
+    scales = surface.row_scales, surface.col_scales
     sizes = np.abs(misfit) / (scales[0][observed.rows] * scales[1][observed.cols])
     typical = sizes.mean()
     sizes = sizes / typical if typical else np.ones_like(sizes)
     by_col = (_PRIOR_ENTRIES + observed.col_sums(sizes)) / (_PRIOR_ENTRIES + observed.col_counts)
     by_row = (_PRIOR_ENTRIES + observed.row_sums(sizes / by_col[observed.cols])) / (_PRIOR_ENTRIES + observed.counts)
-    row_doubt, col_doubt = (np.sqrt(1 + (rank + 1) / (n + rank + 1)) for n in (observed.counts, observed.col_counts))
     unit = max(typical, 1e-16 * float(np.abs(observed.values / scales[1][observed.cols]).mean())) or 1.0
-    return by_row * row_doubt * scales[0], by_col * col_doubt * scales[1] * unit
+    return by_row * scales[0], by_col * scales[1] * unit
+
+
+def _doubt(counts: Indices, lines: Indices, errors: Floats) -> Floats:
+    """sqrt(1 + k / (count + 1)) for each line, with the k that the hidden errors make most likely."""
+
+    def cost(k: float) -> float:
+        factors = np.sqrt(1 + k / (counts[lines] + 1))
+        return float(np.log(factors).mean() + np.log(np.abs(errors / factors).mean() + 1e-300))
+
+    return np.sqrt(1 + min(2.0 ** np.arange(-1, 9, 0.5), key=cost) / (counts + 1))
 
 
 def _deviations(observed: Observed) -> Floats:

@@ -11,7 +11,7 @@ from core.observed import Observed
 from core.products import multiply, multiply_transposed
 
 Factors = tuple[Floats, Floats]
-Thresholds = Callable[[int], Floats | float]
+Thresholds = float | Callable[[int], Floats]
 
 # Vectors followed beyond the rank, so that a rising singular value is seen before it passes its threshold.
 _SPARE = 4
@@ -36,12 +36,12 @@ class Engine:
     def shrink(self, sparse: Floats, factors: Factors | None, thresholds: Thresholds, grow: bool = True) -> LowRank:
         """Lower each singular value of Z by its threshold, and keep the positive ones.
 
-        `thresholds(k)` gives the first k, which must not fall. Without `grow`, the rank stays at most the last one.
+        `thresholds` is one for all, or gives the first k, which must not fall. Without `grow`, the rank cannot rise.
         """
         width = max(self._basis.shape[1], 2 * _SPARE)
         while True:
             z = self.leading(sparse, factors, width)
-            lowered = z.s - thresholds(z.rank)
+            lowered = z.s - (thresholds(z.rank) if callable(thresholds) else thresholds)
             rank = int(np.count_nonzero(lowered[: None if grow else self._rank] > 0))
             if rank < width or rank > self._max_rank or z.rank == min(self._pattern.shape):
                 break
@@ -62,6 +62,10 @@ class Engine:
             z = self._power_step(sparse, factors, self._widened(self._basis, width))
             self._basis = z.v
         return z
+
+    def follow(self, v: Floats) -> None:
+        """Start the next call from these right vectors, which something else has improved."""
+        self._basis = self._widened(np.hstack([v, self._basis[:, v.shape[1] :]]), rounded_up(v.shape[1] + _SPARE))
 
     def spectral_norm(self, sparse: Floats) -> float:
         return float(self.leading(sparse, None, 2 * _SPARE, n_steps=6).s.max(initial=0.0))

@@ -33,6 +33,8 @@ class Belief:
     max_width: int
     age: int = 0
     """Sweeps since the last guess."""
+    has_shrunk: bool = False
+    guesses_left: int = 6
 
     @classmethod
     def initial(cls, observed: Observed, seed: int, max_rank: int) -> "Belief":
@@ -69,15 +71,19 @@ class Belief:
             factors = left[:, :-2] @ rotation.left[:, :alive], right[:, :-2] @ rotation.right[:, :alive]
             estimate, offsets = LowRank.from_factors(*factors), (left[:, -2], right[:, -1])
             before, self.age = whole, self.age + 1
-            cramped = self.width < self.max_width and np.all(rotation.strengths > _STRONG)
-            gap = np.inf if cramped and self.age <= _SWEEPS_BEFORE_WIDENING else moved / noise
-            cost = self.rows.cost + self.cols.cost
+            young = self.width < self.max_width and self.age <= _SWEEPS_BEFORE_WIDENING
+            cost, gap = self.rows.cost + self.cols.cost, np.inf if young else moved / noise
             yield Step(estimate, rms(misfit), cost, gap, offsets=offsets, resolved={"noise": noise})
-            if alive < self.width:
+            cramped = bool(np.all(rotation.strengths > _STRONG)) and not self.has_shrunk
+            if (
+                young
+                and self.age == _SWEEPS_BEFORE_WIDENING
+                and self._widen(observed, estimate, offsets, misfit, cramped)
+            ):
+                self.age, self.has_shrunk = 0, False
+            elif alive < self.width:
                 self._keep(rotation, alive)
-                self.max_width = alive
-            elif cramped and self.age == _SWEEPS_BEFORE_WIDENING and self._widen(observed, estimate, offsets, misfit):
-                self.age = 0
+                self.has_shrunk = True
 
     def _centered(self) -> tuple[Floats, Floats]:
         """The fit as left @ right.T, with the factors' means moved into the offsets."""
@@ -96,13 +102,18 @@ class Belief:
         self.rows = self.rows.with_mapped_prior(np.vstack([rotation.left[:, :count].T @ to_rows[:-2], to_rows[-2:]]))
         self.cols = self.cols.mapped(np.vstack([rotation.right[:, :count].T @ to_cols[:-2], to_cols[-2:]]))
 
-    def _widen(self, observed: Observed, x: LowRank, offsets: tuple[Floats, Floats], misfit: Floats) -> bool:
-        least = max(0, min(self.width, _WIDE - self.width))
-        fresh = standing_out(observed, misfit, self.seed, self.max_width - self.width, least)
-        worthwhile = fresh.rank > self.width // 8
-        if worthwhile:
-            self.rows, self.cols = _guess(x.plus(fresh), *offsets, noise=0.5 * rms(misfit))
-        return worthwhile
+    def _widen(
+        self, observed: Observed, x: LowRank, offsets: tuple[Floats, Floats], misfit: Floats, cramped: bool
+    ) -> bool:
+        """Guess again with more components, if all are in use or the misfit still holds some."""
+        least = max(0, min(self.width, _WIDE - self.width)) if cramped else 0
+        fresh = standing_out(observed, misfit, self.seed, self.max_width - x.rank, least)
+        explains_much = np.linalg.norm(fresh.on(observed)) > 0.3 * np.linalg.norm(misfit)
+        if not self.guesses_left or not (explains_much or fresh.rank > max(2, self.width // 8)):
+            return False
+        self.rows, self.cols = _guess(x.plus(fresh), *offsets, noise=0.5 * rms(misfit))
+        self.guesses_left -= 1
+        return True
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from itertools import chain
 import numpy as np
 
 from core.arrays import rms
+from core.components import hides_low_rank
 from core.driver import Run, Step, StopReason
-from core.exact.evidence import is_well_sampled, values_repeat
+from core.exact.evidence import values_repeat
 from core.exact.loose import loose_rows, with_typical_rows
 from core.exact.newton import newton_steps
 from core.exact.sweeps import sweep_steps
@@ -46,25 +47,27 @@ class Search:
         observed = frame.enter(task.observed)
         training = frame.enter(task.holdout.training) if validate and task.holdout else observed
         swept = self._run(sweep_steps(training, self.seed, task.max_rank), self.max_iterations - 1)
+        run = None if swept and swept.stop_reason.converged else self._second_order(observed, training, swept)
         trial = None
-        if swept and self._is_exact(training, swept):
-            run: Run | None = swept
+        if swept and self._is_exact(training, swept) and not (run and run.step.setback < swept.step.setback / 2):
+            run = swept
             if training is not observed:
                 trial = _settled(training, swept.step)
                 run = self._run(sweep_steps(observed, self.seed, task.max_rank, swept.step), self.max_iterations, swept)
-        else:
-            run = None if swept and _met_noise(training, swept.step) else self._second_order(observed)
         if not (run and self._is_exact(observed, run) and _fills_are_pinned(observed, run.step)):
             return None
         reason = StopReason.NOISE_FLOOR if run.stop_reason is StopReason.STALLED else run.stop_reason
         return Exact(frame, Run(_settled(observed, run.step), run.history, reason), trial)
 
-    def _second_order(self, observed: Observed) -> Run | None:
+    def _second_order(self, observed: Observed, training: Observed, swept: Run | None) -> Run | None:
         repeats = values_repeat(self.task.observed)
         # Past the count of the thinner lines, too few of them would be determined.
         usual_count = min(np.quantile(counts, 0.25) for counts in (observed.counts, observed.col_counts))
         max_rank = min(self.task.max_rank, min(observed.shape) - 1, int(usual_count))
         if max_rank < 1 or (repeats and len(observed) > _MOST_ENTRIES_WITH_REPEATS):
+            return None
+        misfit = training.values - swept.step.estimate.on(training) if swept else training.values
+        if not hides_low_rank(training, misfit, most=len(observed) // sum(observed.shape) + 1):
             return None
         patience = _PATIENCE / 5 if repeats else _PATIENCE + 500 * len(observed)
         return self._run(newton_steps(observed, self.seed, max_rank, patience), self.max_iterations)
@@ -83,13 +86,6 @@ class Search:
         spare = len(observed) * run.step.residual / run.step.setback if run.step.setback else np.inf
         # A handful of spare entries can be met that closely by chance.
         return spare >= 10 and run.step.setback < _ROUNDING * variation
-
-
-def _met_noise(observed: Observed, step: Step) -> bool:
-    """Whether the sweeps ended far above an even misfit, with room for components that they did not find."""
-    x, (m, n) = step.estimate, observed.shape
-    edge = step.residual * (np.sqrt(m) + np.sqrt(n)) / np.sqrt(observed.density)
-    return x.rank > 0 and x.s[-1] > 1.7 * edge and is_well_sampled(observed, 2 * x.rank + 1)
 
 
 def _fills_are_pinned(observed: Observed, step: Step) -> bool:

@@ -44,13 +44,13 @@ class Alm(SpectralSolver):
         observed, unit = problem.observed, problem.unit
         engine = Engine(observed, self.seed, problem.max_rank)
         spectral_norm = engine.spectral_norm(observed.values) or 1.0
-        mu = self.mu * unit if self.mu else 0.3 * math.sqrt(observed.density) / spectral_norm
+        mu = problem.working(self.mu, degree=-1) if self.mu else 0.3 * math.sqrt(observed.density) / spectral_norm
         growth = self.growth or 1.2172 + 1.8588 * observed.density
-        resolved = {"mu": mu / unit, "growth": growth}
+        resolved = {"mu": self.mu or mu / unit, "growth": growth}
         a, misfit, y = LowRank.zero(observed.shape), observed.values, np.zeros(len(observed))
         while True:
             last_a, last_misfit = a, misfit
-            a = engine.shrink(misfit + y / mu, (a.u, a.v * a.s), lambda _, mu=mu: 1 / mu)
+            a = engine.shrink(misfit + y / mu, (a.u, a.v * a.s), 1 / mu)
             misfit = observed.values - a.on(observed)
             y += mu * misfit
             # The dual residual: how far the fills moved. A small misfit alone is met by any rank that is high enough.

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from core.alternating import sweep
+from core.arrays import Floats
 from core.driver import Step
 from core.lowrank import LowRank
 from core.solvers.base import Fit, Problem, Task, Tolerance
@@ -50,26 +52,29 @@ class Als(SpectralSolver):
         observed, max_rank = problem.observed, min(self.rank or problem.max_rank, problem.max_rank)
         engine = Engine(observed, self.seed, max_rank)
         x = (problem.start or LowRank.zero(observed.shape)).leading(max_rank)
-        misfit = observed.values - x.on(observed)
         spectral_norm = engine.spectral_norm(observed.values) or 1.0
         lowest = max(self.tolerance, 1e-12) * spectral_norm
-        target = lowest if self.penalty is None else self.penalty / problem.unit
-        level = _CONTINUATION * engine.spectral_norm(misfit) if x.rank else 0.7 * spectral_norm
-        level, settled = target if x.rank and self.states_problem else level, True
+        target = lowest if self.penalty is None else problem.working(self.penalty)
+        level, settled = 0.7 * spectral_norm, True
+        if x.rank:
+            level = target if self.states_problem else engine.spectral_norm(observed.values - x.on(observed))
         while True:
             gamma, before = level if level > max(target, lowest) else target, x
-            if x.rank:
-                x = sweep(observed, x, lambda side, gamma=gamma: gamma / side.s, n_steps=3)[0]
-                misfit = observed.values - x.on(observed)
-            x = engine.shrink(misfit, (x.u, x.v * x.s), lambda _, gamma=gamma: gamma, settled)
-            misfit = observed.values - x.on(observed)
-            moved = x.distance(before)
-            force = moved * observed.density
+            swept = sweep(observed, x, partial(_balanced_ridge, gamma), n_steps=3)[0] if x.rank else x
+            engine.follow(swept.v)
+            x = engine.shrink(observed.values - swept.on(observed), (swept.u, swept.v * swept.s), gamma, grow=settled)
+            misfit, moved = observed.values - x.on(observed), x.distance(before)
+            force = max(moved * observed.density, x.distance(swept))
             at_rest = gamma == target and settled and (x.rank == self.rank or force <= 0.05 * max(gamma, lowest))
             gap = moved / (x.norm or 1.0) if at_rest else math.inf
             objective = (misfit @ misfit + 2 * gamma * x.s.sum()) * problem.unit**2
-            capped, resolved = engine.capped and x.rank != self.rank, {"penalty": gamma * problem.unit}
+            capped, resolved = engine.capped and x.rank != self.rank, {"penalty": self.penalty or gamma * problem.unit}
             yield Step(x, problem.residual(misfit), objective, gap, capped=capped, resolved=resolved)
             was_settled, settled = settled, force <= _SETTLED * max(gamma, lowest) * math.sqrt(max(x.rank, 1))
             if x.rank == self.rank or (settled and was_settled and x.rank <= before.rank):
                 level, settled = _CONTINUATION * level, x.rank == self.rank or gamma == target
+
+
+def _balanced_ridge(gamma: float, x: LowRank) -> Floats:
+    """The penalty is least for L = u sqrt(s), where it is gamma / s on the square of u * s."""
+    return gamma / x.s

@@ -10,7 +10,9 @@ from core.exact.search import TOLERANCE, Search
 from core.frame import Frame
 from core.solvers.base import Fit, Learned, Solver, Task
 
-_BAYES_TOLERANCE = 0.015
+# The last percent of accuracy takes most of the sweeps, and only on a small matrix do they cost next to nothing.
+_SMALL = 30_000
+_SMALL_TOLERANCE, _LARGE_TOLERANCE = 0.005, 0.015
 
 
 class Auto(Solver):
@@ -28,7 +30,7 @@ class Auto(Solver):
         ge=0,
         lt=1,
         description="Left open: a relative misfit of 1e-7 for the exact model, "
-        "and a change in one sweep of 0.015 times the noise for the Bayesian one.",
+        "and a change in one sweep of 0.005 to 0.015 times the noise for the Bayesian one.",
     )
 
     def fit(self, task: Task) -> Fit:
@@ -45,11 +47,15 @@ class Auto(Solver):
             return None
         resolved = self.model_copy(update={"model": "exact", "tolerance": tolerance})
         return Fit(
-            found.frame.leave(found.run.step), found.run, resolved, found.trial and found.frame.leave(found.trial)
+            found.frame.leave(found.run.step),
+            found.run,
+            resolved,
+            found.frame.leave(found.trial) if found.trial else None,
         )
 
     def _fit_with_noise(self, task: Task) -> Fit:
-        tolerance = _BAYES_TOLERANCE if self.tolerance is None else self.tolerance
+        usual = _SMALL_TOLERANCE if len(task.observed) < _SMALL else _LARGE_TOLERANCE
+        tolerance = usual if self.tolerance is None else self.tolerance
         holdout = task.holdout if task.validate and self.max_iterations > 1 else None
         first = holdout.training if holdout else task.observed
         frame = Frame.centered(first, task.scale_columns)
@@ -63,5 +69,9 @@ class Auto(Solver):
         resolved = self.model_copy(update={"model": "bayesian", "tolerance": tolerance})
         noise = run.step.resolved["noise"] * frame.unit
         return Fit(
-            frame.leave(run.step), run, resolved, trial and frame.leave(trial.step), Learned(noise, belief.freedom())
+            frame.leave(run.step),
+            run,
+            resolved,
+            frame.leave(trial.step) if trial else None,
+            Learned(noise, belief.freedom()),
         )

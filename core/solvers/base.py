@@ -44,6 +44,14 @@ class Problem:
     max_rank: int
     start: LowRank | None = None
 
+    def working(self, parameter: float, degree: int = 1) -> float:
+        """A parameter in units to this degree, in working units. Absurd ones are held where they cannot overflow."""
+        if parameter == 0:
+            return 0.0
+        for _ in range(abs(degree)):
+            parameter = parameter / self.unit if degree > 0 else parameter * self.unit
+        return min(max(parameter, 1e-50), 1e50)
+
     def residual(self, misfit: Floats) -> float:
         """The misfit relative to the entries, whose root mean square is 1."""
         return math.sqrt(misfit @ misfit / len(misfit))

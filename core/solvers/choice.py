@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from core.solvers.als import Als
 from core.solvers.alm import Alm
+from core.solvers.als import Als
 from core.solvers.auto import Auto
 from core.solvers.proximal import Apgl, Enm, Reweighted
 from core.solvers.svt import Svt

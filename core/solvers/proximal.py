@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from pydantic import Field
 from core.arrays import Floats
 from core.driver import Step
 from core.lowrank import LowRank
+from core.observed import Observed
 from core.penalties import Entropy, LogDet, Nuclear, Penalty
 from core.solvers.base import Iterations, Problem
 from core.solvers.spectral import SpectralSolver
@@ -28,19 +30,31 @@ _LENGTHEN, _SHORTEN = 1.1, 0.6
 
 @dataclass(frozen=True, eq=False)
 class _Point:
-    """left @ right.T, with its misfit on the observed cells."""
-
-    left: Floats
-    right: Floats
+    estimate: LowRank
     misfit: Floats
 
-    def beyond(self, earlier: "_Point", momentum: float) -> "_Point":
+    @classmethod
+    def at(cls, estimate: LowRank, observed: Observed) -> "_Point":
+        return cls(estimate, observed.values - estimate.on(observed))
+
+    def beyond(self, earlier: "_Point", momentum: float) -> tuple[Floats, Floats, Floats]:
+        """The two factors of self + momentum * (self - earlier), and its misfit."""
+        a, b = self.estimate, earlier.estimate
         if momentum == 0:
-            return self
-        right = np.hstack([(1 + momentum) * self.right, -momentum * earlier.right])
-        return _Point(
-            np.hstack([self.left, earlier.left]), right, self.misfit + momentum * (self.misfit - earlier.misfit)
-        )
+            return a.u, a.v * a.s, self.misfit
+        right = np.hstack([a.v * ((1 + momentum) * a.s), b.v * (-momentum * b.s)])
+        return np.hstack([a.u, b.u]), right, self.misfit + momentum * (self.misfit - earlier.misfit)
+
+
+class _Tangent:
+    """The penalty's gradient at a spectrum. At zero there is none, and a guess at the largest value stands in."""
+
+    def __init__(self, g: Penalty, s: Floats, stand_in: float) -> None:
+        weights = g.weights(s if len(s) else np.array([stand_in]), np.append(s, 0.0))
+        self._of_values, self.at_zero = weights[:-1], float(weights[-1])
+
+    def weights(self, times: float, count: int) -> Floats:
+        return times * np.append(self._of_values, np.full(count, self.at_zero))[:count]
 
 
 class ProximalSolver(SpectralSolver):
@@ -67,40 +81,38 @@ class ProximalSolver(SpectralSolver):
         observed, g = problem.observed, self.g
         engine = Engine(observed, self.seed, problem.max_rank)
         spectral_norm = engine.spectral_norm(observed.values) or 1.0
-        penalty_unit = problem.unit ** (2 - g.degree)
-        lowest_level = max(self.tolerance, 1e-12) * spectral_norm
-        x = LowRank.zero(observed.shape)
-        point = before = _Point(x.u, x.v, observed.values)
+        stated = problem.working(self.penalty, 2 - g.degree) if self.penalty else None
+        x = before = _Point.at(LowRank.zero(observed.shape), observed)
         level, t, streak, moved, settled = _FIRST_LEVEL * spectral_norm, 1.0, 0, 0.0, True
         while True:
-            # At zero the penalty has no tangent; an estimate of the largest singular value stands in.
-            s = x.s if x.rank else np.array([spectral_norm / observed.density])
-            zero_weight = g.weights(s, np.zeros(1))[0]
-            last_level = self.penalty / penalty_unit * zero_weight if self.penalty else lowest_level
-            penalty = max(level, last_level) / zero_weight
-
-            def thresholds(count: int, x: LowRank = x, s: Floats = s, penalty: float = penalty) -> Floats:
-                return penalty * g.weights(s, np.concatenate([x.s, np.zeros(count)])[:count])
+            tangent = _Tangent(g, x.estimate.s, stand_in=spectral_norm / observed.density)
+            last_level = stated * tangent.at_zero if stated else max(self.tolerance, 1e-12) * spectral_norm
+            penalty = max(level, last_level) / tangent.at_zero
 
             momentum = streak / (streak + 3)
-            y, t = point.beyond(before, momentum), min(_LENGTHEN * t, 1 / observed.density)
+            left, right, misfit = x.beyond(before, momentum)
+            t = min(_LENGTHEN * t, 1 / observed.density)
             while True:
-                new = engine.shrink(t * y.misfit, (y.left, y.right), lambda count, t=t: t * thresholds(count), settled)
-                misfit, stride = observed.values - new.on(observed), new.distance_to_product(y.left, y.right)
-                if t == 1 or t * np.linalg.norm(misfit - y.misfit) ** 2 <= stride**2:
+                shrunk = engine.shrink(t * misfit, (left, right), partial(tangent.weights, t * penalty), grow=settled)
+                new, stride = _Point.at(shrunk, observed), shrunk.distance_to_product(left, right)
+                if t == 1 or t * np.linalg.norm(new.misfit - misfit) ** 2 <= stride**2:
                     break
                 t = max(_SHORTEN * t, 1.0)
 
-            moved, pushed = new.distance(x), momentum * moved
+            moved, pushed = shrunk.distance(x.estimate), momentum * moved
             streak = 0 if pushed**2 > stride**2 + moved**2 else streak + 1  # Restart when momentum points uphill.
-            x, before, point = new, point, _Point(new.u, new.v * new.s, misfit)
-            objective = (misfit @ misfit / 2 + (penalty * g.value(x.s) if x.rank else 0)) * problem.unit**2
-            speed = max(stride, moved) / t
-            arrived = settled and level <= last_level and speed <= _AT_REST * last_level
-            gap = speed / (observed.density * (x.norm or 1.0)) if arrived else math.inf
-            resolved = {"penalty": penalty * penalty_unit}
-            yield Step(x, problem.residual(misfit), objective, gap, capped=engine.capped, resolved=resolved)
-            was_settled, settled = settled, speed <= _SETTLED * max(level, last_level)
+            x, before, force = new, x, max(stride, moved) / t
+
+            arrived = settled and level <= last_level and force <= _AT_REST * last_level
+            yield Step(
+                shrunk,
+                problem.residual(x.misfit),
+                float(x.misfit @ x.misfit / 2 + (penalty * g.value(shrunk.s) if shrunk.rank else 0)) * problem.unit**2,
+                gap=force / (observed.density * (shrunk.norm or 1.0)) if arrived else math.inf,
+                capped=engine.capped,
+                resolved={"penalty": self.penalty or penalty * problem.unit ** (2 - g.degree)},
+            )
+            was_settled, settled = settled, force <= _SETTLED * max(level, last_level)
             if was_settled and settled and level > last_level:
                 level, settled = _CONTINUATION * level, False
 

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import Field
@@ -85,7 +85,11 @@ class SpectralSolver(Solver):
     def _fit_all(self, task: Task, trial: tuple[Frame, Step] | None) -> Fit:
         frame = _frame(task.observed, task, bool(self.offsets))
         run = self._run(task, frame, task.observed, "fit")
-        resolved = self.model_copy(update=run.step.resolved)
+        if run.stop_reason is StopReason.TOLERANCE and run.step.residual < 1e-3 and not self.states_problem:
+            # A component of the order of the remaining error is part of that error, not of the rank.
+            x = run.step.estimate
+            run = replace(run, step=replace(run.step, estimate=x.above(10 * run.step.residual * x.norm)))
+        resolved = self.model_copy(update={name: float(value) for name, value in run.step.resolved.items()})
         return Fit(frame.leave(run.step), run, resolved, trial[0].leave(trial[1]) if trial else None)
 
     def _run(self, task: Task, frame: Frame, observed: Observed, phase: str, rule: Rule | None = None) -> Run:

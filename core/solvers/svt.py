@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 from pydantic import Field
+from scipy.linalg.blas import daxpy
 
 from core.driver import Step
 from core.solvers.base import Problem, Tolerance
@@ -28,7 +29,10 @@ class Svt(SpectralSolver):
         None, gt=0, description="The threshold. Left open: 5 times an estimate of the largest singular value."
     )
     step: float | None = Field(
-        None, gt=0, le=1e12, description="Left open: 1.2 over the observed share, shortened whenever the misfit grows."
+        None,
+        ge=1e-12,
+        le=1e12,
+        description="Left open: 1.2 over the observed share, shortened whenever the misfit grows.",
     )
 
     @property
@@ -42,19 +46,20 @@ class Svt(SpectralSolver):
         spectral_norm = top.norm or 1.0
         # The share of the leading component that is observed: the density, or more where a few lines hold most entries.
         share = max(observed.density, 0.8 * (float(np.linalg.norm(top.on(observed))) / spectral_norm) ** 2)
-        tau = self.tau / unit if self.tau else 5 * spectral_norm / share
+        tau = problem.working(self.tau) if self.tau else 5 * spectral_norm / share
         step = self.step or 1.2 / share
         # X stays zero until Y passes the threshold, so those iterations are taken at once.
         y = math.ceil(tau / (step * spectral_norm)) * step * observed.values
-        previous = math.inf
+        last_misfit, last_residual = observed.values, math.inf
         while True:
-            x = engine.shrink(y, None, lambda _: tau)
+            x = engine.shrink(y, None, tau)
             misfit = observed.values - x.on(observed)
             residual = problem.residual(misfit)
-            if self.step is None and residual > 1.01 * previous:
+            overshot = residual > 1.01 * last_residual or (residual > 0.9 * last_residual and misfit @ last_misfit < 0)
+            if self.step is None and overshot:
                 step = max(0.7 * step, min(step, _SAFE_STEP))
             objective = (tau * x.s.sum() + x.norm**2 / 2) * unit**2
-            resolved = {"tau": tau * unit, "step": step}
+            resolved = {"tau": self.tau or tau * unit, "step": step}
             yield Step(x, residual, objective, gap=residual, setback=residual, capped=engine.capped, resolved=resolved)
-            y += np.multiply(misfit, step, out=misfit)
-            previous = residual
+            y = daxpy(misfit, y, a=step)
+            last_misfit, last_residual = misfit, residual

@@ -1,0 +1,15 @@
+"""Compiles the kernels, or loads them from numba's cache on disk."""
+
+import numpy as np
+
+from core.observed import Observed
+from core.posterior import Prior, regress_rows
+from core.products import multiply_transposed, refine_rows, sample
+
+
+def load_kernels() -> None:
+    one = Observed.from_sorted((1, 1), np.zeros(1, dtype=np.int32), np.zeros(1, dtype=np.int32), np.ones(1))
+    factor = np.ones((1, 1))
+    multiply_transposed(one, sample(one, factor, factor), factor)
+    refine_rows(one, factor, factor, np.ones(1), n_steps=1)
+    regress_rows(one, factor, np.zeros(1), Prior(factor, factor), np.ones(1))
