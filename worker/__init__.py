@@ -1,0 +1,1 @@
+"""Jobs: their state in Redis, their arrays on disk, and the processes that run them."""

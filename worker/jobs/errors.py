@@ -1,0 +1,27 @@
+"""What can go wrong with a job, short of bad input."""
+
+import redis
+
+
+class NotFound(Exception):
+    """No such thing, or not for this owner."""
+
+
+class Conflict(Exception):
+    """The job is not in a state that allows this."""
+
+
+class QueueFull(Exception):
+    pass
+
+
+class JobFailed(Exception):
+    """Ends a job as failed, with a code and a message for its caller."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+# Down, slow, loading, out of memory or unable to write: all pass by themselves or with the operator's help.
+Unavailable = redis.RedisError

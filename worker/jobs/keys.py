@@ -1,0 +1,34 @@
+"""Every Redis key of ours."""
+
+QUEUED = "rankfill:queued"
+RUNNING = "rankfill:running"
+EXPIRY = "rankfill:expiry"
+"""Ids of every kind, by the time at which they expire."""
+TRASH = "rankfill:trash"
+"""Names in the array store, by the time from which they may be deleted."""
+WEBHOOKS = "rankfill:webhooks"
+"""Job ids, by the time of their next delivery."""
+TALLIES = "rankfill:tallies"
+WORKER_ALIVE = "rankfill:worker-alive"
+CHANGES = "rankfill:changes"
+"""The channel on which the id of each changed job is published."""
+
+
+def record(any_id: str) -> str:
+    return f"rankfill:record:{any_id}"
+
+
+def worker_alive_on(hostname: str) -> str:
+    return f"{WORKER_ALIVE}:{hostname}"
+
+
+def lease(job_id: str) -> str:
+    return f"rankfill:lease:{job_id}"
+
+
+def listing(owner: str) -> str:
+    return f"rankfill:jobs-of:{owner}"
+
+
+def idempotency(owner: str, key_hash: str) -> str:
+    return f"rankfill:idempotency:{key_hash}:{owner}"

@@ -1,0 +1,91 @@
+"""One RQ worker process, which runs jobs one after another in itself.
+
+RQ's fork for each job would cost more than a small solve. The pool replaces a process that dies instead.
+"""
+
+import ctypes
+import os
+import resource
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+
+from rq import Queue, SimpleWorker
+from rq.exceptions import StopRequested
+from rq.job import Job
+from rq.serializers import JSONSerializer
+
+from core.kernels.threads import use_threads
+from worker.attempt import Attempt
+from worker.jobs.connection import connect
+from worker.jobs.database import Database
+from worker.jobs.errors import Unavailable
+from worker.jobs.manager import Jobs
+from worker.jobs.record import Lane
+from worker.settings import GIB, Settings
+
+_WATCH_SECONDS = 0.2
+# A process that has grown past this is replaced, which gives all of its memory back.
+_RETIRE_ABOVE_BYTES = GIB
+
+
+class Slot(SimpleWorker):
+    max_connection_wait_time = 0.5
+
+    def __init__(
+        self, settings: Settings, name: str, lanes: list[Lane], busy: "ctypes.Array[ctypes.c_bool]", index: int
+    ) -> None:
+        self._jobs, self._busy, self._index = Jobs(Database(settings)), busy, index
+        self._attempt: Attempt | None = None
+        self._stop_by: float | None = None
+        queues = [self._jobs.tickets.queues[lane].name for lane in lanes]
+        # A connection of its own: RQ lengthens the socket timeout for its blocking reads.
+        super().__init__(queues, name, connection=connect(settings), serializer=JSONSerializer, worker_ttl=45)
+
+    def serve(self, parent_pid: int) -> None:
+        threading.Thread(target=self._watch, args=(parent_pid,), daemon=True).start()
+        self.work(logging_level="CRITICAL")
+
+    def execute_job(self, job: Job, queue: Queue) -> None:
+        """The record, not RQ's registries, says what becomes of a job, so RQ's own bookkeeping is left out."""
+        self._busy[self._index] = True
+        try:
+            if record := self._jobs.claim(job.id, self.name):
+                self._attempt = Attempt(self._jobs, record, self._share_cores)
+                self._share_cores()
+                self._attempt.run()
+        finally:
+            self._attempt, self._busy[self._index] = None, False
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        self._stop_requested = self._stop_requested or peak > _RETIRE_ABOVE_BYTES
+
+    def subscribe(self) -> None:
+        """RQ's command channel has nothing to say here."""
+
+    def unsubscribe(self) -> None:
+        pass
+
+    def _install_signal_handlers(self) -> None:
+        signal.signal(signal.SIGTERM, self._on_terminate)
+
+    def _on_terminate(self, *_: object) -> None:
+        self._stop_by = self._stop_by or time.monotonic() + self._jobs.settings.shutdown_seconds
+        self._stop_requested = True
+        if not self._busy[self._index]:
+            raise StopRequested
+
+    def _share_cores(self) -> None:
+        use_threads(self._jobs.settings.cores // max(1, sum(self._busy)))
+
+    def _watch(self, parent_pid: int) -> None:
+        while os.getppid() == parent_pid and not (self._stop_by and time.monotonic() > self._stop_by):
+            time.sleep(_WATCH_SECONDS)
+            with suppress(Unavailable):
+                if attempt := self._attempt:
+                    attempt.watch()
+        with suppress(Unavailable):
+            if attempt := self._attempt:
+                self._jobs.release(attempt.record)
+        os._exit(0)
