@@ -1,0 +1,32 @@
+PYTHON ?= python3
+PIP = .venv/bin/pip install --quiet --constraint constraints.txt
+
+.PHONY: serve test lint benchmark openapi
+
+serve: .venv/.runtime
+	@exec .venv/bin/rankfill serve
+
+test: .venv/.test
+	.venv/bin/pytest
+
+lint: .venv/.lint
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+benchmark: .venv/.test .venv/.peers
+	.venv/bin/python -m benchmarks $(ARGS)
+
+openapi: .venv/.test
+	.venv/bin/python -m tests.api.test_openapi
+
+.venv/.runtime: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	@touch $@
+
+# An extra from pyproject.toml.
+.venv/.%: .venv/.runtime
+	$(PIP) --editable ".[$*]"
+	@touch $@

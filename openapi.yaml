@@ -1,0 +1,1845 @@
+openapi: 3.1.0
+info:
+  title: rankfill
+  summary: 'Matrix completion: send the known entries, get the rest.'
+  version: 0.1.0
+paths:
+  /v1/completions:
+    post:
+      tags:
+      - submit
+      summary: Create Completion
+      description: Fill the gaps of a matrix.
+      operationId: create_completion
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          description: Sent again with the same body, it gives the same reply and starts nothing new.
+          default: ''
+          title: Idempotency-Key
+        description: Sent again with the same body, it gives the same reply and starts nothing new.
+      - name: Prefer
+        in: header
+        required: false
+        schema:
+          type: string
+          description: '`wait=N` holds the reply until the job ends, for N seconds and 60 at most.'
+          default: ''
+          title: Prefer
+        description: '`wait=N` holds the reply until the job ends, for N seconds and 60 at most.'
+      responses:
+        '202':
+          description: Accepted. The job will reach exactly one final state.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '200':
+          description: 'With `Prefer: wait`: the job ended in time.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error. `detail` names the cause.
+          content: &id001
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CompletionRequest'
+  /v1/matrices:
+    post:
+      tags:
+      - matrices
+      summary: Upload Matrix
+      description: 'Store a file, for jobs to name by `matrix_id`.
+
+
+        In `npy`, NaN is missing. `npz` is what `scipy.sparse.save_npz` writes: stored entries, zeros too, are observed.'
+      operationId: upload_matrix
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: format
+        in: query
+        required: true
+        schema:
+          enum:
+          - npy
+          - npz
+          type: string
+          title: Format
+      - name: duplicates
+        in: query
+        required: false
+        schema:
+          enum:
+          - refuse
+          - mean
+          - last
+          type: string
+          default: refuse
+          title: Duplicates
+      - name: Idempotency-Key
+        in: header
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          description: Sent again with the same body, it gives the same reply and starts nothing new.
+          default: ''
+          title: Idempotency-Key
+        description: Sent again with the same body, it gives the same reply and starts nothing new.
+      responses:
+        '201':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StoredMatrix'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+      requestBody:
+        required: true
+        content:
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+  /v1/matrices/{matrix_id}:
+    get:
+      tags:
+      - matrices
+      summary: Get Matrix
+      description: How the file was read.
+      operationId: get_matrix
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: matrix_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Matrix Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StoredMatrix'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+    delete:
+      tags:
+      - matrices
+      summary: Delete Matrix
+      description: Remove the upload. Jobs that use it keep their input.
+      operationId: delete_matrix
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: matrix_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Matrix Id
+      responses:
+        '204':
+          description: Successful Response
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+  /v1/jobs:
+    get:
+      tags:
+      - jobs
+      summary: List Jobs
+      description: Your jobs, the newest first, without their results.
+      operationId: list_jobs
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+          default: 50
+          title: Limit
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+          maxLength: 100
+          description: The last page's `next_cursor`.
+          default: ''
+          title: Cursor
+        description: The last page's `next_cursor`.
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/JobPage'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+  /v1/jobs/{job_id}:
+    get:
+      tags:
+      - jobs
+      summary: Get Job
+      description: The job, with its result once it has succeeded.
+      operationId: get_job
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+      - name: Prefer
+        in: header
+        required: false
+        schema:
+          type: string
+          description: '`wait=N` holds the reply until the job ends, for N seconds and 60 at most.'
+          default: ''
+          title: Prefer
+        description: '`wait=N` holds the reply until the job ends, for N seconds and 60 at most.'
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+    delete:
+      tags:
+      - jobs
+      summary: Delete Job
+      description: Stop the job, and remove it and its data.
+      operationId: delete_job
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+      responses:
+        '204':
+          description: Successful Response
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+  /v1/jobs/{job_id}/events:
+    get:
+      tags:
+      - jobs
+      summary: Stream Job Events
+      description: 'Server-sent events, each with the job less its result: `progress` on every change, and `done` at the end.'
+      operationId: stream_job_events
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            text/event-stream: {}
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+  /v1/jobs/{job_id}/cancel:
+    post:
+      tags:
+      - jobs
+      summary: Cancel Job
+      description: Stop a job that has not ended.
+      operationId: cancel_job
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+  /v1/jobs/{job_id}/keep:
+    put:
+      tags:
+      - jobs
+      summary: Keep Job
+      description: Never let the job expire.
+      operationId: keep_job
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+      responses:
+        '204':
+          description: Successful Response
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+    delete:
+      tags:
+      - jobs
+      summary: Release Job
+      description: Let the job expire, counting from now.
+      operationId: release_job
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+      responses:
+        '204':
+          description: Successful Response
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+  /v1/jobs/{job_id}/arrays/{name}:
+    get:
+      tags:
+      - results
+      summary: Download Array
+      description: 'Stream one of the job''s arrays.
+
+
+        A completion has `matrix` and `fitted`; `lower` and `upper` with an interval; `draw` with draws; and the parts of
+
+        `u @ diag(s) @ vt + outer(row_offsets, col_scales) + outer(row_scales, col_offsets)`.'
+      operationId: download_array
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Name
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+      - name: format
+        in: query
+        required: false
+        schema:
+          enum:
+          - npy
+          - csv
+          type: string
+          default: npy
+          title: Format
+      - name: index
+        in: query
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+          description: Which `draw`.
+          default: 0
+          title: Index
+        description: Which `draw`.
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+  /v1/jobs/{job_id}/predict:
+    post:
+      tags:
+      - results
+      summary: Predict
+      description: The values of single cells, exactly as `matrix` has them.
+      operationId: predict
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Predictions'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PredictRequest'
+  /v1/jobs/{job_id}/transform:
+    post:
+      tags:
+      - results
+      summary: Transform
+      description: Fill the gaps of new rows.
+      operationId: transform
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Transformed'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TransformRequest'
+  /v1/jobs/{job_id}/top:
+    post:
+      tags:
+      - results
+      summary: Top
+      description: Each row's highest fills among the columns that it has not seen.
+      operationId: top
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Top'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TopRequest'
+  /healthz:
+    get:
+      tags:
+      - operations
+      summary: Check Alive
+      description: The API process is up.
+      operationId: check_alive
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+  /readyz:
+    get:
+      tags:
+      - operations
+      summary: Check Ready
+      description: Redis and a worker are up.
+      operationId: check_ready
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+  /metrics:
+    get:
+      tags:
+      - operations
+      summary: Get Metrics
+      description: For Prometheus. The figures cover the whole service, whichever API process answers.
+      operationId: get_metrics
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            text/plain:
+              schema:
+                type: string
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+      security:
+      - ApiKey: []
+      - {}
+components:
+  schemas:
+    Alm:
+      additionalProperties: false
+      description: 'The inexact augmented Lagrange multiplier method (Lin, Chen and Ma, 2010).
+
+
+        Minimises `||A||_*` subject to `P(A) = P(M)`, by `A = shrink(A + P(M - A + Y / mu), 1 / mu); Y += mu P(M - A)`.'
+      properties:
+        name:
+          const: alm
+          type: string
+        max_iterations:
+          default: 3000
+          description: The most iterations that one fit may take.
+          minimum: 1
+          type: integer
+        tolerance:
+          default: 1.0e-05
+          description: The relative distance from a solution at which to stop.
+          exclusiveMaximum: 1
+          minimum: 0
+          type: number
+        seed:
+          default: 0
+          description: Seeds the starting vectors and the choice of held-out entries.
+          exclusiveMaximum: 4294967296
+          minimum: 0
+          type: integer
+        scaling:
+          anyOf:
+          - enum:
+            - none
+            - columns
+            - rows
+            type: string
+          - type: 'null'
+          description: 'Which lines get a scale of their own. Left open, the data decides, unless a penalty or threshold is
+            given: then there is none.'
+        noise:
+          anyOf:
+          - minimum: 0
+            type: number
+          - type: 'null'
+          description: Stop once the root mean square misfit is down to this; 0 never stops early. Left open, it is 0 for
+            exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
+        offsets:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: Take out row and column offsets first. Left open, it is chosen along with `noise`.
+        mu:
+          anyOf:
+          - exclusiveMinimum: 0
+            type: number
+          - type: 'null'
+          description: 'The first `mu`, in inverse data units. Left open: 0.3 times the root of the observed share, over the
+            entries'' spectral norm.'
+        growth:
+          anyOf:
+          - maximum: 100
+            minimum: 1
+            type: number
+          - type: 'null'
+          description: 'The factor on `mu` in steps where the fills have settled. Left open: 1.2172 plus 1.8588 times the
+            observed share.'
+      required:
+      - name
+      title: Alm
+      type: object
+    Als:
+      additionalProperties: false
+      description: 'Alternating least squares on `||P(M - L R'')||^2 + penalty (||L||^2 + ||R||^2)`, with L and R `rank` wide.
+
+
+        A shrinkage step after each sweep adds the components that the penalty allows, and drops those that it does not.'
+      properties:
+        name:
+          const: als
+          type: string
+        max_iterations:
+          default: 1000
+          description: The most iterations that one fit may take.
+          minimum: 1
+          type: integer
+        tolerance:
+          default: 1.0e-05
+          description: The relative distance from a solution at which to stop.
+          exclusiveMaximum: 1
+          minimum: 0
+          type: number
+        seed:
+          default: 0
+          description: Seeds the starting vectors and the choice of held-out entries.
+          exclusiveMaximum: 4294967296
+          minimum: 0
+          type: integer
+        scaling:
+          anyOf:
+          - enum:
+            - none
+            - columns
+            - rows
+            type: string
+          - type: 'null'
+          description: 'Which lines get a scale of their own. Left open, the data decides, unless a penalty or threshold is
+            given: then there is none.'
+        noise:
+          anyOf:
+          - minimum: 0
+            type: number
+          - type: 'null'
+          description: Stop once the root mean square misfit is down to this; 0 never stops early. Left open, it is 0 for
+            exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
+        offsets:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: Take out row and column offsets first. Left open, it is chosen along with `noise`.
+        rank:
+          anyOf:
+          - minimum: 1
+            type: integer
+          - type: 'null'
+          description: The most components. Left open, the penalty alone limits them.
+        penalty:
+          anyOf:
+          - minimum: 0
+            type: number
+          - type: 'null'
+          description: The ridge on both factors. Left open, it falls until the data is fitted to its noise.
+      required:
+      - name
+      title: Als
+      type: object
+    Apgl:
+      additionalProperties: false
+      description: 'Accelerated proximal gradient with line search (Toh and Yun, 2010).
+
+
+        Minimises `||P(X - M)||^2 / 2 + penalty ||X||_*`.'
+      properties:
+        name:
+          const: apgl
+          type: string
+        max_iterations:
+          default: 3000
+          description: The most iterations that one fit may take.
+          minimum: 1
+          type: integer
+        tolerance:
+          default: 1.0e-06
+          description: The relative distance from a solution at which to stop.
+          exclusiveMaximum: 1
+          minimum: 0
+          type: number
+        seed:
+          default: 0
+          description: Seeds the starting vectors and the choice of held-out entries.
+          exclusiveMaximum: 4294967296
+          minimum: 0
+          type: integer
+        scaling:
+          anyOf:
+          - enum:
+            - none
+            - columns
+            - rows
+            type: string
+          - type: 'null'
+          description: 'Which lines get a scale of their own. Left open, the data decides, unless a penalty or threshold is
+            given: then there is none.'
+        noise:
+          anyOf:
+          - minimum: 0
+            type: number
+          - type: 'null'
+          description: Stop once the root mean square misfit is down to this; 0 never stops early. Left open, it is 0 for
+            exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
+        offsets:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: Take out row and column offsets first. Left open, it is chosen along with `noise`.
+        penalty:
+          anyOf:
+          - exclusiveMinimum: 0
+            type: number
+          - type: 'null'
+          description: The weight on the penalty. Left open, it falls until the data is fitted to its noise.
+      required:
+      - name
+      title: Apgl
+      type: object
+    Auto:
+      additionalProperties: false
+      description: 'Needs no tuning. Recovers exactly low-rank data to high precision, and learns the rank, the penalties,
+        the
+
+        offsets and the noise of any other by variational Bayes.'
+      properties:
+        name:
+          const: auto
+          type: string
+        max_iterations:
+          default: 1000
+          description: The most iterations that one fit may take.
+          minimum: 1
+          type: integer
+        tolerance:
+          anyOf:
+          - exclusiveMaximum: 1
+            minimum: 0
+            type: number
+          - type: 'null'
+          description: 'Left open: a relative misfit of 1e-7 for the exact model, and a change in one sweep of 0.005 to 0.015
+            times the noise for the Bayesian one.'
+        seed:
+          default: 0
+          description: Seeds the starting vectors and the choice of held-out entries.
+          exclusiveMaximum: 4294967296
+          minimum: 0
+          type: integer
+        scaling:
+          anyOf:
+          - enum:
+            - none
+            - columns
+            - rows
+            type: string
+          - type: 'null'
+          description: 'Which lines get a scale of their own. Left open, the data decides, unless a penalty or threshold is
+            given: then there is none.'
+        model:
+          anyOf:
+          - enum:
+            - exact
+            - bayesian
+            type: string
+          - type: 'null'
+          description: Left open, the data decides. `bayesian` skips the exact search; `exact` fails without a find.
+      required:
+      - name
+      title: Auto
+      type: object
+    Bounds:
+      additionalProperties: false
+      description: 'Limits on the fills: for the whole matrix, and for single columns in its place. Observed cells stay as
+        sent.'
+      properties:
+        lower:
+          anyOf:
+          - type: number
+          - type: 'null'
+        upper:
+          anyOf:
+          - type: number
+          - type: 'null'
+        columns:
+          items:
+            $ref: '#/components/schemas/ColumnBounds'
+          type: array
+      title: Bounds
+      type: object
+    ColumnBounds:
+      additionalProperties: false
+      properties:
+        lower:
+          anyOf:
+          - type: number
+          - type: 'null'
+        upper:
+          anyOf:
+          - type: number
+          - type: 'null'
+        column:
+          minimum: 0
+          type: integer
+      required:
+      - column
+      title: ColumnBounds
+      type: object
+    ColumnValidation:
+      properties:
+        column:
+          type: integer
+        n_held_out:
+          type: integer
+        rmse:
+          type: number
+        baseline_rmse:
+          type: number
+      type: object
+      required:
+      - column
+      - n_held_out
+      - rmse
+      - baseline_rmse
+      title: ColumnValidation
+    CompletionRequest:
+      additionalProperties: false
+      description: Exactly one of `matrix`, `entries` and `matrix_id`, and how to fill its gaps.
+      examples:
+      - matrix:
+        - - 1
+          - 2
+          - 5
+        - - 2
+          - 4
+          - 10
+        - - 3
+          - 6
+          - 15
+        - - 4
+          - 8
+          - null
+      - mask:
+        - - true
+          - true
+        - - true
+          - true
+        - - true
+          - false
+        matrix:
+        - - 1
+          - 2
+        - - 2
+          - 4
+        - - 3
+          - 0
+        solver:
+          name: enm
+      - entries:
+          cols:
+          - 0
+          - 1
+          - 0
+          - 1
+          - 0
+          n_cols: 2
+          n_rows: 3
+          rows:
+          - 0
+          - 0
+          - 1
+          - 1
+          - 2
+          values:
+          - 1
+          - 2
+          - 2
+          - 4
+          - 3
+        fail_on:
+        - not_converged
+        - underdetermined
+        interval: 0.9
+      properties:
+        matrix:
+          anyOf:
+          - items:
+              items:
+                anyOf:
+                - type: number
+                - type: 'null'
+              type: array
+            type: array
+          - type: 'null'
+          description: Rows of numbers, with null for a gap.
+        mask:
+          anyOf:
+          - items:
+              items:
+                type: boolean
+              type: array
+            type: array
+          - type: 'null'
+          description: For `matrix`, and of its shape. True or 1 is observed.
+        entries:
+          anyOf:
+          - $ref: '#/components/schemas/Entries'
+          - type: 'null'
+        matrix_id:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+          description: A matrix that was uploaded.
+        duplicates:
+          default: refuse
+          description: What to do when `entries` gives a cell two values.
+          enum:
+          - refuse
+          - mean
+          - last
+          type: string
+        solver:
+          discriminator:
+            mapping:
+              alm: '#/components/schemas/Alm'
+              als: '#/components/schemas/Als'
+              apgl: '#/components/schemas/Apgl'
+              auto: '#/components/schemas/Auto'
+              enm: '#/components/schemas/Enm'
+              reweighted: '#/components/schemas/Reweighted'
+              svt: '#/components/schemas/Svt'
+            propertyName: name
+          oneOf:
+          - $ref: '#/components/schemas/Auto'
+          - $ref: '#/components/schemas/Enm'
+          - $ref: '#/components/schemas/Svt'
+          - $ref: '#/components/schemas/Alm'
+          - $ref: '#/components/schemas/Apgl'
+          - $ref: '#/components/schemas/Reweighted'
+          - $ref: '#/components/schemas/Als'
+        validation:
+          default: true
+          description: Measure the error on held-out entries. `interval` and `draws` need it.
+          type: boolean
+        interval:
+          anyOf:
+          - exclusiveMaximum: 1
+            exclusiveMinimum: 0
+            type: number
+          - type: 'null'
+          description: Ask for bounds that cover this share of the gaps.
+        draws:
+          default: 0
+          description: How many plausible matrices to offer for multiple imputation.
+          maximum: 1000
+          minimum: 0
+          type: integer
+        bounds:
+          anyOf:
+          - $ref: '#/components/schemas/Bounds'
+          - type: 'null'
+        fail_on:
+          description: Warnings that fail the job instead.
+          items:
+            $ref: '#/components/schemas/WarningCode'
+          type: array
+        keep:
+          default: false
+          description: Never let the result expire.
+          type: boolean
+        webhook_url:
+          anyOf:
+          - maxLength: 2000
+            type: string
+          - type: 'null'
+          description: Where to post when the job ends.
+        start_from:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+          description: 'For `als`: an earlier job whose fit to start from.'
+      title: CompletionRequest
+      type: object
+    CompletionResult:
+      properties:
+        n_rows:
+          type: integer
+        n_cols:
+          type: integer
+        n_observed:
+          type: integer
+        rank:
+          type: integer
+          description: Of the low-rank part, without the offsets.
+        singular_values:
+          items:
+            type: number
+          type: array
+        iterations:
+          type: integer
+        converged:
+          type: boolean
+        stop_reason:
+          $ref: '#/components/schemas/StopReason'
+        solve_seconds:
+          type: number
+          description: 'All the computing: rank search, tuning and validation too.'
+        solver:
+          oneOf:
+          - $ref: '#/components/schemas/Auto'
+          - $ref: '#/components/schemas/Enm'
+          - $ref: '#/components/schemas/Svt'
+          - $ref: '#/components/schemas/Alm'
+          - $ref: '#/components/schemas/Apgl'
+          - $ref: '#/components/schemas/Reweighted'
+          - $ref: '#/components/schemas/Als'
+          description: The parameters in force, with every default resolved.
+          discriminator:
+            propertyName: name
+            mapping:
+              alm: '#/components/schemas/Alm'
+              als: '#/components/schemas/Als'
+              apgl: '#/components/schemas/Apgl'
+              auto: '#/components/schemas/Auto'
+              enm: '#/components/schemas/Enm'
+              reweighted: '#/components/schemas/Reweighted'
+              svt: '#/components/schemas/Svt'
+        noise:
+          anyOf:
+          - type: number
+          - type: 'null'
+          description: The noise's standard deviation, where the solver has learned it; in each line's own deviations if `solver.scaling`
+            is not `none`.
+        validation:
+          anyOf:
+          - $ref: '#/components/schemas/Validation'
+          - type: 'null'
+          description: Null where it is off or too few entries can be spared.
+        warnings:
+          items:
+            $ref: '#/components/schemas/ResultWarning'
+          type: array
+        history:
+          items:
+            $ref: '#/components/schemas/Iteration'
+          type: array
+        matrix:
+          anyOf:
+          - items:
+              items:
+                type: number
+              type: array
+            type: array
+          - type: 'null'
+          description: Observed cells exactly as sent, the others filled. Null above 250,000 cells.
+        lower:
+          anyOf:
+          - items:
+              items:
+                type: number
+              type: array
+            type: array
+          - type: 'null'
+          description: With `interval`, and under the same limit on size.
+        upper:
+          anyOf:
+          - items:
+              items:
+                type: number
+              type: array
+            type: array
+          - type: 'null'
+      type: object
+      required:
+      - n_rows
+      - n_cols
+      - n_observed
+      - rank
+      - singular_values
+      - iterations
+      - converged
+      - stop_reason
+      - solve_seconds
+      - solver
+      - noise
+      - validation
+      - warnings
+      - history
+      - matrix
+      - lower
+      - upper
+      title: CompletionResult
+    Enm:
+      additionalProperties: false
+      description: 'Entropy minimisation (Tran, Huang, Chin and Tran, 2016).
+
+
+        Seeks a local minimum of `||P(X - M)||^2 / 2 + penalty h(s)`, where h is the entropy of the singular values'' shares.
+
+        Negative weights are clipped to zero.'
+      properties:
+        name:
+          const: enm
+          type: string
+        max_iterations:
+          default: 3000
+          description: The most iterations that one fit may take.
+          minimum: 1
+          type: integer
+        tolerance:
+          default: 1.0e-06
+          description: The relative distance from a solution at which to stop.
+          exclusiveMaximum: 1
+          minimum: 0
+          type: number
+        seed:
+          default: 0
+          description: Seeds the starting vectors and the choice of held-out entries.
+          exclusiveMaximum: 4294967296
+          minimum: 0
+          type: integer
+        scaling:
+          anyOf:
+          - enum:
+            - none
+            - columns
+            - rows
+            type: string
+          - type: 'null'
+          description: 'Which lines get a scale of their own. Left open, the data decides, unless a penalty or threshold is
+            given: then there is none.'
+        noise:
+          anyOf:
+          - minimum: 0
+            type: number
+          - type: 'null'
+          description: Stop once the root mean square misfit is down to this; 0 never stops early. Left open, it is 0 for
+            exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
+        offsets:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: Take out row and column offsets first. Left open, it is chosen along with `noise`.
+        penalty:
+          anyOf:
+          - exclusiveMinimum: 0
+            type: number
+          - type: 'null'
+          description: The weight on the penalty. Left open, it falls until the data is fitted to its noise.
+      required:
+      - name
+      title: Enm
+      type: object
+    Entries:
+      additionalProperties: false
+      description: The observed entries, as parallel arrays with indices from 0.
+      properties:
+        n_rows:
+          minimum: 1
+          type: integer
+        n_cols:
+          minimum: 1
+          type: integer
+        rows:
+          items:
+            exclusiveMaximum: 2147483648
+            minimum: 0
+            type: integer
+          type: array
+        cols:
+          items:
+            exclusiveMaximum: 2147483648
+            minimum: 0
+            type: integer
+          type: array
+        values:
+          items:
+            type: number
+          type: array
+      required:
+      - n_rows
+      - n_cols
+      - rows
+      - cols
+      - values
+      title: Entries
+      type: object
+    Health:
+      properties:
+        status:
+          type: string
+          const: ok
+      type: object
+      required:
+      - status
+      title: Health
+    Iteration:
+      properties:
+        iteration:
+          type: integer
+        residual:
+          type: number
+        objective:
+          type: number
+        rank:
+          type: integer
+        seconds:
+          type: number
+      type: object
+      required:
+      - iteration
+      - residual
+      - objective
+      - rank
+      - seconds
+      title: Iteration
+      description: One record of the convergence history.
+    Job:
+      properties:
+        id:
+          type: string
+        kind:
+          type: string
+          const: completion
+        status:
+          $ref: '#/components/schemas/Status'
+        attempts:
+          type: integer
+          description: How often it has been started. More than once, if a worker died.
+        progress:
+          anyOf:
+          - $ref: '#/components/schemas/Progress'
+          - type: 'null'
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/JobError'
+          - type: 'null'
+        created_at:
+          type: string
+          format: date-time
+        started_at:
+          anyOf:
+          - type: string
+            format: date-time
+          - type: 'null'
+        completed_at:
+          anyOf:
+          - type: string
+            format: date-time
+          - type: 'null'
+        expires_at:
+          anyOf:
+          - type: string
+            format: date-time
+          - type: 'null'
+          description: Null until the job ends, and for one that is kept.
+        webhook_state:
+          anyOf:
+          - type: string
+            enum:
+            - pending
+            - delivered
+            - failed
+          - type: 'null'
+        result:
+          anyOf:
+          - $ref: '#/components/schemas/CompletionResult'
+          - type: 'null'
+      type: object
+      required:
+      - id
+      - kind
+      - status
+      - attempts
+      - progress
+      - error
+      - created_at
+      - started_at
+      - completed_at
+      - expires_at
+      - webhook_state
+      - result
+      title: Job
+    JobError:
+      properties:
+        code:
+          type: string
+          description: A warning named in `fail_on`, `invalid_input`, `worker_died`, `out_of_memory`, `timeout` or `internal`.
+        message:
+          type: string
+      type: object
+      required:
+      - code
+      - message
+      title: JobError
+    JobPage:
+      properties:
+        jobs:
+          items:
+            $ref: '#/components/schemas/JobSummary'
+          type: array
+        next_cursor:
+          anyOf:
+          - type: string
+          - type: 'null'
+      type: object
+      required:
+      - jobs
+      - next_cursor
+      title: JobPage
+    JobSummary:
+      properties:
+        id:
+          type: string
+        kind:
+          type: string
+          const: completion
+        status:
+          $ref: '#/components/schemas/Status'
+        attempts:
+          type: integer
+          description: How often it has been started. More than once, if a worker died.
+        progress:
+          anyOf:
+          - $ref: '#/components/schemas/Progress'
+          - type: 'null'
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/JobError'
+          - type: 'null'
+        created_at:
+          type: string
+          format: date-time
+        started_at:
+          anyOf:
+          - type: string
+            format: date-time
+          - type: 'null'
+        completed_at:
+          anyOf:
+          - type: string
+            format: date-time
+          - type: 'null'
+        expires_at:
+          anyOf:
+          - type: string
+            format: date-time
+          - type: 'null'
+          description: Null until the job ends, and for one that is kept.
+        webhook_state:
+          anyOf:
+          - type: string
+            enum:
+            - pending
+            - delivered
+            - failed
+          - type: 'null'
+      type: object
+      required:
+      - id
+      - kind
+      - status
+      - attempts
+      - progress
+      - error
+      - created_at
+      - started_at
+      - completed_at
+      - expires_at
+      - webhook_state
+      title: JobSummary
+    PredictRequest:
+      additionalProperties: false
+      examples:
+      - cols:
+        - 2
+        - 1
+        rows:
+        - 3
+        - 0
+      properties:
+        rows:
+          items:
+            exclusiveMaximum: 2147483648
+            minimum: 0
+            type: integer
+          type: array
+        cols:
+          items:
+            exclusiveMaximum: 2147483648
+            minimum: 0
+            type: integer
+          type: array
+        fitted:
+          default: false
+          description: The model's own value, also where a cell was observed.
+          type: boolean
+      required:
+      - rows
+      - cols
+      title: PredictRequest
+      type: object
+    Predictions:
+      properties:
+        values:
+          items:
+            type: number
+          type: array
+        lower:
+          anyOf:
+          - items:
+              type: number
+            type: array
+          - type: 'null'
+          description: If the job asked for an interval.
+        upper:
+          anyOf:
+          - items:
+              type: number
+            type: array
+          - type: 'null'
+      type: object
+      required:
+      - values
+      - lower
+      - upper
+      title: Predictions
+    Problem:
+      description: An error, as RFC 9457 describes it.
+      properties:
+        type:
+          default: about:blank
+          type: string
+        title:
+          type: string
+        status:
+          type: integer
+        detail:
+          description: Names the cause, and the field, row or cell.
+          type: string
+      required:
+      - title
+      - status
+      - detail
+      title: Problem
+      type: object
+    Progress:
+      properties:
+        phase:
+          type: string
+          description: '`search`, `tune`, `validate` or `fit`.'
+        iteration:
+          type: integer
+        residual:
+          type: number
+        objective:
+          type: number
+        rank:
+          type: integer
+        seconds:
+          type: number
+      type: object
+      required:
+      - phase
+      - iteration
+      - residual
+      - objective
+      - rank
+      - seconds
+      title: Progress
+      description: The latest iteration.
+    ResultWarning:
+      properties:
+        code:
+          $ref: '#/components/schemas/WarningCode'
+        message:
+          type: string
+      type: object
+      required:
+      - code
+      - message
+      title: ResultWarning
+    Reweighted:
+      additionalProperties: false
+      description: 'The iteratively reweighted nuclear norm, which descends the log-det penalty.
+
+
+        Each singular value is shrunk by `penalty / (s + eps)`, with eps a tenth of the largest.'
+      properties:
+        name:
+          const: reweighted
+          type: string
+        max_iterations:
+          default: 3000
+          description: The most iterations that one fit may take.
+          minimum: 1
+          type: integer
+        tolerance:
+          default: 1.0e-06
+          description: The relative distance from a solution at which to stop.
+          exclusiveMaximum: 1
+          minimum: 0
+          type: number
+        seed:
+          default: 0
+          description: Seeds the starting vectors and the choice of held-out entries.
+          exclusiveMaximum: 4294967296
+          minimum: 0
+          type: integer
+        scaling:
+          anyOf:
+          - enum:
+            - none
+            - columns
+            - rows
+            type: string
+          - type: 'null'
+          description: 'Which lines get a scale of their own. Left open, the data decides, unless a penalty or threshold is
+            given: then there is none.'
+        noise:
+          anyOf:
+          - minimum: 0
+            type: number
+          - type: 'null'
+          description: Stop once the root mean square misfit is down to this; 0 never stops early. Left open, it is 0 for
+            exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
+        offsets:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: Take out row and column offsets first. Left open, it is chosen along with `noise`.
+        penalty:
+          anyOf:
+          - exclusiveMinimum: 0
+            type: number
+          - type: 'null'
+          description: The weight on the penalty. Left open, it falls until the data is fitted to its noise.
+      required:
+      - name
+      title: Reweighted
+      type: object
+    RowTop:
+      properties:
+        row:
+          type: integer
+        cols:
+          items:
+            type: integer
+          type: array
+          description: Unobserved columns, the highest fill first. Fewer than `n` if fewer remain.
+        values:
+          items:
+            type: number
+          type: array
+      type: object
+      required:
+      - row
+      - cols
+      - values
+      title: RowTop
+    Status:
+      type: string
+      enum:
+      - queued
+      - running
+      - succeeded
+      - failed
+      - canceled
+      title: Status
+    StopReason:
+      type: string
+      enum:
+      - tolerance
+      - noise_floor
+      - max_iterations
+      - time_limit
+      - rank_limit
+      - diverged
+      - stalled
+      title: StopReason
+      description: Why a solver stopped. `tolerance` and `noise_floor` count as converged.
+    StoredMatrix:
+      properties:
+        id:
+          type: string
+        format:
+          type: string
+        n_rows:
+          type: integer
+        n_cols:
+          type: integer
+        n_observed:
+          type: integer
+        created_at:
+          type: string
+          format: date-time
+        expires_at:
+          type: string
+          format: date-time
+          description: Moves on each time a job uses the matrix.
+      type: object
+      required:
+      - id
+      - format
+      - n_rows
+      - n_cols
+      - n_observed
+      - created_at
+      - expires_at
+      title: StoredMatrix
+    Svt:
+      additionalProperties: false
+      description: 'Singular value thresholding (Cai, Candes and Shen, 2010).
+
+
+        Minimises `tau ||X||_* + ||X||_F^2 / 2` subject to `P(X) = P(M)`, by `X = shrink(Y, tau); Y += step P(M - X)`.'
+      properties:
+        name:
+          const: svt
+          type: string
+        max_iterations:
+          default: 1000
+          description: The most iterations that one fit may take.
+          minimum: 1
+          type: integer
+        tolerance:
+          default: 0.0001
+          description: The relative distance from a solution at which to stop.
+          exclusiveMaximum: 1
+          minimum: 0
+          type: number
+        seed:
+          default: 0
+          description: Seeds the starting vectors and the choice of held-out entries.
+          exclusiveMaximum: 4294967296
+          minimum: 0
+          type: integer
+        scaling:
+          anyOf:
+          - enum:
+            - none
+            - columns
+            - rows
+            type: string
+          - type: 'null'
+          description: 'Which lines get a scale of their own. Left open, the data decides, unless a penalty or threshold is
+            given: then there is none.'
+        noise:
+          anyOf:
+          - minimum: 0
+            type: number
+          - type: 'null'
+          description: Stop once the root mean square misfit is down to this; 0 never stops early. Left open, it is 0 for
+            exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
+        offsets:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: Take out row and column offsets first. Left open, it is chosen along with `noise`.
+        tau:
+          anyOf:
+          - exclusiveMinimum: 0
+            type: number
+          - type: 'null'
+          description: 'The threshold. Left open: 5 times an estimate of the largest singular value.'
+        step:
+          anyOf:
+          - maximum: 1000000000000.0
+            minimum: 1.0e-12
+            type: number
+          - type: 'null'
+          description: 'Left open: 1.2 over the observed share, shortened whenever the misfit grows.'
+      required:
+      - name
+      title: Svt
+      type: object
+    Top:
+      properties:
+        rows:
+          items:
+            $ref: '#/components/schemas/RowTop'
+          type: array
+      type: object
+      required:
+      - rows
+      title: Top
+    TopRequest:
+      additionalProperties: false
+      examples:
+      - n: 10
+        rows:
+        - 3
+      properties:
+        rows:
+          anyOf:
+          - items:
+              exclusiveMaximum: 2147483648
+              minimum: 0
+              type: integer
+            type: array
+          - type: 'null'
+          description: 'Left out: every row.'
+        n:
+          default: 10
+          exclusiveMaximum: 2147483648
+          minimum: 1
+          type: integer
+      title: TopRequest
+      type: object
+    TransformRequest:
+      additionalProperties: false
+      examples:
+      - matrix:
+        - - 5
+          - null
+          - null
+      properties:
+        matrix:
+          description: New rows, as wide as the job's matrix, with null for a gap.
+          items:
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
+            type: array
+          type: array
+      required:
+      - matrix
+      title: TransformRequest
+      type: object
+    Transformed:
+      properties:
+        matrix:
+          items:
+            items:
+              type: number
+            type: array
+          type: array
+      type: object
+      required:
+      - matrix
+      title: Transformed
+    Validation:
+      properties:
+        rmse:
+          type: number
+        baseline_rmse:
+          type: number
+          description: Of column means, on the same entries.
+        n_held_out:
+          type: integer
+        unit:
+          type: string
+          enum:
+          - data
+          - column_standard_deviations
+        columns:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/ColumnValidation'
+            type: array
+          - type: 'null'
+          description: Where columns have their own scale.
+      type: object
+      required:
+      - rmse
+      - baseline_rmse
+      - n_held_out
+      - unit
+      - columns
+      title: Validation
+      description: The error of the same solver on entries that it did not see. The final fit uses all entries.
+    WarningCode:
+      description: A reason to doubt a result.
+      enum:
+      - not_converged
+      - empty_rows
+      - empty_columns
+      - disconnected
+      - underdetermined
+      - no_better_than_means
+      - columns_worse_than_means
+      - rank_capped
+      - uncalibrated
+      title: WarningCode
+      type: string
+  securitySchemes:
+    ApiKey:
+      type: http
+      description: Needed where the server has API keys.
+      scheme: bearer

@@ -1,0 +1,68 @@
+"""The API: its routes, and the chores that run beside them."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from importlib.metadata import version
+
+from anyio import to_thread
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from service import bodies, openapi, problems, webhooks
+from service.access import Access
+from service.backend import Backend
+from service.changes import Changes
+from service.middleware import Envelope
+from service.routes import arrays, jobs, matrices, operations, queries, submit
+from worker.jobs.errors import Unavailable
+from worker.logs import log_failure
+from worker.reconciler import Reconciler
+from worker.settings import Settings
+
+
+def create_app(settings: Settings) -> FastAPI:
+    app = FastAPIOffline(
+        title="rankfill",
+        summary="Matrix completion: send the known entries, get the rest.",
+        version=version("rankfill"),
+        lifespan=_lifespan,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+        separate_input_output_schemas=False,
+    )
+    webhooks.check_settings(settings)
+    app.state.settings, app.state.access = settings, Access(settings)
+    for module in submit, matrices, jobs, arrays, queries, operations:
+        app.include_router(module.router)
+    app.add_middleware(Envelope, access=app.state.access)
+    problems.install(app)
+    openapi.complete_document(app)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    backend = app.state.backend = Backend(app.state.settings)
+    changes = app.state.changes = Changes(backend)
+    chores = [_reconcile(backend), bodies.start_helper(backend)]
+    if backend.settings.webhook_hosts:
+        chores.append(webhooks.Courier(backend).run())
+    tasks = [asyncio.create_task(chore) for chore in chores]
+    with changes.listening():
+        yield
+    for task in tasks:
+        task.cancel()
+
+
+async def _reconcile(backend: Backend) -> None:
+    reconciler = Reconciler(backend.jobs)
+    while True:
+        try:
+            with suppress(Unavailable):
+                await to_thread.run_sync(reconciler.recover)
+                await to_thread.run_sync(reconciler.clean_up)
+        except Exception as error:
+            log_failure("reconciling raised", error)
+        await asyncio.sleep(1)

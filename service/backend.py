@@ -1,0 +1,41 @@
+"""A process's way to the jobs, the matrices and their arrays."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+
+from worker.jobs.database import Database
+from worker.jobs.errors import Unavailable
+from worker.jobs.manager import Jobs
+from worker.jobs.matrices import Matrices
+from worker.settings import Settings
+
+
+class Backend:
+    """It crosses into a helper process as its settings, and connects again there."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.database = Database(settings)
+        self.store = self.database.store
+        self.jobs = Jobs(self.database)
+        self.matrices = Matrices(self.database)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _shared, (self.settings,)
+
+    @contextmanager
+    def writing(self, *names: str) -> Iterator[None]:
+        """Arrays written in this block stay only if a record claims them."""
+        self.database.reserve(names)
+        try:
+            yield
+        except Exception:
+            with suppress(Unavailable):
+                self.database.abandon(names)
+            raise
+
+
+@cache
+def _shared(settings: Settings) -> Backend:
+    return Backend(settings)

@@ -1,0 +1,23 @@
+"""`rankfill api`"""
+
+import socket
+
+import uvicorn
+
+from service.app import create_app
+from service.cli.listener import listen, url_of
+from worker.jobs.connection import check_durable
+from worker.logs import log
+from worker.settings import Settings
+
+
+def run_api(settings: Settings, inherited_socket: int | None) -> None:
+    app = create_app(settings)
+    check_durable(settings)
+    listener = listen(settings) if inherited_socket is None else socket.socket(fileno=inherited_socket)
+    listener.set_inheritable(False)
+    log("api started", url=url_of(listener))
+    config = uvicorn.Config(
+        app, log_config=None, access_log=False, server_header=False, timeout_keep_alive=75, timeout_graceful_shutdown=2
+    )
+    uvicorn.Server(config).run(sockets=[listener])

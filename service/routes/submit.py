@@ -1,0 +1,43 @@
+"""The routes that start a job."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from service import submissions
+from service.backend import Backend
+from service.bodies import receive
+from service.changes import Changes
+from service.dependencies import Sender, TheBackend, TheChanges, TheSender, Wait
+from service.openapi import json_body
+from service.replies import job_reply
+from service.schemas.completions import CompletionRequest
+from service.schemas.jobs import Job
+from worker.logs import log
+
+router = APIRouter(prefix="/v1", tags=["submit"])
+
+_REPLIES: dict[str, Any] = {
+    "status_code": 202,
+    "response_model": Job,
+    "response_description": "Accepted. The job will reach exactly one final state.",
+    "responses": {200: {"model": Job, "description": "With `Prefer: wait`: the job ended in time."}},
+}
+
+
+@router.post("/completions", openapi_extra=json_body(CompletionRequest), **_REPLIES)
+async def create_completion(
+    request: Request, backend: TheBackend, changes: TheChanges, sender: TheSender, wait: Wait
+) -> Response:
+    """Fill the gaps of a matrix."""
+    return await _submit(submissions.draft_completion, request, backend, changes, sender, wait)
+
+
+async def _submit(
+    drafter: submissions.Drafter, request: Request, backend: Backend, changes: Changes, sender: Sender, wait: float
+) -> Response:
+    async with receive(request, backend, backend.settings.max_json_bytes) as body:
+        record = await body.handled_by(submissions.submit, drafter, backend, sender)
+    log("job accepted", job_id=record.id, owner=record.owner or None)
+    record = await changes.wait(record, wait)
+    return await job_reply(backend, record, 200 if wait and record.status.is_final else 202)

@@ -1,0 +1,89 @@
+"""A completion, and the questions that its model answers."""
+
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from core.schema import Strict
+from service.schemas.jobs import JobOptions
+from service.schemas.matrices import IndexList, MatrixSource, Rows
+from worker.tasks.completion import CompletionOptions
+
+
+class CompletionRequest(JobOptions, CompletionOptions, MatrixSource):
+    """Exactly one of `matrix`, `entries` and `matrix_id`, and how to fill its gaps."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"matrix": [[1, 2, 5], [2, 4, 10], [3, 6, 15], [4, 8, None]]},
+                {
+                    "matrix": [[1, 2], [2, 4], [3, 0]],
+                    "mask": [[True, True], [True, True], [True, False]],
+                    "solver": {"name": "enm"},
+                },
+                {
+                    "entries": {
+                        "n_rows": 3,
+                        "n_cols": 2,
+                        "rows": [0, 0, 1, 1, 2],
+                        "cols": [0, 1, 0, 1, 0],
+                        "values": [1, 2, 2, 4, 3],
+                    },
+                    "interval": 0.9,
+                    "fail_on": ["not_converged", "underdetermined"],
+                },
+            ]
+        }
+    )
+
+    start_from: str | None = Field(
+        None, max_length=100, description="For `als`: an earlier job whose fit to start from."
+    )
+
+    @model_validator(mode="after")
+    def _starts_only_als(self) -> Self:
+        if self.start_from is not None and self.solver.name != "als":
+            raise ValueError("start_from goes only with the solver als")
+        return self
+
+
+class PredictRequest(Strict):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"rows": [3, 0], "cols": [2, 1]}]})
+
+    rows: IndexList
+    cols: IndexList
+    fitted: bool = Field(False, description="The model's own value, also where a cell was observed.")
+
+
+class Predictions(BaseModel):
+    values: list[float]
+    lower: list[float] | None = Field(description="If the job asked for an interval.")
+    upper: list[float] | None
+
+
+class TransformRequest(Strict):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"matrix": [[5, None, None]]}]})
+
+    matrix: Rows = Field(description="New rows, as wide as the job's matrix, with null for a gap.")
+
+
+class Transformed(BaseModel):
+    matrix: list[list[float]]
+
+
+class TopRequest(Strict):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"rows": [3], "n": 10}]})
+
+    rows: IndexList | None = Field(None, description="Left out: every row.")
+    n: int = Field(10, ge=1, lt=2**31)
+
+
+class RowTop(BaseModel):
+    row: int
+    cols: list[int] = Field(description="Unobserved columns, the highest fill first. Fewer than `n` if fewer remain.")
+    values: list[float]
+
+
+class Top(BaseModel):
+    rows: list[RowTop]

@@ -1,0 +1,54 @@
+"""A job, as callers see it."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from core.report import Report
+from core.schema import Strict
+from worker.jobs.record import JobError, Kind, Progress, Record, Status
+from worker.tasks.completion import INLINE_CELLS
+
+
+class JobOptions(Strict):
+    """What any submission may ask for."""
+
+    keep: bool = Field(False, description="Never let the result expire.")
+    webhook_url: str | None = Field(None, max_length=2000, description="Where to post when the job ends.")
+
+
+class CompletionResult(Report):
+    matrix: list[list[float]] | None = Field(
+        description=f"Observed cells exactly as sent, the others filled. Null above {INLINE_CELLS:,} cells."
+    )
+    lower: list[list[float]] | None = Field(description="With `interval`, and under the same limit on size.")
+    upper: list[list[float]] | None
+
+
+class JobSummary(BaseModel):
+    id: str
+    kind: Kind
+    status: Status
+    attempts: int = Field(description="How often it has been started. More than once, if a worker died.")
+    progress: Progress | None
+    error: JobError | None
+    created_at: datetime
+    started_at: datetime | None
+    completed_at: datetime | None
+    expires_at: datetime | None = Field(description="Null until the job ends, and for one that is kept.")
+    webhook_state: Literal["pending", "delivered", "failed"] | None
+
+
+class Job(JobSummary):
+    result: CompletionResult | None
+
+
+class JobPage(BaseModel):
+    jobs: list[JobSummary]
+    next_cursor: str | None
+
+
+def summary_of(record: Record) -> dict[str, Any]:
+    shown = record.model_dump(mode="json", include=set(JobSummary.model_fields))
+    return {"id": record.id} | shown | {"webhook_state": record.webhook and record.webhook.state}
