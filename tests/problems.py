@@ -1,0 +1,65 @@
+"""Matrices with a known answer."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from core import intake
+from core.completion import Options, complete
+from core.driver import Driver
+
+NO_LIMITS = intake.SizeLimits(2**30, 2**30)
+CLASSICAL = ("enm", "svt", "alm", "apgl", "reweighted", "als")
+SOLVERS = ("auto", *CLASSICAL)
+
+
+def low_rank(shape, rank, share, seed=0, noise=0.0):
+    """The true matrix, and a noisy copy with NaN in the gaps."""
+    random = np.random.default_rng(seed)
+    truth = random.standard_normal((shape[0], rank)) @ random.standard_normal((rank, shape[1]))
+    return truth, with_gaps(truth + noise * truth.std() * random.standard_normal(shape), share, seed)
+
+
+def with_gaps(matrix, share, seed=0):
+    hidden = np.random.default_rng([seed, 1]).permutation(matrix.size).reshape(matrix.shape) >= share * matrix.size
+    return np.where(hidden, np.nan, matrix)
+
+
+def as_rows(matrix):
+    return np.where(np.isnan(matrix), None, matrix).tolist()
+
+
+def as_sparse(matrix):
+    cells = np.nonzero(~np.isnan(matrix))
+    return sp.coo_array((matrix[cells], cells), shape=matrix.shape)
+
+
+def as_observed(matrix):
+    return intake.from_dense(np.array(matrix, dtype=float), NO_LIMITS)
+
+
+def solve(matrix, name="auto", options=None, **parameters):
+    """The model and the report."""
+    settings = Options.model_validate({"solver": {"name": name, **parameters}, **(options or {})})
+    return complete(as_observed(matrix), settings, Driver(), max_rank=500)
+
+
+def dense(model, view="matrix"):
+    return np.vstack(list(model.row_blocks(view)))
+
+
+def relative_error(guess, truth):
+    return np.linalg.norm(guess - truth) / np.linalg.norm(truth)
+
+
+def gap_rmse(guess, truth, matrix):
+    return np.sqrt(np.mean((guess - truth)[np.isnan(matrix)] ** 2))
+
+
+def codes(report):
+    return {warning.code for warning in report.warnings}
+
+
+def endless():
+    """A request that iterates until it is stopped."""
+    solver = {"name": "svt", "tau": 1e3, "tolerance": 0, "max_iterations": 1_000_000}
+    return {"matrix": as_rows(low_rank((60, 60), 20, 0.5)[1]), "solver": solver, "validation": False}
