@@ -791,8 +791,8 @@ components:
             minimum: 0
             type: number
           - type: 'null'
-          description: 'Left open: a relative misfit of 1e-7 for the exact model, and a change in one sweep of 0.005 to 0.015
-            times the noise for the Bayesian one.'
+          description: 'Left open: a relative misfit of 1e-7 for the exact model, and a change in one sweep of 0.002 to 0.015
+            times a cell''s uncertainty for the Bayesian one.'
         seed:
           default: 0
           description: Seeds the starting vectors and the choice of held-out entries.

@@ -1,7 +1,7 @@
 """Half a sweep with uncertainty: every row's Gaussian posterior, given the columns'."""
 
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -37,6 +37,7 @@ class Moments:
     def covariances(self) -> Floats:
         return unpack(self.seconds, self.size) - self.means[:, :, None] * self.means[:, None, :]
 
+    @cached_property
     def total_second(self) -> Floats:
         return unpack(np.ones(len(self.means)) @ self.seconds, self.size)
 

@@ -1,7 +1,8 @@
 """How far a fill may be off: split conformal prediction on a scale that differs from cell to cell."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -14,20 +15,37 @@ from core.surface import Surface
 
 # A line's own errors are shrunk toward the common level with the weight of this many entries.
 _PRIOR_ENTRIES = 10
+_DOUBTS = np.append(0, 2.0 ** np.arange(-8, 6))
 _NORMAL_SCORES = ndtri((np.arange(1000) + 0.5) / 1000) * math.sqrt(math.pi / 2)
 
 
 @dataclass(frozen=True, eq=False)
 class Spread:
-    """A cell's typical absolute error is by_row * by_col, or its column's deviation where the entries say nothing."""
+    """A cell's typical absolute error, in its column's deviations, is
 
-    by_row: Floats
-    by_col: Floats
+    col_factors * sqrt((row_misfits * col_misfits)^2 + row_doubts + col_doubts)
+
+    and at least 1 where the entries say nothing. The doubts grow as a line's entries get fewer.
+    """
+
+    deviations: Floats
+    col_factors: Floats
+    row_misfits: Floats
+    col_misfits: Floats
+    row_doubts: Floats
+    col_doubts: Floats
     blind_rows: Flags
     blind_cols: Flags
-    deviations: Floats
     scores: Floats
     """Errors over their typical size, sorted by magnitude."""
+
+    @classmethod
+    def assumed(cls, observed: Observed, error: float, blind: tuple[Flags, Flags]) -> "Spread":
+        """With nothing held out: normal errors, at this share of each column's deviation."""
+        (m, n), scores = observed.shape, _by_magnitude(_NORMAL_SCORES)
+        return cls(
+            _deviations(observed), np.ones(n), np.ones(m), np.full(n, error), np.zeros(m), np.zeros(n), *blind, scores
+        )
 
     @classmethod
     def calibrated(
@@ -35,28 +53,24 @@ class Spread:
     ) -> "Spread":
         """From a trial fit's misfit on the training entries and its errors on the hidden ones."""
         training, hidden = holdout.training, holdout.hidden
-        by_row, by_col = _line_sizes(training, misfit, surface)
-        by_row = by_row * _doubt(training.counts, hidden.rows, errors / (by_row[hidden.rows] * by_col[hidden.cols]))
-        by_col = by_col * _doubt(training.col_counts, hidden.cols, errors / (by_row[hidden.rows] * by_col[hidden.cols]))
-        scaled = errors / (by_row[hidden.rows] * by_col[hidden.cols])
-        typical = max(float(np.abs(scaled).mean()), 1e-14)
+        spread = cls.assumed(training, 1.0, blind)
+        by_row, by_col = _line_misfits(training, misfit, surface)
+        spread = replace(spread, row_misfits=by_row, col_misfits=np.clip(by_col / spread.deviations, 1e-15, 1e15))
+        spread = _likeliest(hidden, errors, lambda k: replace(spread, row_doubts=k / (training.counts + 1)))
+        spread = _likeliest(hidden, errors, lambda k: replace(spread, col_doubts=k / (training.col_counts + 1)))
+        scaled = errors / spread.at(hidden.rows, hidden.cols)
         # A column can be easy to fit and yet hard to predict, which only hidden entries show.
+        typical = max(float(np.abs(scaled).mean()), 1e-14)
         sums, counts = _PRIOR_ENTRIES * typical + hidden.col_sums(np.abs(scaled)), _PRIOR_ENTRIES + hidden.col_counts
-        without_own = (sums[hidden.cols] - np.abs(scaled)) / (counts[hidden.cols] - 1)
-        scores = scaled / np.maximum(without_own, 1e-14)
-        return cls(by_row, by_col * sums / counts, *blind, _deviations(training), scores[np.argsort(np.abs(scores))])
+        without_own = np.maximum((sums[hidden.cols] - np.abs(scaled)) / (counts[hidden.cols] - 1), 1e-14)
+        return replace(spread, col_factors=sums / counts, scores=_by_magnitude(scaled / without_own))
 
-    @classmethod
-    def assumed(cls, observed: Observed, error: float, blind: tuple[Flags, Flags]) -> "Spread":
-        """With nothing held out: normal errors, at this share of each column's deviation."""
-        deviations = _deviations(observed)
-        scores = _NORMAL_SCORES[np.argsort(np.abs(_NORMAL_SCORES))]
-        return cls(np.ones(observed.shape[0]), error * deviations, *blind, deviations, scores)
-
-    def at(self, rows: Indices, cols: Indices, apart: Flags | bool) -> Floats:
-        usual = self.by_row[rows] * self.by_col[cols]
+    def at(self, rows: Indices, cols: Indices, apart: Flags | bool = False) -> Floats:
+        variance = (
+            (self.row_misfits[rows] * self.col_misfits[cols]) ** 2 + self.row_doubts[rows] + self.col_doubts[cols]
+        )
         blind = self.blind_rows[rows] | self.blind_cols[cols] | apart
-        return np.where(blind, np.maximum(usual, self.deviations[cols]), usual)
+        return np.maximum(self.col_factors[cols] * np.sqrt(variance), blind) * self.deviations[cols]
 
     def multiple(self, coverage: float) -> float:
         """The multiple of the typical error that covers this share of new cells."""
@@ -64,29 +78,35 @@ class Spread:
         return float(abs(self.scores[min(position, len(self.scores)) - 1]))
 
 
-def _line_sizes(observed: Observed, misfit: Floats, surface: Surface) -> tuple[Floats, Floats]:
-    """Each line's mean absolute misfit, shrunk toward the common one."""
-    scales = surface.row_scales, surface.col_scales
-    sizes = np.abs(misfit) / (scales[0][observed.rows] * scales[1][observed.cols])
+def _line_misfits(observed: Observed, misfit: Floats, surface: Surface) -> tuple[Floats, Floats]:
+    """A factor for each row and each column in the mean absolute misfit, shrunk toward the common level."""
+    row_scales = surface.row_scales / surface.row_scales.max()
+    sizes = np.abs(misfit) / (row_scales[observed.rows] * surface.col_scales[observed.cols])
     typical = sizes.mean()
     sizes = sizes / typical if typical else np.ones_like(sizes)
     by_col = (_PRIOR_ENTRIES + observed.col_sums(sizes)) / (_PRIOR_ENTRIES + observed.col_counts)
     by_row = (_PRIOR_ENTRIES + observed.row_sums(sizes / by_col[observed.cols])) / (_PRIOR_ENTRIES + observed.counts)
-    unit = max(typical, 1e-16 * float(np.abs(observed.values / scales[1][observed.cols]).mean())) or 1.0
-    return by_row * scales[0], by_col * scales[1] * unit
+    return by_row * np.maximum(row_scales, 1e-30), by_col * surface.col_scales * typical
 
 
-def _doubt(counts: Indices, lines: Indices, errors: Floats) -> Floats:
-    """sqrt(1 + k / (count + 1)) for each line, with the k that the hidden errors make most likely."""
+def _likeliest(hidden: Observed, errors: Floats, with_doubt: Callable[[float], Spread]) -> Spread:
+    """By the Laplace likelihood of the hidden errors, up to a common factor."""
 
-    def cost(k: float) -> float:
-        factors = np.sqrt(1 + k / (counts[lines] + 1))
-        return float(np.log(factors).mean() + np.log(np.abs(errors / factors).mean() + 1e-300))
+    def cost(spread: Spread) -> float:
+        sizes = spread.at(hidden.rows, hidden.cols)
+        return float(np.log(sizes).mean() + np.log(np.abs(errors / sizes).mean() + 1e-14))
 
-    return np.sqrt(1 + min(2.0 ** np.arange(-1, 9, 0.5), key=cost) / (counts + 1))
+    return min(map(with_doubt, _DOUBTS), key=cost)
 
 
 def _deviations(observed: Observed) -> Floats:
-    """As a mean absolute error. A column with too few entries to tell takes that of the whole matrix."""
+    """As a mean absolute error. A column with too few entries to tell leans on the typical one."""
+    own, counts = column_deviations(observed), observed.col_counts
     overall = rms(observed.values - observed.values.mean()) or rms(observed.values)
-    return np.where(observed.col_counts > 1, column_deviations(observed), overall) * math.sqrt(2 / math.pi)
+    typical = np.median(own[counts > 2]) if (counts > 2).any() else overall
+    deviations = np.where(counts > 2, own, np.where(counts > 1, np.maximum(own, typical), typical))
+    return np.maximum(deviations, 1e-250) * math.sqrt(2 / math.pi)
+
+
+def _by_magnitude(scores: Floats) -> Floats:
+    return scores[np.argsort(np.abs(scores))]

@@ -12,6 +12,7 @@ from core.driver import Step
 from core.frame import Frame
 from core.lowrank import LowRank, orthonormalize
 from core.observed import Observed
+from core.posterior import swapped
 from core.products import sample
 
 # A component's strength is its singular value over the largest that noise alone would give.
@@ -57,7 +58,7 @@ class Belief:
         return self.rows.freedom() + self.cols.freedom()
 
     def steps(self, observed: Observed) -> Iterator[Step]:
-        """The gap is how far a sweep moved the fit, relative to the noise."""
+        """The gap is how far a sweep moved the fit, relative to its own uncertainty about a cell."""
         before = LowRank.zero(observed.shape)
         while True:
             self.rows = self.rows.updated(observed, self.cols, learn_noise=False)
@@ -72,7 +73,7 @@ class Belief:
             estimate, offsets = LowRank.from_factors(*factors), (left[:, -2], right[:, -1])
             before, self.age = whole, self.age + 1
             young = self.width < self.max_width and self.age <= _SWEEPS_BEFORE_WIDENING
-            cost, gap = self.rows.cost + self.cols.cost, np.inf if young else moved / noise
+            cost, gap = self.rows.cost + self.cols.cost, np.inf if young else moved / self._uncertainty(whole, noise)
             yield Step(estimate, rms(misfit), cost, gap, offsets=offsets, resolved={"noise": noise})
             cramped = bool(np.all(rotation.strengths > _STRONG)) and not self.has_shrunk
             if (
@@ -85,10 +86,15 @@ class Belief:
                 self._keep(rotation, alive)
                 self.has_shrunk = True
 
+    def _uncertainty(self, whole: LowRank, noise: float) -> float:
+        order = swapped(self.width + 2)
+        second = np.vdot(self.rows.moments.total_second, self.cols.moments.total_second[np.ix_(order, order)])
+        return float(np.sqrt(noise**2 + max(second - whole.norm**2, 0) / (len(whole.u) * len(whole.v))))
+
     def _centered(self) -> tuple[Floats, Floats]:
         """The fit as left @ right.T, with the factors' means moved into the offsets."""
         to_rows, to_cols = self._centering()
-        return self.rows.moments.means @ to_rows.T, self.cols.moments.means @ to_cols[[*range(self.width), -1, -2]].T
+        return self.rows.moments.means @ to_rows.T, self.cols.moments.means @ to_cols[swapped(self.width + 2)].T
 
     def _centering(self) -> tuple[Floats, Floats]:
         row_mean, col_mean = self.rows.factors.mean(axis=0), self.cols.factors.mean(axis=0)
@@ -106,10 +112,12 @@ class Belief:
         self, observed: Observed, x: LowRank, offsets: tuple[Floats, Floats], misfit: Floats, cramped: bool
     ) -> bool:
         """Guess again with more components, if all are in use or the misfit still holds some."""
-        least = max(0, min(self.width, _WIDE - self.width)) if cramped else 0
+        least = max(0, min(self.width // 2 + 4, _WIDE - self.width)) if cramped else 0
         fresh = standing_out(observed, misfit, self.seed, self.max_width - x.rank, least)
-        explains_much = np.linalg.norm(fresh.on(observed)) > 0.3 * np.linalg.norm(misfit)
-        if not self.guesses_left or not (explains_much or fresh.rank > max(2, self.width // 8)):
+        explained = (np.linalg.norm(fresh.on(observed)) / (np.linalg.norm(misfit) or 1.0)) ** 2
+        by_chance = fresh.rank * sum(observed.shape) / len(observed)
+        worthwhile = explained > max(0.3, 3 * by_chance) or (cramped and fresh.rank > self.width // 8)
+        if not (worthwhile and self.guesses_left):
             return False
         self.rows, self.cols = _guess(x.plus(fresh), *offsets, noise=0.5 * rms(misfit))
         self.guesses_left -= 1

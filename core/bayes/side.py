@@ -53,7 +53,7 @@ class Side:
     def freedom(self) -> float:
         """The effective number of parameters: how far the entries have narrowed the prior, summed over the lines."""
         means = self.moments.means
-        uncertainty = (self.moments.total_second() - means.T @ means)[:-1, :-1]
+        uncertainty = (self.moments.total_second - means.T @ means)[:-1, :-1]
         return float(len(means) * len(uncertainty) - np.trace(np.linalg.solve(self.prior.covariance, uncertainty)))
 
     def mapped(self, transform: Floats) -> "Side":
@@ -79,7 +79,7 @@ def fitted_prior(moments: Moments, counts: Indices) -> Prior:
     uneven = len(means) > 50 and spread > 0.25 * len(means)
     slope = popularity @ means / spread if uneven else np.zeros(means.shape[1])
     center = means.mean(axis=0)
-    second = (moments.total_second()[:-1, :-1] - spread * np.outer(slope, slope)) / len(means)
+    second = (moments.total_second[:-1, :-1] - spread * np.outer(slope, slope)) / len(means)
     covariance = second - np.outer(center, center) + np.diag(1e-9 * second.diagonal() + 1e-14)
     return Prior(center + np.outer(popularity, slope), covariance)
 

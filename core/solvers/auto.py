@@ -1,5 +1,6 @@
 """The default: the exact answer where there is one, and otherwise a Bayesian model that tunes itself."""
 
+import math
 from typing import Literal
 
 from pydantic import Field
@@ -9,10 +10,6 @@ from core.errors import InvalidInput
 from core.exact.search import TOLERANCE, Search
 from core.frame import Frame
 from core.solvers.base import Fit, Learned, Solver, Task
-
-# The last percent of accuracy takes most of the sweeps, and only on a small matrix do they cost next to nothing.
-_SMALL = 30_000
-_SMALL_TOLERANCE, _LARGE_TOLERANCE = 0.005, 0.015
 
 
 class Auto(Solver):
@@ -30,7 +27,7 @@ class Auto(Solver):
         ge=0,
         lt=1,
         description="Left open: a relative misfit of 1e-7 for the exact model, "
-        "and a change in one sweep of 0.005 to 0.015 times the noise for the Bayesian one.",
+        "and a change in one sweep of 0.002 to 0.015 times a cell's uncertainty for the Bayesian one.",
     )
 
     def fit(self, task: Task) -> Fit:
@@ -54,13 +51,12 @@ class Auto(Solver):
         )
 
     def _fit_with_noise(self, task: Task) -> Fit:
-        usual = _SMALL_TOLERANCE if len(task.observed) < _SMALL else _LARGE_TOLERANCE
-        tolerance = usual if self.tolerance is None else self.tolerance
         holdout = task.holdout if task.validate and self.max_iterations > 1 else None
         first = holdout.training if holdout else task.observed
         frame = Frame.centered(first, task.scale_columns)
         working = frame.enter(first)
         belief = Belief.initial(working, self.seed, task.max_rank)
+        tolerance = _usual_tolerance(len(first), belief.width) if self.tolerance is None else self.tolerance
         trial = None
         if holdout:
             trial = task.driver.run(belief.steps(working), "validate", self.max_iterations * 3 // 4, tolerance)
@@ -75,3 +71,8 @@ class Auto(Solver):
             frame.leave(trial.step) if trial else None,
             Learned(noise, belief.freedom()),
         )
+
+
+def _usual_tolerance(n_entries: int, width: int) -> float:
+    """The last percent of accuracy takes most of the sweeps, so it is sought where a sweep costs next to nothing."""
+    return round(min(max(3e-6 * (width + 2) * math.sqrt(n_entries), 0.002), 0.015), 4)

@@ -1,0 +1,26 @@
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks import exact, noisy, operations
+from benchmarks.bench import Bench
+from tests.harness import Serve
+
+SUITES = {suite.__name__: suite for module in (exact, noisy, operations) for suite in module.SUITES}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument("suites", nargs="*", help=f"Any of {', '.join(SUITES)}. By default, all.")
+    parser.add_argument("--cases", type=Path, help="A folder with the real data sets and their cases.py.")
+    parser.add_argument("--trials", type=int, default=20, help="Trials for each recovery rate.")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="Splits of the real data sets.")
+    parser.add_argument("--sets", nargs="+", help="Only these real data sets.")
+    options = parser.parse_args()
+    for name in options.suites or SUITES:
+        print(f"\n## {name}: {SUITES[name].__doc__}\n", flush=True)
+        with tempfile.TemporaryDirectory() as folder, Serve(Path(folder)) as server:
+            SUITES[name](Bench(server, Path(folder), options))
+
+
+main()
