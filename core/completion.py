@@ -11,6 +11,7 @@ from core.blocks import Blocks
 from core.bounds import Bounds, Limits
 from core.driver import Driver
 from core.holdout import Holdout
+from core.labels import Labels
 from core.layout import Layout
 from core.model import Model
 from core.observed import Observed
@@ -26,6 +27,7 @@ from core.validation import Scores
 
 # Noise above this share of the variation.
 _NOISY = 0.25
+_NO_LABELS = Labels()
 
 
 class Options(Strict):
@@ -52,7 +54,12 @@ class _Trial:
 
 
 def complete(
-    observed: Observed, options: Options, driver: Driver, max_rank: int, start: Surface | None = None
+    observed: Observed,
+    options: Options,
+    driver: Driver,
+    max_rank: int,
+    labels: Labels = _NO_LABELS,
+    start: Surface | None = None,
 ) -> tuple[Model, Report]:
     solver = options.solver
     layout = Layout.of(observed, solver.scaling or ("none" if solver.states_problem else None))
@@ -72,9 +79,13 @@ def complete(
         spread = _spread(observed, fit, trial, determinacy)
         model = replace(model, spread=spread, coverage=options.interval, n_draws=options.draws, seed=solver.seed)
 
-    warnings = [*doubts.about_run(fit.run), *doubts.about_pattern(layout, model.blocks), *determinacy.warnings()]
+    warnings = [
+        *doubts.about_run(fit.run),
+        *doubts.about_pattern(layout, model.blocks, labels),
+        *determinacy.warnings(labels),
+    ]
     if trial and validation:
-        warnings += doubts.about_validation(validation, trial.scores.worse_columns())
+        warnings += doubts.about_validation(validation, trial.scores.worse_columns(), labels)
     warnings += _about_options(options, fit, model, calibrated=trial is not None)
     return model, Report(
         n_rows=observed.shape[0],

@@ -10,6 +10,7 @@ from core.blocks import Blocks
 from core.driver import Run, StopReason
 from core.exact.evidence import values_repeat
 from core.exact.loose import loose_rows
+from core.labels import Labels
 from core.layout import Layout
 from core.lowrank import freedom
 from core.report import ResultWarning, Validation, WarningCode
@@ -49,23 +50,23 @@ class Determinacy:
             rows, cols = loose_rows(observed, step.estimate), loose_rows(observed.T, step.estimate.T)
         return cls(reason, *layout.restore_flags(rows, cols))
 
-    def warnings(self) -> Iterator[ResultWarning]:
+    def warnings(self, labels: Labels) -> Iterator[ResultWarning]:
         if self.reason:
             yield ResultWarning(code=WarningCode.UNDERDETERMINED, message=self.reason)
         elif self.loose_rows.any() or self.loose_cols.any():
             sides = ("row", self.loose_rows), ("column", self.loose_cols)
-            lines = " and ".join(name_lines(noun, flags) for noun, flags in sides if flags.any())
+            lines = " and ".join(name_lines(noun, flags, labels) for noun, flags in sides if flags.any())
             message = f"The entries of {lines} are too few to determine the gaps there at this rank."
             yield ResultWarning(code=WarningCode.UNDERDETERMINED, message=message)
 
 
-def about_pattern(layout: Layout, blocks: Blocks | None) -> Iterator[ResultWarning]:
+def about_pattern(layout: Layout, blocks: Blocks | None, labels: Labels) -> Iterator[ResultWarning]:
     for code, noun, filled in (
         (WarningCode.EMPTY_ROWS, "row", layout.filled_rows),
         (WarningCode.EMPTY_COLUMNS, "column", layout.filled_cols),
     ):
         if not filled.all():
-            message = f"Nothing is observed in {name_lines(noun, ~filled)}: the fill is the average {noun}."
+            message = f"Nothing is observed in {name_lines(noun, ~filled, labels)}: the fill is the average {noun}."
             yield ResultWarning(code=code, message=message)
     if blocks:
         message = (
@@ -80,19 +81,20 @@ def about_run(run: Run) -> Iterator[ResultWarning]:
         yield ResultWarning(code=WarningCode.NOT_CONVERGED, message=message)
 
 
-def about_validation(validation: Validation, worse_columns: Flags) -> Iterator[ResultWarning]:
+def about_validation(validation: Validation, worse_columns: Flags, labels: Labels) -> Iterator[ResultWarning]:
     if validation.rmse > _NO_BETTER * validation.baseline_rmse > 0:
         message = f"The held-out error is {validation.rmse:.3g}; column means reach {validation.baseline_rmse:.3g}."
         yield ResultWarning(code=WarningCode.NO_BETTER_THAN_MEANS, message=message)
     if worse_columns.any():
-        message = f"The mean alone predicts held-out entries better in {name_lines('column', worse_columns)}."
+        message = f"The mean alone predicts held-out entries better in {name_lines('column', worse_columns, labels)}."
         yield ResultWarning(code=WarningCode.COLUMNS_WORSE_THAN_MEANS, message=message)
 
 
-def name_lines(noun: str, flags: Flags) -> str:
-    lines = np.flatnonzero(flags)
+def name_lines(noun: str, flags: Flags, labels: Labels) -> str:
+    lines, names = np.flatnonzero(flags), labels.rows if noun == "row" else labels.cols
+    shown = names.at(lines[:_NAMED_LINES]) if names else map(str, lines[:_NAMED_LINES])
     more = f" and {len(lines) - _NAMED_LINES:,} more" if len(lines) > _NAMED_LINES else ""
-    return f"{noun}{'s' if len(lines) > 1 else ''} {', '.join(map(str, lines[:_NAMED_LINES]))}{more}"
+    return f"{noun}{'s' if len(lines) > 1 else ''} {', '.join(shown)}{more}"
 
 
 def _why_underdetermined(layout: Layout, fit: Fit, validation: Validation | None) -> str | None:
@@ -104,6 +106,8 @@ def _why_underdetermined(layout: Layout, fit: Fit, validation: Validation | None
             return (
                 f"A matrix of rank {rank} can match any {count:,} entries in these places, so the fit proves nothing."
             )
+        if fit.exact_rank is not None and rank > fit.exact_rank and fit.run.stop_reason.converged:
+            return f"This answer has rank {rank}, but one of rank {fit.exact_rank} matches too. The solver `auto` finds it."
         return None
     if validation is None and count < _TOO_FEW_TO_TELL:
         return (

@@ -20,6 +20,11 @@ _CELLS_AT_ONCE = 1 << 22
 class SizeLimits:
     max_side: int
     max_entries: int
+    max_bytes: int
+
+    def check_bytes(self, size: int) -> None:
+        if size > self.max_bytes:
+            raise TooLarge(f"The file unpacks to {size:,} bytes or more; the limit is {self.max_bytes:,}.")
 
     def check_shape(self, shape: tuple[int, ...]) -> None:
         if len(shape) != 2:
@@ -49,7 +54,7 @@ def from_dense(matrix: np.ndarray, limits: SizeLimits, allow_empty: bool = False
         block = matrix[start : start + height]
         known, entries = ~np.isnan(block), slice(starts[start], starts[start + len(block)])
         cols[entries], values[entries] = np.broadcast_to(np.arange(n, dtype=np.int32), known.shape)[known], block[known]
-    return _checked(Observed((m, n), starts, cols, values), allow_empty)
+    return checked(Observed((m, n), starts, cols, values), allow_empty)
 
 
 def apply_mask(matrix: Floats, mask: Flags) -> Floats:
@@ -79,7 +84,7 @@ def from_entries(
     if not (cells[1:] > cells[:-1]).all():
         cells, values = _sorted_once_each(cells, values, shape[1], duplicates)
         rows, cols = np.divmod(cells, shape[1])
-    return _checked(Observed.from_sorted(shape, rows, cols, values))
+    return checked(Observed.from_sorted(shape, rows, cols, values))
 
 
 def check_indices(name: str, indices: Indices, size: int) -> None:
@@ -118,7 +123,7 @@ def _sorted_once_each(cells: Indices, values: Floats, n_cols: int, duplicates: D
     return cells[firsts], np.where(conflicting, means, lowest)
 
 
-def _checked(observed: Observed, allow_empty: bool = False) -> Observed:
+def checked(observed: Observed, allow_empty: bool = False) -> Observed:
     values = observed.values
     if not (len(values) or allow_empty):
         raise InvalidInput("Nothing is observed: the matrix has no known entry.")

@@ -51,7 +51,7 @@ class Model:
         values = np.empty(len(rows))
         for start in range(0, len(rows), _CELLS_AT_ONCE // 4):
             part = slice(start, start + _CELLS_AT_ONCE // 4)
-            values[part] = self.at(rows[part], cols[part], self._errors(view))
+            values[part] = self.at(rows[part], cols[part], self.errors_of(view))
         if view != "fitted":
             positions = self.observed.positions(rows, cols)
             values[positions >= 0] = self.observed.values[positions[positions >= 0]]
@@ -59,7 +59,7 @@ class Model:
 
     def row_blocks(self, view: View) -> Iterator[Floats]:
         for start, stop in self.spans():
-            block = self.grid(np.arange(start, stop), self._errors(view))
+            block = self.grid(np.arange(start, stop), self.errors_of(view))
             yield block if view == "fitted" else self._with_observed(block, start)
 
     def draw_blocks(self, index: int) -> Iterator[Floats]:
@@ -79,7 +79,7 @@ class Model:
         height = max(_CELLS_AT_ONCE // self.shape[1], min(16, 64 * _CELLS_AT_ONCE // self.shape[1]), 1)
         return ((start, min(start + height, n_rows)) for start in range(0, n_rows, height))
 
-    def _errors(self, view: View) -> float | None:
+    def errors_of(self, view: View) -> float | None:
         if view in ("matrix", "fitted"):
             return None
         assert self.spread and self.coverage

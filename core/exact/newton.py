@@ -23,8 +23,8 @@ _CROWDED_STAGES = 5
 _FADE = 1e-3
 _MOST_CG_STEPS = 60
 _CG_TOL = 0.1
-# Near the limit, the error in the gaps can be this many times the residual.
-_AMPLIFICATION = 1e3
+# These steps go this much further than asked: they are near their end, and the gaps can be far off the residual.
+_AMPLIFICATION = 1e5
 
 
 @dataclass(frozen=True, eq=False)

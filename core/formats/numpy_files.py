@@ -3,9 +3,7 @@
 import io
 import math
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO
@@ -16,13 +14,14 @@ from numpy.lib import format as npy
 
 from core import intake
 from core.errors import InvalidInput, TooLarge
+from core.formats.damage import blaming
 from core.observed import Observed
 
 _NUMERIC_KINDS = "fiub"
 
 
 def read_npy(path: Path, limits: intake.SizeLimits) -> Observed:
-    with _blaming("npy"):
+    with blaming("npy", TokenError):
         with path.open("rb") as file:
             shape, dtype = _header(file)
         limits.check_shape(shape)
@@ -34,7 +33,7 @@ def read_npy(path: Path, limits: intake.SizeLimits) -> Observed:
 
 
 def read_npz(path: Path, limits: intake.SizeLimits, duplicates: intake.Duplicates) -> Observed:
-    with _blaming("npz"):
+    with blaming("npz", TokenError):
         _check_members(path, limits)
         with np.load(path) as members:
             layout = members["format"].item()
@@ -85,12 +84,3 @@ def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
 def _check_numeric(dtype: np.dtype) -> None:
     if dtype.kind not in _NUMERIC_KINDS:
         raise InvalidInput(f"The array must hold real numbers, but its type is {dtype.name}.")
-
-
-@contextmanager
-def _blaming(format_name: str) -> Iterator[None]:
-    damage = ValueError, KeyError, TypeError, EOFError, SyntaxError, RuntimeError, AttributeError, OverflowError
-    try:
-        yield
-    except (*damage, TokenError, zipfile.BadZipFile, zlib.error) as error:
-        raise InvalidInput(f"This is not a valid {format_name} file: it is damaged, or of another format.") from error

@@ -75,6 +75,8 @@ class Fit:
     trial: Surface | None
     """The same fit without the held-out entries."""
     learned: Learned | None = None
+    exact_rank: int | None = None
+    """The rank at which another method has matched the entries."""
 
 
 class Solver(Strict):

@@ -47,17 +47,19 @@ class SpectralSolver(Solver):
     def steps(self, problem: Problem) -> Iterator[Step]: ...
 
     def fit(self, task: Task) -> Fit:
-        holdout = task.holdout
+        holdout, exact_rank = task.holdout, None
         if self.noise is None and not self.states_problem and holdout:
             exact = Search(task, self.seed).find(validate=False)
             if exact is None:
                 return self._fit_to_noise(task, holdout)
-            holdout = holdout if is_well_sampled(task.observed, exact.run.step.estimate.rank) else None
+            exact_rank = exact.run.step.estimate.rank
+            holdout = holdout if is_well_sampled(task.observed, exact_rank) else None
         settled = self.model_copy(update={"noise": self.noise or 0.0, "offsets": bool(self.offsets)})
-        if not (task.validate and holdout):
-            return settled._fit_all(task, None)
-        frame = _frame(holdout.training, task, bool(self.offsets))
-        return settled._fit_all(task, (frame, settled._run(task, frame, holdout.training, "validate").step))
+        trial = None
+        if task.validate and holdout:
+            frame = _frame(holdout.training, task, bool(self.offsets))
+            trial = frame, settled._run(task, frame, holdout.training, "validate").step
+        return replace(settled._fit_all(task, trial), exact_rank=exact_rank)
 
     def _fit_to_noise(self, task: Task, holdout: Holdout) -> Fit:
         trials = [self._trial(task, holdout, offsets) for offsets in self._offsets_to_try(task)]

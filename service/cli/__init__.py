@@ -61,6 +61,76 @@ def worker(data_dir: DataDir = None, workers: Workers = None) -> None:
 
 
 @app.command()
+def complete(
+    files: Annotated[list[Path], typer.Argument(help="CSV, TSV (also .gz), xlsx, Parquet, Matrix Market, npy or npz.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A file, or a folder for several. Left out: CSV on standard output."),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
+    solver: Annotated[str, typer.Option(help="auto, enm, svt, alm, apgl, reweighted or als.")] = "auto",
+    assignments: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A parameter of the solver or the request.")
+    ] = None,
+    top: Annotated[int | None, typer.Option(min=1, help="Write each row's N best unseen columns instead.")] = None,
+    pairs: Annotated[Path | None, typer.Option(help="Write the values of this file's pairs of ids instead.")] = None,
+    filled: Annotated[Path | None, typer.Option(help="Also list the filled cells in this file.")] = None,
+    whole_numbers: Annotated[bool, typer.Option("--whole-numbers", help="Keep whole-number columns whole.")] = False,
+    fill_empty_columns: Annotated[
+        bool, typer.Option("--fill-empty-columns", help="Also fill columns with no entry.")
+    ] = False,
+    missing: Annotated[list[str] | None, typer.Option(help="Another spelling of a gap, such as -200.")] = None,
+    real: Annotated[
+        list[float] | None, typer.Option(help="A value that looks like a code for missing, but is data.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(help="A column to pass through, by name or number from 1.")
+    ] = None,
+    include: Annotated[
+        list[str] | None, typer.Option(help="A column to model although it looks like ids or text.")
+    ] = None,
+    layout: Annotated[str | None, typer.Option(help="wide, or long: row id, column id, value.")] = None,
+    row_id: Annotated[str | None, typer.Option(help="The column that labels the rows.")] = None,
+    col_id: Annotated[str | None, typer.Option(help="A long file's column of column ids.")] = None,
+    value: Annotated[str | None, typer.Option(help="A long file's column of values.")] = None,
+    duplicates: Annotated[str | None, typer.Option(help="For a cell with two values: refuse, mean or last.")] = None,
+    header: Annotated[bool | None, typer.Option(help="Whether the table has a header.")] = None,
+    skip_lines: Annotated[int | None, typer.Option(help="Lines above the header.")] = None,
+    skip_footer: Annotated[int | None, typer.Option(help="Rows at the end that are not data.")] = None,
+    delimiter: Annotated[str | None, typer.Option(help="One character, or tab.")] = None,
+    decimal: Annotated[str | None, typer.Option(help="The decimal mark.")] = None,
+    thousands: Annotated[str | None, typer.Option(help="The mark between thousands.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Such as cp1252.  [default: utf-8]")] = None,
+    sheet: Annotated[str | None, typer.Option(help="The workbook's sheet.")] = None,
+    format: Annotated[str | None, typer.Option(help="The input's format, where its name does not say.")] = None,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only warnings and errors.")] = False,
+) -> None:
+    """Fill the gaps of files, with no server. How to read a file is decided from it, unless an option says.
+
+    Exits with 0 when all is well, 2 when a file or an option is refused, and 3 when a result was written but should
+    not be trusted: not converged, underdetermined, or no better than column means.
+    """
+    given = dict(locals())
+    from core.formats.reading import ReadOptions
+    from service.cli.complete import Order, complete_files
+    from service.cli.files import Destination
+    from service.cli.requests import completion_options, reading_options
+
+    if (top and pairs) or (filled and (len(files) > 1 or filled == output)):
+        raise typer.BadParameter(
+            "--top and --pairs exclude each other, and --filled needs one input and a file of its own."
+        )
+    with _configured() as settings:
+        options = completion_options(solver, assignments or [])
+        reading = reading_options(**{name: given[name] for name in ReadOptions.model_fields})
+        writing = {"whole_numbers": whole_numbers, "fill_empty_columns": fill_empty_columns}
+        order = Order(
+            settings, options, reading, writing, top, pairs, Destination(filled, force) if filled else None, quiet
+        )
+        raise typer.Exit(complete_files(files, output, force, order))
+
+
+@app.command()
 def check(part: Literal["api", "worker"]) -> None:
     """Exit with 0 if this machine's API or worker is up: a health check for containers."""
     from service.cli.health import is_up
@@ -71,12 +141,15 @@ def check(part: Literal["api", "worker"]) -> None:
 
 @contextmanager
 def _configured(**options: Any) -> Iterator["Settings"]:
+    from core.errors import InvalidInput
     from worker import logs
     from worker.settings import StartupError, load_settings
 
     logs.configure()
     try:
         yield load_settings(**{name: value for name, value in options.items() if value is not None})
-    except (StartupError, OSError) as error:
+    except BrokenPipeError:
+        raise
+    except (StartupError, InvalidInput, OSError) as error:
         typer.echo(f"rankfill: {error}", err=True)
         raise typer.Exit(2) from None

@@ -1,0 +1,134 @@
+"""The caller's own table back, with its gaps filled."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import BaseModel, Field
+
+from core.arrays import Flags, Floats, Indices
+from core.errors import InvalidInput
+from core.formats import delimited, parquet, workbook
+from core.formats.document import Source, read_grid
+from core.formats.fills import Fills
+from core.formats.grid import Grid
+from core.formats.number_text import rounded
+from core.formats.plain_tables import OutputFormat, write_tables
+from core.formats.roles import is_text
+from core.formats.tables import LongLines, numbers_of
+from core.intake import SizeLimits
+from core.model import Model
+
+Gaps = tuple[Indices, Indices, Floats]
+"""Rows and columns of the matrix, and their fills."""
+
+
+class FillOptions(BaseModel):
+    whole_numbers: bool = Field(False, description="Round the fills of columns that hold only whole numbers.")
+    fill_empty_columns: bool = Field(False, description="Also fill a column that has no entry at all.")
+
+
+@dataclass(frozen=True, eq=False)
+class Filler:
+    model: Model
+    options: FillOptions
+
+    def gaps(self) -> Iterator[Gaps]:
+        """Every gap of the matrix, in reading order."""
+        wanted = (self.model.observed.col_counts > 0) | self.options.fill_empty_columns
+        for start, stop in self.model.spans():
+            known = self.model.observed.row_block(start, stop)
+            rows, cols = np.nonzero((known.dense(np.ones(len(known))) == 0) & wanted)
+            yield rows + start, cols, self.tidied(self.model.grid(np.arange(start, stop))[rows, cols], cols)
+
+    def tidied(self, values: Floats, cols: Indices) -> Floats:
+        if self.options.whole_numbers:
+            values = np.where(self._is_whole[cols], np.rint(values), values)
+        return rounded(values)
+
+    @cached_property
+    def _is_whole(self) -> Flags:
+        observed = self.model.observed
+        is_fraction = observed.values != np.rint(observed.values)
+        return np.where(observed.col_counts > 0, observed.col_sums(is_fraction * 1.0) == 0, not is_fraction.any())
+
+
+@dataclass(frozen=True, eq=False)
+class FilledTable:
+    source: Source
+    filler: Filler
+    limits: SizeLimits
+
+    def write(self, format: OutputFormat) -> Iterator[bytes]:
+        """In its own format the file is patched, and in another it is laid out anew."""
+        source = self.source
+        check_has_gaps(source)
+        if format == source.options.format == "xlsx":
+            return iter(list(workbook.patched(source.content, source.reading, self.limits, self._fills())))
+        if source.reading.delimiter and format in (source.options.format, "csv"):
+            return delimited.patched(source.content, source.options, source.reading, self._fills())
+        table = self._table()
+        return write_tables(iter([table]), table.shape, format, header=source.reading.header)
+
+    def gaps(self) -> Iterator[Gaps]:
+        return iter([self._blank_lines[1]]) if self.source.reading.layout == "long" else self.filler.gaps()
+
+    def _fills(self) -> Iterator[Fills]:
+        positions = np.array(self.source.reading.positions("number"))
+        if self.source.reading.layout == "wide":
+            return (Fills(rows, positions[cols], values) for rows, cols, values in self.filler.gaps())
+        lines, (_, _, values) = self._blank_lines
+        return iter([Fills(lines, positions.repeat(len(lines)), values)])
+
+    @cached_property
+    def _grid(self) -> Grid:
+        return read_grid(self.source.content, self.source.options, self.limits)
+
+    @cached_property
+    def _blank_lines(self) -> tuple[Indices, Gaps]:
+        lines = LongLines.of(self._grid, self.source.reading, self.source.options)
+        blank = np.flatnonzero(np.isnan(lines.values))
+        rows, cols = lines.rows[blank], lines.cols[blank]
+        return blank, (rows, cols, self.filler.tidied(self.filler.model.cells(rows, cols, "matrix"), cols))
+
+    def _table(self) -> pa.Table:
+        grid, reading = self._grid, self.source.reading
+        positions, numbers = reading.positions("number"), numbers_of(grid, reading, self.source.options)
+        has_gaps = [np.isnan(column).any() for column in numbers]
+        for fills in self._fills():
+            numbers[np.searchsorted(positions, fills.positions), fills.rows] = fills.values
+        columns = list(grid.columns)
+        for position, values, changed in zip(positions, numbers, has_gaps, strict=True):
+            if changed or is_text(columns[position]):
+                columns[position] = _typed_like(columns[position], values)
+        kept = [position for position, column in enumerate(reading.columns) if column.role != "empty"]
+        table = pa.table(
+            [columns[position] for position in kept], [grid.name_of(position) or str(position + 1) for position in kept]
+        )
+        if self.source.options.format == "parquet" and table.schema.types == [column.type for column in grid.columns]:
+            return table.replace_schema_metadata(parquet.metadata_of(self.source.content))
+        return table
+
+
+def check_has_gaps(source: Source) -> None:
+    if source.reading.blank_values == 0:
+        raise InvalidInput(
+            "No line of this long file has a blank value, so there is nothing to fill. Choose what to get: "
+            "leave values blank, give `pairs` in a second file, or ask for each row's `top` columns."
+        )
+
+
+def _typed_like(column: pa.ChunkedArray, values: Floats) -> pa.Array:
+    """A column keeps its type where that holds the fills. Known integers then keep all their digits."""
+    filled = pa.array(values, from_pandas=True)
+    if pa.types.is_floating(column.type):
+        return filled.cast(column.type, safe=False)
+    if pa.types.is_integer(column.type):
+        with suppress(pa.ArrowInvalid):
+            is_known = pc.equal(column.cast(pa.float64(), safe=False), filled).fill_null(False)
+            return pc.if_else(is_known, column, pc.if_else(is_known, 0.0, filled).cast(column.type))
+    return filled

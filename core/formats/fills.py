@@ -1,0 +1,26 @@
+"""The numbers to write into a table, by their place in it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from core.arrays import Floats, Indices
+from core.formats.number_text import as_text
+
+
+@dataclass(frozen=True, eq=False)
+class Fills:
+    """Whole rows' worth, in reading order. Rows count the table's rows of data, and positions all of its columns."""
+
+    rows: Indices
+    positions: Indices
+    values: Floats
+
+
+def by_row(blocks: Iterable[Fills], decimal: str = ".") -> Iterator[tuple[int, list[int], list[str]]]:
+    for fills in blocks:
+        rows, positions, texts = fills.rows.tolist(), fills.positions.tolist(), as_text(fills.values, decimal)
+        for start, stop in pairwise([*np.flatnonzero(np.diff(fills.rows, prepend=-1)).tolist(), len(rows)]):
+            yield rows[start], positions[start:stop], texts[start:stop]

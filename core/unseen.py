@@ -1,0 +1,23 @@
+"""Values for ids that the fit has never seen."""
+
+import numpy as np
+
+from core.arrays import Floats, Indices
+from core.model import Model, View
+
+
+def cells_or_averages(model: Model, rows: Indices, cols: Indices, view: View) -> Floats:
+    """An index of -1 stands for the average row or column, which leaves the other line's offset."""
+    values, unknown = model.cells(np.maximum(rows, 0), np.maximum(cols, 0), view), (rows < 0) | (cols < 0)
+    if not unknown.any():
+        return values
+    rows, cols, surface, limits = rows[unknown], cols[unknown], model.surface, model.limits
+    left, right = surface.row_factors(rows), surface.col_factors(cols)
+    left[rows < 0] = surface.row_factors(np.arange(model.shape[0])).mean(axis=0)
+    right[cols < 0] = surface.col_factors(np.arange(model.shape[1])).mean(axis=0)
+    averages = np.einsum("ik,ik->i", left, right)
+    if model.spread and (errors := model.errors_of(view)):
+        averages += errors * np.append(model.spread.deviations, model.spread.deviations.max())[cols]
+    lower, upper = np.append(limits.lower, limits.lower.min()), np.append(limits.upper, limits.upper.max())
+    values[unknown] = np.clip(averages, lower[cols], upper[cols])
+    return values

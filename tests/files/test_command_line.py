@@ -1,0 +1,89 @@
+"""`rankfill complete`"""
+
+import gzip
+import os
+import pty
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from tests.files.tables import CLEAN, RATINGS
+from tests.harness import RANKFILL
+
+FILLED = CLEAN.replace(",,", ",7,").replace("9,\n", "9,22.5\n")
+
+
+@pytest.fixture
+def run(tmp_path):
+    (tmp_path / "in.csv").write_text(CLEAN)
+
+    def complete(*arguments):
+        done = subprocess.run([RANKFILL, "complete", *arguments], cwd=tmp_path, capture_output=True, text=True)
+        assert "Traceback" not in done.stderr
+        return done
+
+    return complete
+
+
+def test_csv_goes_to_standard_output_and_the_summary_to_standard_error(run):
+    done = run("in.csv")
+    assert (done.returncode, done.stdout) == (0, FILLED)
+    assert "read 4 x 3" in done.stderr
+    assert "filled 2 cells; rank 1" in done.stderr
+
+
+def test_no_file_is_replaced_unasked(run, tmp_path):
+    assert (run("in.csv", "-o", "in.csv").returncode, (tmp_path / "in.csv").read_text()) == (2, CLEAN)
+    assert (run("in.csv", "-o", "in.csv", "--force").returncode, (tmp_path / "in.csv").read_text()) == (0, FILLED)
+    assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+
+
+def test_many_files_and_one_that_is_bad(run, tmp_path):
+    (tmp_path / "bad.csv").write_text(CLEAN.replace("12.5", "x"))
+    (tmp_path / "packed.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    np.save(tmp_path / "array.npy", [[1, 2], [2, 4], [3, np.nan]])
+    done = run("bad.csv", "in.csv", "packed.csv.gz", "array.npy", "-o", "out")
+    assert (done.returncode, "bad.csv: The cell at line 3" in done.stderr, "--missing" in done.stderr) == (
+        2,
+        True,
+        True,
+    )
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["array.npy", "in.csv", "packed.csv.gz"]
+    assert gzip.decompress((tmp_path / "out/packed.csv.gz").read_bytes()).decode() == FILLED
+    assert np.load(tmp_path / "out/array.npy")[2, 1] == pytest.approx(6)
+
+
+def test_a_doubtful_result_is_written_with_its_own_status(run):
+    done = run("in.csv", "--solver", "enm", "--set", "max_iterations=1")
+    assert (done.returncode, "not_converged" in done.stderr, len(done.stdout.splitlines())) == (3, True, 5)
+
+
+def test_a_long_file(run, tmp_path):
+    (tmp_path / "long.csv").write_text(RATINGS.removesuffix("7.0,y,\n"))
+    (tmp_path / "asked.csv").write_text("user,item\n7.0,y\n")
+    assert "--top" in run("long.csv", "--layout", "long").stderr
+    assert run("long.csv", "--layout", "long", "--top", "3").stdout == "user,item,rating\n7.0,y,6.0\n"
+    assert run("long.csv", "--layout", "long", "--pairs", "asked.csv").stdout.endswith("7.0,y,6.0,False\n")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["nothing.csv"], ["in.csv", "--solver", "x"], ["in.csv", "--set", "tau=1"], ["in.csv", "-o", "no/x.csv"]],
+)
+def test_a_bad_call_is_refused(run, arguments):
+    done = run(*arguments)
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
+
+
+def test_progress_shows_on_a_terminal(run, tmp_path):
+    screen, terminal = pty.openpty()
+    options = {"cwd": tmp_path, "stderr": terminal, "env": os.environ | {"TERM": "xterm"}, "check": True}
+    subprocess.run([RANKFILL, "complete", "in.csv", "-o", "out.csv"], **options)
+    assert b"iteration" in os.read(screen, 1 << 16)
+
+
+def test_help_loads_no_numerics():
+    code = "import sys, service.cli; print({'numpy', 'numba', 'pydantic'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,0 +1,153 @@
+"""A file as people save it gives the numbers of the clean one, or a message that names the cause."""
+
+import gzip
+import io
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core.errors import InvalidInput, TooLarge
+from core.intake import SizeLimits
+from tests.files.tables import CLEAN, NUMBERS, RATINGS, numbers, read, workbook, written
+
+FRAME = pd.read_csv(io.StringIO(CLEAN))
+RESAVED = {
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "bare CR": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.rstrip(),
+    "titles": "Results for 2024\n\nSource: the lab\n" + CLEAN,
+    "padded titles": "Results,,,\nYear,2024,,\n,,,\n" + CLEAN,
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "units line": CLEAN.replace("c\n", "c\n,kg,m,s\n", 1),
+    "a line of groups": "who,size,size,size\n" + CLEAN,
+    "a row of totals": CLEAN + "Total,12,17,37.5\n",
+    "empty rows": CLEAN.replace("\nbob", "\n\n,,,\n  \nbob") + ",,,\n\n",
+    "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "some trailing separators": CLEAN.replace("12.5\n", "12.5,\n"),
+    "spaces": CLEAN.replace(",", " , "),
+    "all quoted": FRAME.to_csv(index=False, quoting=1),
+    "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
+    "pandas index": FRAME.to_csv(),
+    "no header": CLEAN.partition("\n")[2],
+    "years as names": CLEAN.replace("a,b,c", "2001,2002,2003"),
+    "numbered columns": pd.DataFrame(NUMBERS).to_csv(index=False),
+    "a line break in a label": CLEAN.replace("bob", '"bob, ""b""\n2nd"'),
+    "an id and a date": FRAME.assign(patient_id=[5, 9, 2, 4], seen="01/02/2024").to_csv(index=False),
+    **{f"gaps as {gap}": FRAME.to_csv(index=False, na_rep=gap) for gap in ("NA", "NaN", "n/a", "NULL", "?", "#N/A")},
+}
+
+
+@pytest.mark.parametrize("kind", RESAVED)
+def test_a_resaved_csv_is_read_and_written_back_as_typed(kind):
+    document = read(RESAVED[kind])
+    assert np.array_equal(numbers(document), NUMBERS, equal_nan=True)
+    filled = written(document).decode()
+    assert np.allclose(
+        numbers(read(filled, header=document.source.reading.header)), np.outer([1.5, 2.5, 3.5, 4.5], [1, 2, 5])
+    )
+    changed = [
+        new for old, new in zip(RESAVED[kind].splitlines(True), filled.splitlines(True), strict=True) if old != new
+    ]
+    assert len(changed) == 2
+
+
+def test_other_formats_give_the_same_numbers():
+    rows = [["Title"], [], list(FRAME), *FRAME.astype(object).where(FRAME.notna(), None).to_numpy().tolist()]
+    market = "%%MatrixMarket matrix coordinate real general\n4 3 10\n"
+    market += "".join(f"{i + 1} {j + 1} {NUMBERS[i, j]}\n" for i, j in np.argwhere(~np.isnan(NUMBERS)))
+    for content, format_name in (
+        (gzip.compress(CLEAN.encode()), "csv"),
+        (workbook([["Only notes here"]], rows), "xlsx"),
+        (FRAME.to_parquet(), "parquet"),
+        (market, "mtx"),
+    ):
+        assert np.array_equal(numbers(read(content, format_name)), NUMBERS, equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "expected"),
+    [
+        ("1,2,3\n2,4,6\n3,6,\n", {}, [[1, 2, 3], [2, 4, 6], [3, 6, np.nan]]),
+        ("1 2\n2 4\n3 nan\n", {}, [[1, 2], [2, 4], [3, np.nan]]),
+        ('a,b\n"1,234.5",2\n3,"12,000"\n', {}, [[1234.5, 2], [3, 12000]]),
+        ("a;b\n1.234,5;2\n3;-0,5\n", {}, [[1234.5, 2], [3, -0.5]]),
+        ("a;b\n1.234;2\n3;5\n", {"decimal": ","}, [[1234, 2], [3, 5]]),
+        ("a;b\n-200,0;2\n3,5;-200\n", {"missing": ["-200"]}, [[np.nan, 2], [3.5, np.nan]]),
+        ("a,b\n1,none given\n2,3\n4,5\n", {"missing": ["none given"]}, [[1, np.nan], [2, 3], [4, 5]]),
+        ("id,y,x\n1,0,5\n2,1,6\n", {"exclude": ["Y"], "include": ["1"]}, [[1, 5], [2, 6]]),
+        ("é,b\n1,2\n".encode("cp1252"), {"encoding": "cp1252"}, [[1, 2]]),
+        ("a\tb\n1\t2\n".encode("utf-16"), {"encoding": "utf-16"}, [[1, 2]]),
+        ("5,6\n7,8\n1,2\n", {"skip_lines": 1, "header": True}, [[1, 2]]),
+        ("1,1,5\n1,2,6\n2,1,7\n", {"layout": "long"}, [[5, 6], [7, np.nan]]),
+        ("score,who,what\n5,a,x\n6,a,y\n7,b,x\n", {}, [[5, 6], [7, np.nan]]),
+        ("u,i,r\na,x,1\na,x,3\n", {"layout": "long", "duplicates": "mean"}, [[2]]),
+    ],
+)
+def test_notations_and_options(content, options, expected):
+    assert np.array_equal(numbers(read(content, **options)), expected, equal_nan=True)
+
+
+CODED = "a,b\n" + "".join(f"{-200 if i % 5 == 0 else i},{-200 if i % 7 == 0 else i / 2}\n" for i in range(1, 30))
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "words"),
+    [
+        (CLEAN.replace("12.5", "twelve"), {}, "line 3, column 4 (c) is not a number"),
+        ("Title\n\n" + CLEAN.replace("12.5", "inf"), {}, "line 5, column 4 (c) is infinite"),
+        ("1.5,x,3\n2,4,6\n3,6,9\n", {}, "line 1, column 2 is not a number"),
+        ("a;b\n1,234;2\n3;5\n", {}, "decimals or thousands"),
+        ("101,205,307\n" + "1.5,2.5,3.5\n" * 5, {}, "Line 1 may be a header"),
+        (CLEAN.replace("5,12.5", "12.5"), {}, "Line 3 has 3 cells"),
+        (CLEAN.replace("12.5", "12.5,1"), {}, "Line 3 has 5 cells"),
+        (CLEAN.replace("name,", ""), {}, "The header has 3 names"),
+        (CLEAN.replace("bob", '"bob'), {}, "never closed"),
+        ("a,b\n1,5%\n2,7%\n3,\n", {}, "column 2 (b), the numbers have a unit"),
+        ("a,b\nx,y\nz,w\n", {}, "no column of numbers"),
+        ("", {}, "no rows"),
+        ("a,b\n", {}, "no rows"),
+        ("é,b\n1,2\n".encode("cp1252"), {}, "`encoding`"),
+        (CLEAN, {"encoding": "nonsense"}, "`encoding`"),
+        (CLEAN, {"exclude": ["d"]}, "no column d"),
+        (CODED, {}, "-200 stands in 9 cells"),
+        (RATINGS + "7,x,5\n", {"layout": "long"}, "line 2 and line 8 is given twice"),
+        (RATINGS + ",x,5\n", {"layout": "long"}, "line 8, column 1 (user) is empty"),
+        (b"PK\x03\x04 broken", {"format": "xlsx"}, "not a valid xlsx"),
+        (workbook([[1, 2]]), {"format": "xlsx", "sheet": "x"}, "no such sheet"),
+        (b"PAR1", {"format": "parquet"}, "not a valid Parquet"),
+        ("%%MatrixMarket matrix coordinate pattern general\n1 1 1\n1 1\n", {"format": "mtx"}, "real numbers"),
+    ],
+)
+def test_what_cannot_be_read_is_named(content, options, words):
+    with pytest.raises(InvalidInput, match=re.escape(words)):
+        read(content, **options)
+
+
+def test_a_code_can_be_declared_either_way():
+    assert [len(read(CODED, **option).observed) for option in ({"missing": ["-200"]}, {"real": [-200]})] == [49, 58]
+
+
+def test_ids_that_look_like_numbers_are_kept_as_typed():
+    assert read(RATINGS, layout="long").labels.rows.array.to_pylist() == ["7", "007", "7.0"]
+
+
+def test_a_file_that_unpacks_past_the_limit():
+    with pytest.raises(TooLarge, match="1,000"):
+        read(gzip.compress(b"1,2\n" * 10_000), limits=SizeLimits(10**6, 10**6, 1000))
+
+
+@given(st.text(alphabet='0123456789,;."\n\r\t -eNAa\ufeff', max_size=60))
+def test_any_text_is_read_or_refused_and_what_is_read_can_be_written(content):
+    try:
+        document = read(content)
+        filled = written(document).decode()
+    except InvalidInput:
+        return
+    assert len(filled) >= len(content) - 3 * np.isnan(numbers(document)).sum() - content.count(" ") - content.count('"')
