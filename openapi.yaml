@@ -64,7 +64,7 @@ paths:
       tags:
       - matrices
       summary: Upload Matrix
-      description: 'Store a file, for jobs to name by `matrix_id`.
+      description: 'Store a file, for jobs to name by `matrix_id`. For a table, the reply says how it was read.
 
 
         In `npy`, NaN is missing. `npz` is what `scipy.sparse.save_npz` writes: stored entries, zeros too, are observed.'
@@ -78,10 +78,184 @@ paths:
         required: true
         schema:
           enum:
+          - csv
+          - tsv
+          - xlsx
+          - parquet
+          - mtx
           - npy
           - npz
           type: string
+          description: '`csv` and `tsv` may be gzipped.'
           title: Format
+        description: '`csv` and `tsv` may be gzipped.'
+      - name: layout
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - wide
+            - long
+            type: string
+          - type: 'null'
+          description: '`long` is one entry a line: row id, column id, value.'
+          title: Layout
+        description: '`long` is one entry a line: row id, column id, value.'
+      - name: missing
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+          description: More spellings of a gap, such as -200.
+          default: []
+          title: Missing
+        description: More spellings of a gap, such as -200.
+      - name: real
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            type: number
+          description: Values that look like a code for missing, but are data.
+          default: []
+          title: Real
+        description: Values that look like a code for missing, but are data.
+      - name: exclude
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+          description: Columns that pass through and stay out of the model.
+          default: []
+          title: Exclude
+        description: Columns that pass through and stay out of the model.
+      - name: include
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+          description: Columns to model although they look like ids or text.
+          default: []
+          title: Include
+        description: Columns to model although they look like ids or text.
+      - name: row_id
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The column that labels the rows.
+          title: Row Id
+        description: The column that labels the rows.
+      - name: col_id
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: In a long file, the column that holds the column ids.
+          title: Col Id
+        description: In a long file, the column that holds the column ids.
+      - name: value
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: In a long file, the column that holds the values.
+          title: Value
+        description: In a long file, the column that holds the values.
+      - name: header
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          title: Header
+      - name: skip_lines
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: integer
+            maximum: 1000000
+            minimum: 0
+          - type: 'null'
+          description: Lines above the header, or above the data.
+          title: Skip Lines
+        description: Lines above the header, or above the data.
+      - name: skip_footer
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: integer
+            minimum: 0
+          - type: 'null'
+          description: Rows at the end that are not data, such as totals.
+          title: Skip Footer
+        description: Rows at the end that are not data, such as totals.
+      - name: delimiter
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            pattern: ^([\t !#-/:-@\[-`{-~]|tab)$
+          - type: 'null'
+          title: Delimiter
+      - name: decimal
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - .
+            - ','
+            type: string
+          - type: 'null'
+          title: Decimal
+      - name: thousands
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - .
+            - ','
+            - ' '
+            - ''''
+            type: string
+          - type: 'null'
+          title: Thousands
+      - name: encoding
+        in: query
+        required: false
+        schema:
+          type: string
+          maxLength: 40
+          default: utf-8
+          title: Encoding
+      - name: sheet
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Sheet
       - name: duplicates
         in: query
         required: false
@@ -91,8 +265,10 @@ paths:
           - mean
           - last
           type: string
+          description: What to do when a cell is given two values.
           default: refuse
           title: Duplicates
+        description: What to do when a cell is given two values.
       - name: Idempotency-Key
         in: header
         required: false
@@ -372,9 +548,11 @@ paths:
       description: 'Stream one of the job''s arrays.
 
 
-        A completion has `matrix` and `fitted`; `lower` and `upper` with an interval; `draw` with draws; and the parts of
+        A completion has `matrix` and `fitted`; `lower` and `upper` with an interval; `draw` with draws; the lists `filled`
 
-        `u @ diag(s) @ vt + outer(row_offsets, col_scales) + outer(row_scales, col_offsets)`.'
+        and `top`; and the parts of `u @ diag(s) @ vt + outer(row_offsets, col_scales) + outer(row_scales, col_offsets)`.
+
+        For an uploaded table, `matrix` in a table format is that table, with its gaps filled.'
       operationId: download_array
       security:
       - ApiKey: []
@@ -392,6 +570,24 @@ paths:
         schema:
           type: string
           title: Job Id
+      - name: whole_numbers
+        in: query
+        required: false
+        schema:
+          type: boolean
+          description: Round the fills of columns that hold only whole numbers.
+          default: false
+          title: Whole Numbers
+        description: Round the fills of columns that hold only whole numbers.
+      - name: fill_empty_columns
+        in: query
+        required: false
+        schema:
+          type: boolean
+          description: Also fill a column that has no entry at all.
+          default: false
+          title: Fill Empty Columns
+        description: Also fill a column that has no entry at all.
       - name: format
         in: query
         required: false
@@ -399,6 +595,10 @@ paths:
           enum:
           - npy
           - csv
+          - tsv
+          - xlsx
+          - parquet
+          - mtx
           type: string
           default: npy
           title: Format
@@ -408,10 +608,21 @@ paths:
         schema:
           type: integer
           minimum: 0
-          description: Which `draw`.
+          description: 'For `draw`: which one.'
           default: 0
           title: Index
-        description: Which `draw`.
+        description: 'For `draw`: which one.'
+      - name: n
+        in: query
+        required: false
+        schema:
+          type: integer
+          minimum: 1
+          exclusiveMaximum: 2147483648
+          description: 'For `top`: how many columns for each row.'
+          default: 10
+          title: N
+        description: 'For `top`: how many columns for each row.'
       responses:
         '200':
           description: Successful Response
@@ -423,6 +634,237 @@ paths:
         default:
           description: An error. `detail` names the cause.
           content: *id001
+  /v1/jobs/{job_id}/pairs:
+    post:
+      tags:
+      - results
+      summary: Fill Pairs
+      description: Send a table of row ids and column ids, and get it back as CSV with their values.
+      operationId: fill_pairs
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+      - name: format
+        in: query
+        required: true
+        schema:
+          enum:
+          - csv
+          - tsv
+          - xlsx
+          - parquet
+          - mtx
+          - npy
+          - npz
+          type: string
+          description: '`csv` and `tsv` may be gzipped.'
+          title: Format
+        description: '`csv` and `tsv` may be gzipped.'
+      - name: layout
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - wide
+            - long
+            type: string
+          - type: 'null'
+          description: '`long` is one entry a line: row id, column id, value.'
+          title: Layout
+        description: '`long` is one entry a line: row id, column id, value.'
+      - name: missing
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+          description: More spellings of a gap, such as -200.
+          default: []
+          title: Missing
+        description: More spellings of a gap, such as -200.
+      - name: real
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            type: number
+          description: Values that look like a code for missing, but are data.
+          default: []
+          title: Real
+        description: Values that look like a code for missing, but are data.
+      - name: exclude
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+          description: Columns that pass through and stay out of the model.
+          default: []
+          title: Exclude
+        description: Columns that pass through and stay out of the model.
+      - name: include
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+          description: Columns to model although they look like ids or text.
+          default: []
+          title: Include
+        description: Columns to model although they look like ids or text.
+      - name: row_id
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The column that labels the rows.
+          title: Row Id
+        description: The column that labels the rows.
+      - name: col_id
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: In a long file, the column that holds the column ids.
+          title: Col Id
+        description: In a long file, the column that holds the column ids.
+      - name: value
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: In a long file, the column that holds the values.
+          title: Value
+        description: In a long file, the column that holds the values.
+      - name: header
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          title: Header
+      - name: skip_lines
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: integer
+            maximum: 1000000
+            minimum: 0
+          - type: 'null'
+          description: Lines above the header, or above the data.
+          title: Skip Lines
+        description: Lines above the header, or above the data.
+      - name: skip_footer
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: integer
+            minimum: 0
+          - type: 'null'
+          description: Rows at the end that are not data, such as totals.
+          title: Skip Footer
+        description: Rows at the end that are not data, such as totals.
+      - name: delimiter
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            pattern: ^([\t !#-/:-@\[-`{-~]|tab)$
+          - type: 'null'
+          title: Delimiter
+      - name: decimal
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - .
+            - ','
+            type: string
+          - type: 'null'
+          title: Decimal
+      - name: thousands
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - .
+            - ','
+            - ' '
+            - ''''
+            type: string
+          - type: 'null'
+          title: Thousands
+      - name: encoding
+        in: query
+        required: false
+        schema:
+          type: string
+          maxLength: 40
+          default: utf-8
+          title: Encoding
+      - name: sheet
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Sheet
+      - name: duplicates
+        in: query
+        required: false
+        schema:
+          enum:
+          - refuse
+          - mean
+          - last
+          type: string
+          description: What to do when a cell is given two values.
+          default: refuse
+          title: Duplicates
+        description: What to do when a cell is given two values.
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+      requestBody:
+        required: true
+        content:
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
   /v1/jobs/{job_id}/predict:
     post:
       tags:
@@ -522,6 +964,183 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/TopRequest'
+  /v1/jobs/{job_id}/labels:
+    get:
+      tags:
+      - results
+      summary: Get Labels
+      description: The labels that a file gave to the matrix's rows and columns, and so to the factors'.
+      operationId: get_labels
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/JobLabels'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+  /v1/batches:
+    post:
+      tags:
+      - batches
+      summary: Create Batch
+      description: Queue many completions, all or none. An item that is not valid becomes a failed job, with its reason.
+      operationId: create_batch
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          description: Sent again with the same body, it gives the same reply and starts nothing new.
+          default: ''
+          title: Idempotency-Key
+        description: Sent again with the same body, it gives the same reply and starts nothing new.
+      responses:
+        '202':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Batch'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/BatchRequest'
+  /v1/batches/{batch_id}:
+    get:
+      tags:
+      - batches
+      summary: Get Batch
+      description: How far the batch has come.
+      operationId: get_batch
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: batch_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Batch Id
+      - name: Prefer
+        in: header
+        required: false
+        schema:
+          type: string
+          description: '`wait=N` holds the reply until the job ends, for N seconds and 60 at most.'
+          default: ''
+          title: Prefer
+        description: '`wait=N` holds the reply until the job ends, for N seconds and 60 at most.'
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Batch'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+    delete:
+      tags:
+      - batches
+      summary: Delete Batch
+      description: Remove the batch, its jobs and their data.
+      operationId: delete_batch
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: batch_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Batch Id
+      responses:
+        '204':
+          description: Successful Response
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+  /v1/batches/{batch_id}/results:
+    get:
+      tags:
+      - batches
+      summary: Download Batch Results
+      description: 'One line of JSON an item, in the order sent: the job as it stands, with its `custom_id`.'
+      operationId: download_batch_results
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: batch_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Batch Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+  /v1/batches/{batch_id}/cancel:
+    post:
+      tags:
+      - batches
+      summary: Cancel Batch
+      description: Stop every job of the batch that has not ended.
+      operationId: cancel_batch
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: batch_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Batch Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Batch'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
   /healthz:
     get:
       tags:
@@ -821,6 +1440,70 @@ components:
       - name
       title: Auto
       type: object
+    Batch:
+      properties:
+        id:
+          type: string
+        total:
+          type: integer
+        done:
+          type: boolean
+        counts:
+          $ref: '#/components/schemas/Counts'
+        created_at:
+          type: string
+          format: date-time
+        expires_at:
+          type: string
+          format: date-time
+          description: Moves on for as long as any of its jobs exists.
+      type: object
+      required:
+      - id
+      - total
+      - done
+      - counts
+      - created_at
+      - expires_at
+      title: Batch
+    BatchItem:
+      additionalProperties: false
+      properties:
+        custom_id:
+          description: Your name for the item, unique in the batch.
+          maxLength: 200
+          minLength: 1
+          type: string
+        request:
+          $ref: '#/components/schemas/CompletionRequest'
+      required:
+      - custom_id
+      - request
+      title: BatchItem
+      type: object
+    BatchRequest:
+      additionalProperties: false
+      examples:
+      - items:
+        - custom_id: a
+          request:
+            matrix:
+            - - 1
+              - 2
+            - - 2
+              - 4
+            - - 3
+              - null
+      properties:
+        items:
+          items:
+            $ref: '#/components/schemas/BatchItem'
+          minItems: 1
+          type: array
+      required:
+      - items
+      title: BatchRequest
+      type: object
     Bounds:
       additionalProperties: false
       description: 'Limits on the fills: for the whole matrix, and for single columns in its place. Observed cells stay as
@@ -858,6 +1541,28 @@ components:
       - column
       title: ColumnBounds
       type: object
+    ColumnReading:
+      properties:
+        name:
+          anyOf:
+          - type: string
+          - type: 'null'
+        role:
+          type: string
+          enum:
+          - number
+          - id
+          - text
+          - empty
+          - excluded
+          - row_id
+          - col_id
+          description: Only `number` columns are modelled and filled.
+      type: object
+      required:
+      - name
+      - role
+      title: ColumnReading
     ColumnValidation:
       properties:
         column:
@@ -1144,6 +1849,26 @@ components:
       - lower
       - upper
       title: CompletionResult
+    Counts:
+      properties:
+        queued:
+          type: integer
+        running:
+          type: integer
+        succeeded:
+          type: integer
+        failed:
+          type: integer
+        canceled:
+          type: integer
+      type: object
+      required:
+      - queued
+      - running
+      - succeeded
+      - failed
+      - canceled
+      title: Counts
     Enm:
       additionalProperties: false
       description: 'Entropy minimisation (Tran, Huang, Chin and Tran, 2016).
@@ -1308,6 +2033,14 @@ components:
             format: date-time
           - type: 'null'
           description: Null until the job ends, and for one that is kept.
+        batch_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+        custom_id:
+          anyOf:
+          - type: string
+          - type: 'null'
         webhook_state:
           anyOf:
           - type: string
@@ -1332,6 +2065,8 @@ components:
       - started_at
       - completed_at
       - expires_at
+      - batch_id
+      - custom_id
       - webhook_state
       - result
       title: Job
@@ -1347,6 +2082,25 @@ components:
       - code
       - message
       title: JobError
+    JobLabels:
+      properties:
+        rows:
+          anyOf:
+          - items:
+              type: string
+            type: array
+          - type: 'null'
+        cols:
+          anyOf:
+          - items:
+              type: string
+            type: array
+          - type: 'null'
+      type: object
+      required:
+      - rows
+      - cols
+      title: JobLabels
     JobPage:
       properties:
         jobs:
@@ -1401,6 +2155,14 @@ components:
             format: date-time
           - type: 'null'
           description: Null until the job ends, and for one that is kept.
+        batch_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+        custom_id:
+          anyOf:
+          - type: string
+          - type: 'null'
         webhook_state:
           anyOf:
           - type: string
@@ -1421,6 +2183,8 @@ components:
       - started_at
       - completed_at
       - expires_at
+      - batch_id
+      - custom_id
       - webhook_state
       title: JobSummary
     PredictRequest:
@@ -1434,24 +2198,38 @@ components:
         - 0
       properties:
         rows:
-          items:
-            exclusiveMaximum: 2147483648
-            minimum: 0
-            type: integer
-          type: array
+          anyOf:
+          - items:
+              exclusiveMaximum: 2147483648
+              minimum: 0
+              type: integer
+            type: array
+          - type: 'null'
         cols:
-          items:
-            exclusiveMaximum: 2147483648
-            minimum: 0
-            type: integer
-          type: array
+          anyOf:
+          - items:
+              exclusiveMaximum: 2147483648
+              minimum: 0
+              type: integer
+            type: array
+          - type: 'null'
+        row_labels:
+          anyOf:
+          - items:
+              type: string
+            type: array
+          - type: 'null'
+          description: In place of `rows`, for a file with labels.
+        col_labels:
+          anyOf:
+          - items:
+              type: string
+            type: array
+          - type: 'null'
         fitted:
           default: false
           description: The model's own value, also where a cell was observed.
           type: boolean
-      required:
-      - rows
-      - cols
       title: PredictRequest
       type: object
     Predictions:
@@ -1473,11 +2251,19 @@ components:
               type: number
             type: array
           - type: 'null'
+        unknown:
+          anyOf:
+          - items:
+              type: boolean
+            type: array
+          - type: 'null'
+          description: 'With labels: true where one is new, and an average stands in.'
       type: object
       required:
       - values
       - lower
       - upper
+      - unknown
       title: Predictions
     Problem:
       description: An error, as RFC 9457 describes it.
@@ -1523,6 +2309,68 @@ components:
       - seconds
       title: Progress
       description: The latest iteration.
+    Reading:
+      properties:
+        layout:
+          type: string
+          enum:
+          - wide
+          - long
+        header:
+          type: boolean
+        skip_lines:
+          type: integer
+          description: Lines above the header, or above the data.
+        skip_footer:
+          type: integer
+        first_data_line:
+          type: integer
+        empty_rows_skipped:
+          type: integer
+        delimiter:
+          anyOf:
+          - type: string
+          - type: 'null'
+        decimal:
+          type: string
+        thousands:
+          anyOf:
+          - type: string
+          - type: 'null'
+        sheet:
+          anyOf:
+          - type: string
+          - type: 'null'
+        row_id:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: The number, from 1, of the column that labels the rows.
+        columns:
+          items:
+            $ref: '#/components/schemas/ColumnReading'
+          type: array
+        blank_values:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: In a long file, the lines whose value is to be filled.
+      type: object
+      required:
+      - layout
+      - header
+      - skip_lines
+      - skip_footer
+      - first_data_line
+      - empty_rows_skipped
+      - delimiter
+      - decimal
+      - thousands
+      - sheet
+      - row_id
+      - columns
+      title: Reading
+      description: How a table was read.
     ResultWarning:
       properties:
         code:
@@ -1597,6 +2445,16 @@ components:
       properties:
         row:
           type: integer
+        row_label:
+          anyOf:
+          - type: string
+          - type: 'null'
+        col_labels:
+          anyOf:
+          - items:
+              type: string
+            type: array
+          - type: 'null'
         cols:
           items:
             type: integer
@@ -1609,6 +2467,8 @@ components:
       type: object
       required:
       - row
+      - row_label
+      - col_labels
       - cols
       - values
       title: RowTop
@@ -1645,6 +2505,11 @@ components:
           type: integer
         n_observed:
           type: integer
+        reading:
+          anyOf:
+          - $ref: '#/components/schemas/Reading'
+          - type: 'null'
+          description: For a table.
         created_at:
           type: string
           format: date-time
@@ -1659,6 +2524,7 @@ components:
       - n_rows
       - n_cols
       - n_observed
+      - reading
       - created_at
       - expires_at
       title: StoredMatrix
@@ -1754,6 +2620,12 @@ components:
             type: array
           - type: 'null'
           description: 'Left out: every row.'
+        row_labels:
+          anyOf:
+          - items:
+              type: string
+            type: array
+          - type: 'null'
         n:
           default: 10
           exclusiveMaximum: 2147483648
@@ -1778,6 +2650,13 @@ components:
               - type: 'null'
             type: array
           type: array
+        col_labels:
+          anyOf:
+          - items:
+              type: string
+            type: array
+          - type: 'null'
+          description: 'The labels of these rows'' columns: any of the job''s, in any order.'
       required:
       - matrix
       title: TransformRequest

@@ -14,7 +14,7 @@ from service.access import Access
 from service.backend import Backend
 from service.changes import Changes
 from service.middleware import Envelope
-from service.routes import arrays, jobs, matrices, operations, queries, submit
+from service.routes import arrays, batches, jobs, matrices, operations, queries, submit
 from worker.jobs.errors import Unavailable
 from worker.logs import log_failure
 from worker.reconciler import Reconciler
@@ -34,7 +34,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     webhooks.check_settings(settings)
     app.state.settings, app.state.access = settings, Access(settings)
-    for module in submit, matrices, jobs, arrays, queries, operations:
+    for module in submit, matrices, jobs, arrays, queries, batches, operations:
         app.include_router(module.router)
     app.add_middleware(Envelope, access=app.state.access)
     problems.install(app)

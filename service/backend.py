@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 
+from worker.jobs.batches import Batches
 from worker.jobs.database import Database
 from worker.jobs.errors import Unavailable
 from worker.jobs.manager import Jobs
@@ -19,6 +20,7 @@ class Backend:
         self.database = Database(settings)
         self.store = self.database.store
         self.jobs = Jobs(self.database)
+        self.batches = Batches(self.jobs)
         self.matrices = Matrices(self.database)
 
     def __reduce__(self) -> tuple[object, ...]:

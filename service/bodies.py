@@ -3,9 +3,8 @@
 import hashlib
 import os
 import re
-import zlib
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,14 +16,18 @@ from fastapi import HTTPException, Request
 from pydantic import BaseModel, ValidationError
 
 from core.errors import InvalidInput, TooLarge
+from core.formats.compression import unpacked
 from service.backend import Backend
-from service.problems import Malformed, describe
+from service.messages import describe
+from service.problems import Malformed
 from worker.settings import MIB, Settings
 
 _M = TypeVar("_M", bound=BaseModel)
 _T = TypeVar("_T")
 
 _IN_MEMORY = MIB // 2
+# Files are often compressed, and hold far more than their size suggests.
+_SMALL_FILE = MIB // 16
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _DEPTH_CHANGE = bytes(1 if byte in b"[{" else 255 for byte in range(256))
 _NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"[]{}")
@@ -36,6 +39,11 @@ class Body:
 
     content: bytes | Path
     size: int
+
+    @property
+    def path(self) -> Path:
+        assert isinstance(self.content, Path), "received with as_file"
+        return self.content
 
     def digest(self) -> str:
         if isinstance(self.content, bytes):
@@ -51,7 +59,11 @@ class Body:
     async def handled_by(self, function: Callable[..., _T], *args: Any) -> _T:
         """function(*args, body). Parsing holds the interpreter's lock, so a large body goes to a helper process."""
         work = partial(function, *args, self)
-        return await (to_thread.run_sync(work) if self.size <= _IN_MEMORY else to_process.run_sync(work))
+        return await (
+            to_thread.run_sync(work)
+            if isinstance(self.content, bytes) or self.size < _SMALL_FILE
+            else to_process.run_sync(work)
+        )
 
 
 def validated(model: type[_M], text: bytes) -> _M:
@@ -65,23 +77,32 @@ def validated(model: type[_M], text: bytes) -> _M:
 @asynccontextmanager
 async def receive(request: Request, backend: Backend, limit: int, as_file: bool = False) -> AsyncIterator[Body]:
     """The limit holds for the declared length, the bytes that arrive, and what they decompress to."""
-    _check_size(int(request.headers.get("content-length", 0)), limit)
-    chunks, held, size = _decoded(request, limit), bytearray(), 0
-    async for chunk in chunks:
-        held += chunk
-        if len(held) > _IN_MEMORY:
-            break
-    else:
-        if not as_file:
-            yield Body(bytes(held), len(held))
-            return
-    with backend.store.scratch_file() as file:
-        async for chunk in chunks:
+    check_size, encoding = (
+        partial(_check_size, limit=limit),
+        request.headers.get("content-encoding", "identity").lower(),
+    )
+    if encoding not in ("identity", "gzip"):
+        raise HTTPException(415, "Content-Encoding must be gzip, or absent.")
+    check_size(int(request.headers.get("content-length", 0)))
+    with ExitStack() as files:
+        file, held, size = None, bytearray(), 0
+        async for chunk in request.stream():
+            check_size(size := size + len(chunk))
             held += chunk
             if len(held) >= 4 * MIB:
-                size += await to_thread.run_sync(_spill, backend, file, held)
-        size += await to_thread.run_sync(_spill, backend, file, held)
-        yield Body(Path(file.name), size)
+                file = file or files.enter_context(backend.store.scratch_file())
+                await to_thread.run_sync(_write, backend, file, [held])
+                held.clear()
+        if size <= _IN_MEMORY and encoding == "identity" and not as_file:
+            yield Body(bytes(held), size)
+            return
+        file = file or files.enter_context(backend.store.scratch_file())
+        await to_thread.run_sync(_write, backend, file, [held])
+        if encoding == "gzip":
+            file.seek(0)
+            pieces, file = unpacked(file, check_size), files.enter_context(backend.store.scratch_file())
+            await to_thread.run_sync(_write, backend, file, pieces)
+        yield Body(Path(file.name), file.tell())
 
 
 async def start_helper(backend: Backend) -> None:
@@ -95,49 +116,11 @@ def _ready(_backend: Backend) -> int:
     return os.getpid()
 
 
-def _spill(backend: Backend, file: IO[bytes], held: bytearray) -> int:
-    backend.store.check_room(len(held))
-    written = file.write(held)
+def _write(backend: Backend, file: IO[bytes], pieces: Iterable[bytes | bytearray]) -> None:
+    for piece in pieces:
+        backend.store.check_room(len(piece))
+        file.write(piece)
     file.flush()
-    held.clear()
-    return written
-
-
-async def _decoded(request: Request, limit: int) -> AsyncIterator[bytes]:
-    encoding = request.headers.get("content-encoding", "identity").lower()
-    if encoding not in ("identity", "gzip"):
-        raise HTTPException(415, "Content-Encoding must be gzip, or absent.")
-    inflater, received, size = _Inflater(), 0, 0
-    async for chunk in request.stream():
-        received += len(chunk)
-        _check_size(received, limit)
-        for piece in inflater.feed(chunk) if encoding == "gzip" else [chunk]:
-            size += len(piece)
-            _check_size(size, limit)
-            yield piece
-    if encoding == "gzip" and not inflater.is_complete:
-        raise Malformed("The gzip body is cut short.")
-
-
-class _Inflater:
-    """In bounded pieces, so that a small body cannot become a huge one before it is counted."""
-
-    def __init__(self) -> None:
-        self._member = zlib.decompressobj(wbits=31)
-
-    @property
-    def is_complete(self) -> bool:
-        return self._member.eof
-
-    def feed(self, data: bytes) -> Iterator[bytes]:
-        while data:
-            if self._member.eof:
-                self._member = zlib.decompressobj(wbits=31)
-            try:
-                yield self._member.decompress(data, MIB)
-            except zlib.error:
-                raise Malformed("The body is not valid gzip.") from None
-            data = self._member.unused_data or self._member.unconsumed_tail
 
 
 def _check_size(size: int, limit: int) -> None:

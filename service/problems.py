@@ -1,9 +1,8 @@
 """Every error as RFC 9457 problem details, by one table."""
 
 import errno
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from http import HTTPStatus
-from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -13,6 +12,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 from core.errors import InvalidInput, TooLarge
+from service.messages import describe
 from worker.jobs.errors import Conflict, NotFound, QueueFull, Unavailable
 
 MEDIA_TYPE = "application/problem+json"
@@ -44,23 +44,12 @@ _TABLE: dict[type[Exception], tuple[int, str | None]] = {
     Unavailable: (503, "Redis is not available. Try again shortly."),
 }
 _RETRY_AFTER = {429: "5", 503: "1", 507: "30"}
-_SHOWN_ERRORS = 3
 
 
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
     body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail).model_dump_json()
     retry = {"Retry-After": _RETRY_AFTER[status]} if status in _RETRY_AFTER else {}
     return Response(body, status, {**retry, **(headers or {})}, MEDIA_TYPE)
-
-
-def describe(errors: Sequence[Mapping[str, Any]]) -> str:
-    """Pydantic's errors by place and cause, without the input."""
-    causes = [
-        f"{_place(error['loc'])}: {error['msg'].removeprefix('Value error, ')}"[:300]
-        for error in errors[:_SHOWN_ERRORS]
-    ]
-    more = f"; and {len(errors) - _SHOWN_ERRORS:,} more" if len(errors) > _SHOWN_ERRORS else ""
-    return ("; ".join(causes).removeprefix(": ") + more + ".").encode(errors="replace").decode()
 
 
 def install(app: FastAPI) -> None:
@@ -79,7 +68,3 @@ async def _answer(_request: Request, error: Exception) -> Response:
         if isinstance(error, kind):
             return problem(status, detail or str(error))
     raise error
-
-
-def _place(location: Sequence[int | str]) -> str:
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).removeprefix(".")

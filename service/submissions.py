@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from core.errors import InvalidInput
+from core.formats.document import Document
+from core.labels import Labels
 from core.observed import Observed
 from service import webhooks
 from service.backend import Backend
@@ -13,8 +15,8 @@ from service.dependencies import Sender, succeeded
 from service.schemas.completions import CompletionRequest
 from service.schemas.jobs import JobOptions
 from service.schemas.matrices import MatrixSource
+from worker.jobs.documents import bundle_of, load_document
 from worker.jobs.record import Kind, Lane, Record
-from worker.jobs.store import rebuild
 from worker.tasks import completion
 
 
@@ -29,10 +31,10 @@ class Draft:
     source: dict[str, Any] | str
     start: str | None = None
 
-    def record(self, backend: Backend, owner: str, **fields: Any) -> Record:
+    def record(self, backend: Backend, **fields: Any) -> Record:
         webhook = webhooks.checked(self.request.webhook_url, backend.settings)
         details = {"kind": self.kind, "options": self.options, "lane": self.lane, "keep": self.request.keep}
-        return Record(id=Record.new_id(), owner=owner, webhook=webhook, **details, **fields)
+        return Record(webhook=webhook, **details, **fields)
 
     def store(self, backend: Backend, record: Record) -> None:
         if isinstance(self.source, str):
@@ -52,7 +54,7 @@ def submit(drafter: Drafter, backend: Backend, sender: Sender, body: Body) -> Re
         return earlier
     backend.jobs.check_room()
     draft = drafter(backend, sender.owner, body)
-    record = draft.record(backend, sender.owner, idempotency=idempotency)
+    record = draft.record(backend, id=Record.new_id(), owner=sender.owner, idempotency=idempotency)
     with backend.writing(record.input_name, record.start_name):
         draft.store(backend, record)
         stored = backend.jobs.submit(record)
@@ -62,13 +64,16 @@ def submit(drafter: Drafter, backend: Backend, sender: Sender, body: Body) -> Re
 
 
 def draft_completion(backend: Backend, owner: str, body: Body) -> Draft:
-    request = body.parse(CompletionRequest, backend.settings)
+    return draft_of(body.parse(CompletionRequest, backend.settings), backend, owner)
+
+
+def draft_of(request: CompletionRequest, backend: Backend, owner: str) -> Draft:
     observed, source = entries_of(request, backend, owner)
     lane = completion.admit(request, observed.shape, len(observed), backend.settings)
     start = None
     if request.start_from is not None:
         earlier = succeeded(backend.jobs.get(owner, request.start_from))
-        if (shape := completion.load_model(backend.store, earlier).shape) != observed.shape:
+        if (shape := completion.load_model(backend.store, earlier)[0].shape) != observed.shape:
             raise InvalidInput(
                 f"start_from: that job's matrix is {shape[0]} x {shape[1]}, which differs from this one."
             )
@@ -80,7 +85,7 @@ def draft_completion(backend: Backend, owner: str, body: Body) -> Draft:
 def entries_of(request: MatrixSource, backend: Backend, owner: str) -> tuple[Observed, dict[str, Any] | str]:
     if request.matrix_id is None:
         observed = request.inline_entries(backend.settings.size_limits)
-        return observed, {"observed": observed}
+        return observed, bundle_of(Document(observed, Labels()))
     matrix = backend.matrices.get(owner, request.matrix_id)
     backend.matrices.mark_used(matrix.id)
-    return rebuild(Observed, backend.store.read(matrix.id)["observed"]), matrix.id
+    return load_document(backend.store, matrix.id).observed, matrix.id

@@ -1,6 +1,7 @@
 """Puts right what dead processes leave behind. Any number of these may run at once."""
 
 from worker.jobs import keys
+from worker.jobs.batches import Batches
 from worker.jobs.manager import Jobs
 from worker.jobs.matrices import Matrices
 from worker.jobs.record import Record, Status
@@ -27,7 +28,11 @@ class Reconciler:
                 self._jobs.recover(attempt, cause)
 
     def clean_up(self) -> None:
-        deleters = {"job": self._jobs.delete, "matrix": Matrices(self._database).delete}
+        deleters = {
+            "job": self._jobs.delete,
+            "matrix": Matrices(self._database).delete,
+            "batch": Batches(self._jobs).delete,
+        }
         for expired_id in self._database.due(keys.EXPIRY):
             deleters[expired_id.partition("_")[0]](expired_id, only_if_expired=True)
         self._database.empty_trash()

@@ -61,12 +61,13 @@ class Settings(BaseSettings):
     max_run_seconds: PositiveFloat = 6 * 3600
     max_job_bytes: PositiveInt = Field(default_factory=_most_of_the_memory)
     max_queued: PositiveInt = 100_000
+    max_batch_items: PositiveInt = 10_000
     max_download_cells: PositiveInt = 2_000_000_000
     min_free_bytes: int = Field(64 * MIB, ge=0)
 
     @property
     def size_limits(self) -> SizeLimits:
-        return SizeLimits(self.max_side, self.max_entries)
+        return SizeLimits(self.max_side, self.max_entries, self.max_upload_bytes)
 
     @property
     def n_workers(self) -> int:

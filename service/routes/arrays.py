@@ -1,39 +1,61 @@
-"""Downloads of a job's arrays."""
+"""Downloads from a finished job."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterator
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 from fastapi.responses import StreamingResponse
 
-from core.errors import TooLarge
-from core.formats.numbers import write_csv
-from core.formats.numpy_files import write_npy
+from core.formats.document import read_content
+from core.formats.reading import ReadOptions
+from core.outputs import OutputOptions
+from service.backend import Backend
+from service.bodies import Body, receive
 from service.dependencies import FinishedJob, TheBackend
 from service.openapi import BINARY
-from worker.tasks.completion import array_of
+from worker.jobs.errors import NotFound
+from worker.jobs.record import Record
+from worker.tasks.completion import load_outputs
 
 router = APIRouter(prefix="/v1/jobs", tags=["results"])
 
+_STREAM: dict[str, Any] = {"response_class": StreamingResponse, "responses": {200: {"content": BINARY}}}
 
-@router.get("/{job_id}/arrays/{name}", response_class=StreamingResponse, responses={200: {"content": BINARY}})
+
+@router.get("/{job_id}/arrays/{name}", **_STREAM)
 def download_array(
-    record: FinishedJob,
-    backend: TheBackend,
-    name: str,
-    format: Literal["npy", "csv"] = "npy",
-    index: Annotated[int, Query(ge=0, description="Which `draw`.")] = 0,
+    record: FinishedJob, backend: TheBackend, name: str, options: Annotated[OutputOptions, Query()]
 ) -> StreamingResponse:
     """Stream one of the job's arrays.
 
-    A completion has `matrix` and `fitted`; `lower` and `upper` with an interval; `draw` with draws; and the parts of
-    `u @ diag(s) @ vt + outer(row_offsets, col_scales) + outer(row_scales, col_offsets)`.
+    A completion has `matrix` and `fitted`; `lower` and `upper` with an interval; `draw` with draws; the lists `filled`
+    and `top`; and the parts of `u @ diag(s) @ vt + outer(row_offsets, col_scales) + outer(row_scales, col_offsets)`.
+    For an uploaded table, `matrix` in a table format is that table, with its gaps filled.
     """
-    array, limit = array_of(backend.store, record, name, index), backend.settings.max_download_cells
-    if array.size > limit:
-        raise TooLarge(
-            f"{name} has {array.size:,} cells ({8 * array.size / 1e9:,.1f} GB); the limit is {limit:,}. "
-            "Ask for the cells that you need with predict, or download the factors."
-        )
-    content = write_npy(array.shape, array.blocks) if format == "npy" else write_csv(array.blocks)
-    headers = {"Content-Disposition": f'attachment; filename="{name}.{format}"'}
+    downloads, limit = (
+        load_outputs(backend.store, record, backend.settings, options).downloads(),
+        backend.settings.max_download_cells,
+    )
+    if name not in downloads:
+        raise NotFound(f"The job has no such array. It has {', '.join(downloads)}.")
+    return _attachment(downloads[name].within(limit), f"{name}.{options.format}")
+
+
+@router.post("/{job_id}/pairs", openapi_extra={"requestBody": {"required": True, "content": BINARY}}, **_STREAM)
+async def fill_pairs(
+    request: Request, record: FinishedJob, backend: TheBackend, options: Annotated[ReadOptions, Query()]
+) -> StreamingResponse:
+    """Send a table of row ids and column ids, and get it back as CSV with their values."""
+    async with receive(request, backend, backend.settings.max_upload_bytes, as_file=True) as body:
+        content = await body.handled_by(_pairs, backend, record, options)
+    return _attachment(iter([content]), "pairs.csv")
+
+
+def _pairs(backend: Backend, record: Record, options: ReadOptions, body: Body) -> bytes:
+    outputs = load_outputs(backend.store, record, backend.settings, OutputOptions(format="csv"))
+    return b"".join(outputs.pairs(read_content(body.path, backend.settings.size_limits), options))
+
+
+def _attachment(content: Iterator[bytes], file_name: str) -> StreamingResponse:
+    headers = {"Content-Disposition": f'attachment; filename="{file_name}"'}
     return StreamingResponse(content, media_type="application/octet-stream", headers=headers)

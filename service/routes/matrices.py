@@ -1,22 +1,20 @@
 """Uploaded matrices."""
 
-from pathlib import Path
-from typing import Literal
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
-from core.formats.numpy_files import read_npy, read_npz
-from core.intake import Duplicates
+from core.formats.document import read_document
+from core.formats.reading import ReadOptions
 from service.backend import Backend
 from service.bodies import Body, receive
 from service.dependencies import Owner, Sender, TheBackend, TheSender
 from service.openapi import BINARY
 from service.schemas.matrices import StoredMatrix
+from worker.jobs.documents import bundle_of
 from worker.jobs.matrices import MatrixRecord
 
 router = APIRouter(prefix="/v1/matrices", tags=["matrices"])
-
-Format = Literal["npy", "npz"]
 
 
 @router.post("", status_code=201, openapi_extra={"requestBody": {"required": True, "content": BINARY}})
@@ -25,15 +23,14 @@ async def upload_matrix(
     response: Response,
     backend: TheBackend,
     sender: TheSender,
-    format: Format,
-    duplicates: Duplicates = "refuse",
+    options: Annotated[ReadOptions, Query()],
 ) -> StoredMatrix:
-    """Store a file, for jobs to name by `matrix_id`.
+    """Store a file, for jobs to name by `matrix_id`. For a table, the reply says how it was read.
 
     In `npy`, NaN is missing. `npz` is what `scipy.sparse.save_npz` writes: stored entries, zeros too, are observed.
     """
     async with receive(request, backend, backend.settings.max_upload_bytes, as_file=True) as body:
-        record = await body.handled_by(_store, backend, sender, format, duplicates)
+        record = await body.handled_by(_store, backend, sender, options)
     response.headers["Location"] = f"/v1/matrices/{record.id}"
     return _view(record)
 
@@ -51,24 +48,27 @@ def delete_matrix(matrix_id: str, backend: TheBackend, owner: Owner) -> None:
     backend.database.empty_trash()
 
 
-def _store(backend: Backend, sender: Sender, format: Format, duplicates: Duplicates, body: Body) -> MatrixRecord:
+def _store(backend: Backend, sender: Sender, options: ReadOptions, body: Body) -> MatrixRecord:
     idempotency = sender.idempotency(body)
     if earlier := backend.database.replay(MatrixRecord, sender.owner, idempotency):
         return earlier
-    assert isinstance(body.content, Path)
-    limits = backend.settings.size_limits
-    observed = read_npy(body.content, limits) if format == "npy" else read_npz(body.content, limits, duplicates)
+    document = read_document(body.path, options, backend.settings.size_limits)
+    (n_rows, n_cols), reading = (
+        document.observed.shape,
+        document.source.reading.model_dump() if document.source else None,
+    )
     description = {
-        "format": format,
-        "n_rows": observed.shape[0],
-        "n_cols": observed.shape[1],
-        "n_observed": len(observed),
+        "format": options.format,
+        "n_rows": n_rows,
+        "n_cols": n_cols,
+        "n_observed": len(document.observed),
+        "reading": reading,
     }
     record = MatrixRecord(
         id=MatrixRecord.new_id(), owner=sender.owner, description=description, idempotency=idempotency
     )
     with backend.writing(record.id):
-        backend.store.write(record.id, {"observed": observed})
+        backend.store.write(record.id, bundle_of(document))
         return backend.matrices.add(record)
 
 

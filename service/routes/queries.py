@@ -8,16 +8,27 @@ from fastapi import APIRouter, Request, Response
 
 from core import intake
 from core.errors import InvalidInput, TooLarge
+from core.labels import Names
 from core.model import Model
 from core.new_rows import RowModel
 from core.ranking import top_unseen
+from core.unseen import cells_or_averages
 from service.backend import Backend
 from service.bodies import Body, receive
 from service.dependencies import FinishedJob, TheBackend
 from service.openapi import json_body
 from service.replies import json_reply, to_json
-from service.schemas.completions import Predictions, PredictRequest, Top, TopRequest, Transformed, TransformRequest
+from service.schemas.completions import (
+    JobLabels,
+    Predictions,
+    PredictRequest,
+    Top,
+    TopRequest,
+    Transformed,
+    TransformRequest,
+)
 from service.schemas.matrices import dense_array
+from worker.jobs.documents import load_document
 from worker.jobs.record import Record
 from worker.tasks.completion import load_model
 
@@ -42,6 +53,13 @@ async def top(request: Request, record: FinishedJob, backend: TheBackend) -> Res
     return await _answer(_top, request, backend, record)
 
 
+@router.get("/{job_id}/labels", response_model=JobLabels)
+def get_labels(record: FinishedJob, backend: TheBackend) -> Response:
+    """The labels that a file gave to the matrix's rows and columns, and so to the factors'."""
+    labels = load_document(backend.store, record.input_name).labels
+    return json_reply(to_json({side: names and names.array.to_pylist() for side, names in vars(labels).items()}))
+
+
 async def _answer(
     query: Callable[[Backend, Record, Body], bytes], request: Request, backend: Backend, record: Record
 ) -> Response:
@@ -50,32 +68,56 @@ async def _answer(
 
 
 def _predict(backend: Backend, record: Record, body: Body) -> bytes:
-    asked, model = body.parse(PredictRequest, backend.settings), load_model(backend.store, record)
-    if len(asked.rows) != len(asked.cols):
-        raise InvalidInput(f"rows and cols differ in length: {len(asked.rows)} and {len(asked.cols)}.")
-    rows, cols = _indices("rows", asked.rows, model.shape[0]), _indices("cols", asked.cols, model.shape[1])
-    values = model.cells(rows, cols, "fitted" if asked.fitted else "matrix")
-    lower, upper = (
-        (model.cells(rows, cols, "lower"), model.cells(rows, cols, "upper")) if model.coverage else (None, None)
-    )
-    return to_json({"values": values, "lower": lower, "upper": upper})
+    asked, (model, document) = body.parse(PredictRequest, backend.settings), load_model(backend.store, record)
+    rows = _lines("row", asked.rows, asked.row_labels, document.labels.rows, model.shape[0])
+    cols = _lines("col", asked.cols, asked.col_labels, document.labels.cols, model.shape[1])
+    if len(rows) != len(cols):
+        raise InvalidInput(f"rows and cols differ in length: {len(rows)} and {len(cols)}.")
+    values = cells_or_averages(model, rows, cols, "fitted" if asked.fitted else "matrix")
+    bounds = {
+        view: cells_or_averages(model, rows, cols, view) if model.coverage else None for view in ("lower", "upper")
+    }
+    by_label = asked.row_labels is not None or asked.col_labels is not None
+    return to_json({"values": values, **bounds, "unknown": (rows < 0) | (cols < 0) if by_label else None})
 
 
 def _transform(backend: Backend, record: Record, body: Body) -> bytes:
-    matrix = dense_array(body.parse(TransformRequest, backend.settings).matrix)
-    new = intake.from_dense(matrix, backend.settings.size_limits, allow_empty=True)
-    rows = _row_model(backend, record.owner, record.id)
-    if new.shape[1] != len(rows.units):
-        raise InvalidInput(f"matrix has {new.shape[1]} columns, but the job's matrix has {len(rows.units)}.")
-    return to_json({"matrix": rows.fill(new)})
+    asked, (model, document) = body.parse(TransformRequest, backend.settings), load_model(backend.store, record)
+    sent, width, limits = dense_array(asked.matrix), model.shape[1], backend.settings.size_limits
+    cols = (
+        np.arange(width)
+        if asked.col_labels is None
+        else _known("col", None, asked.col_labels, document.labels.cols, width)
+    )
+    limits.check_shape(sent.shape)
+    if sent.shape[1] != len(cols) or len(np.unique(cols)) < len(cols):
+        raise InvalidInput(f"matrix has {sent.shape[1]} columns, but needs {len(np.unique(cols))}, each once.")
+    if len(sent) * width > (limit := backend.settings.max_json_values):
+        raise TooLarge(f"These rows have {len(sent) * width:,} cells at full width; the limit is {limit:,}.")
+    matrix = np.full((len(sent), width), np.nan)
+    matrix[:, cols] = sent
+    filled = _row_model(backend, record.owner, record.id).fill(intake.from_dense(matrix, limits, allow_empty=True))
+    return to_json({"matrix": filled.take(cols, axis=1)})
 
 
 def _top(backend: Backend, record: Record, body: Body) -> bytes:
-    asked, model = body.parse(TopRequest, backend.settings), load_model(backend.store, record)
-    rows = np.arange(model.shape[0]) if asked.rows is None else _indices("rows", asked.rows, model.shape[0])
+    asked, (model, document) = body.parse(TopRequest, backend.settings), load_model(backend.store, record)
+    labels, rows = document.labels, np.arange(model.shape[0])
+    if asked.rows is not None or asked.row_labels is not None:
+        rows = _known("row", asked.rows, asked.row_labels, labels.rows, model.shape[0])
     _check_top_size(backend, model, len(rows), asked.n)
-    found = zip(rows.tolist(), top_unseen(model, rows, asked.n), strict=True)
-    return to_json({"rows": [{"row": row, "cols": cols, "values": values} for row, (cols, values) in found]})
+    names = labels.rows.at(rows) if labels.rows else [None] * len(rows)
+    found = [
+        {
+            "row": row,
+            "row_label": name,
+            "cols": cols,
+            "col_labels": labels.cols and labels.cols.at(cols),
+            "values": values,
+        }
+        for row, name, (cols, values) in zip(rows.tolist(), names, top_unseen(model, rows, asked.n), strict=True)
+    ]
+    return to_json({"rows": found})
 
 
 def _check_top_size(backend: Backend, model: Model, n_rows: int, count: int) -> None:
@@ -87,12 +129,30 @@ def _check_top_size(backend: Backend, model: Model, n_rows: int, count: int) -> 
             raise TooLarge(f"This would {what} {size:,} values; the limit is {limit:,}. Ask for fewer rows at a time.")
 
 
-def _indices(name: str, asked: list[int], size: int) -> np.ndarray:
-    indices = np.array(asked, dtype=np.int64)
-    intake.check_indices(name, indices, size)
-    return indices
+def _lines(
+    side: str, indices: list[int] | None, labels: list[str] | None, names: Names | None, size: int
+) -> np.ndarray:
+    """Indices, with -1 for a label that the job has not seen."""
+    if (indices is None) == (labels is None):
+        raise InvalidInput(f"Give exactly one of {side}s and {side}_labels.")
+    if labels is not None:
+        if names is None:
+            raise InvalidInput(f"{side}_labels: the job's matrix has no such labels. Ask by index.")
+        return names.find(labels)
+    lines = np.array(indices, dtype=np.int64)
+    intake.check_indices(f"{side}s", lines, size)
+    return lines
+
+
+def _known(
+    side: str, indices: list[int] | None, labels: list[str] | None, names: Names | None, size: int
+) -> np.ndarray:
+    lines = _lines(side, indices, labels, names, size)
+    if (lines < 0).any():
+        raise InvalidInput(f"{side}_labels[{lines.argmin()}] is not a label of the job's matrix.")
+    return lines
 
 
 @lru_cache(maxsize=8)
 def _row_model(backend: Backend, owner: str, job_id: str) -> RowModel:
-    return RowModel.learn(load_model(backend.store, backend.jobs.get(owner, job_id)))
+    return RowModel.learn(load_model(backend.store, backend.jobs.get(owner, job_id))[0])

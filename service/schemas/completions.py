@@ -1,6 +1,6 @@
 """A completion, and the questions that its model answers."""
 
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -8,6 +8,8 @@ from core.schema import Strict
 from service.schemas.jobs import JobOptions
 from service.schemas.matrices import IndexList, MatrixSource, Rows
 from worker.tasks.completion import CompletionOptions
+
+LabelList = Annotated[list[str], Field(fail_fast=True)]
 
 
 class CompletionRequest(JobOptions, CompletionOptions, MatrixSource):
@@ -51,8 +53,10 @@ class CompletionRequest(JobOptions, CompletionOptions, MatrixSource):
 class PredictRequest(Strict):
     model_config = ConfigDict(json_schema_extra={"examples": [{"rows": [3, 0], "cols": [2, 1]}]})
 
-    rows: IndexList
-    cols: IndexList
+    rows: IndexList | None = None
+    cols: IndexList | None = None
+    row_labels: LabelList | None = Field(None, description="In place of `rows`, for a file with labels.")
+    col_labels: LabelList | None = None
     fitted: bool = Field(False, description="The model's own value, also where a cell was observed.")
 
 
@@ -60,12 +64,16 @@ class Predictions(BaseModel):
     values: list[float]
     lower: list[float] | None = Field(description="If the job asked for an interval.")
     upper: list[float] | None
+    unknown: list[bool] | None = Field(description="With labels: true where one is new, and an average stands in.")
 
 
 class TransformRequest(Strict):
     model_config = ConfigDict(json_schema_extra={"examples": [{"matrix": [[5, None, None]]}]})
 
     matrix: Rows = Field(description="New rows, as wide as the job's matrix, with null for a gap.")
+    col_labels: LabelList | None = Field(
+        None, description="The labels of these rows' columns: any of the job's, in any order."
+    )
 
 
 class Transformed(BaseModel):
@@ -76,14 +84,22 @@ class TopRequest(Strict):
     model_config = ConfigDict(json_schema_extra={"examples": [{"rows": [3], "n": 10}]})
 
     rows: IndexList | None = Field(None, description="Left out: every row.")
+    row_labels: LabelList | None = None
     n: int = Field(10, ge=1, lt=2**31)
 
 
 class RowTop(BaseModel):
     row: int
+    row_label: str | None
+    col_labels: list[str] | None
     cols: list[int] = Field(description="Unobserved columns, the highest fill first. Fewer than `n` if fewer remain.")
     values: list[float]
 
 
 class Top(BaseModel):
     rows: list[RowTop]
+
+
+class JobLabels(BaseModel):
+    rows: list[str] | None
+    cols: list[str] | None

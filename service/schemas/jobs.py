@@ -37,6 +37,8 @@ class JobSummary(BaseModel):
     started_at: datetime | None
     completed_at: datetime | None
     expires_at: datetime | None = Field(description="Null until the job ends, and for one that is kept.")
+    batch_id: str | None
+    custom_id: str | None
     webhook_state: Literal["pending", "delivered", "failed"] | None
 
 

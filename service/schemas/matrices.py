@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, model_validator
 from core import intake
 from core.arrays import Flags, Floats
 from core.errors import InvalidInput
+from core.formats.reading import Reading
 from core.observed import Observed
 from core.schema import Strict
 
@@ -65,6 +66,7 @@ class StoredMatrix(BaseModel):
     n_rows: int
     n_cols: int
     n_observed: int
+    reading: Reading | None = Field(description="For a table.")
     created_at: datetime
     expires_at: datetime = Field(description="Moves on each time a job uses the matrix.")
 

@@ -26,6 +26,10 @@ def lease(job_id: str) -> str:
     return f"rankfill:lease:{job_id}"
 
 
+def counts(batch_id: str) -> str:
+    return f"rankfill:counts:{batch_id}"
+
+
 def listing(owner: str) -> str:
     return f"rankfill:jobs-of:{owner}"
 

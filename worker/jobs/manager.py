@@ -125,6 +125,9 @@ class Jobs:
         pipe.publish(keys.CHANGES, after.id)
 
     def _leave_status(self, pipe: Pipeline, before: Record, after: Record | None) -> None:
+        if before.batch_id and not before.status.is_final:
+            pipe.hincrby(keys.counts(before.batch_id), before.status, -1)
+            pipe.hincrby(keys.counts(before.batch_id), Status.CANCELED, int(after is None))
         if before.status is Status.QUEUED:
             pipe.srem(keys.QUEUED, before.id)
             self.tickets.void(pipe, before, still_in_line=after is None or after.status.is_final)
@@ -137,6 +140,8 @@ class Jobs:
                 pipe.zadd(keys.TRASH, {before.result_name: time.time() + self.settings.lease_seconds})
 
     def _enter_status(self, pipe: Pipeline, record: Record) -> None:
+        if record.batch_id:
+            pipe.hincrby(keys.counts(record.batch_id), record.status)
         if record.status is Status.QUEUED:
             pipe.sadd(keys.QUEUED, record.id)
             self.tickets.issue(pipe, record)

@@ -27,6 +27,7 @@ class Lane(StrEnum):
 
     SMALL = "small"
     LARGE = "large"
+    BATCH = "batch"
 
 
 class Progress(BaseModel):
@@ -112,6 +113,8 @@ class Record(Stored):
     completed_at: datetime | None = None
     keep: bool = False
     webhook: Webhook | None = None
+    batch_id: str | None = None
+    custom_id: str | None = None
 
     @staticmethod
     def source_names(job_id: str) -> tuple[str, str]:

@@ -7,16 +7,19 @@ from pydantic import Field
 
 from core.completion import Options, complete
 from core.driver import Driver
-from core.errors import InvalidInput, TooLarge
+from core.errors import TooLarge
+from core.formats.document import Document
 from core.model import Model, View
 from core.observed import Observed
+from core.outputs import OutputOptions, Outputs
 from core.report import WarningCode
 from core.surface import Surface
+from worker.jobs.documents import load_document
 from worker.jobs.errors import JobFailed
 from worker.jobs.record import Lane, Record
 from worker.jobs.store import ArrayStore, rebuild
 from worker.settings import MIB, Settings
-from worker.tasks.results import Streamed, named, render
+from worker.tasks.results import render
 
 INLINE_CELLS = 250_000
 # Entries times iterations, up to which a job is small.
@@ -45,17 +48,22 @@ def admit(options: Options, shape: tuple[int, int], n_entries: int, settings: Se
     return Lane.SMALL if (n_entries + 10_000) * solver.max_iterations <= _SMALL_WORK else Lane.LARGE
 
 
+def affordable_rank(observed: Observed, settings: Settings) -> int:
+    spare_bytes = settings.max_job_bytes - len(observed) * _BYTES_PER_ENTRY
+    return max(1, min(settings.max_rank, spare_bytes // (sum(observed.shape) * _BYTES_PER_LINE_AND_RANK)))
+
+
 def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -> dict[str, object]:
-    options, observed = CompletionOptions.model_validate(record.options, strict=False), _observed(store, record)
+    options = CompletionOptions.model_validate(record.options, strict=False)
     solver = options.solver.model_copy(
         update={"max_iterations": min(options.solver.max_iterations, settings.max_iterations)}
     )
-    spare_bytes = settings.max_job_bytes - len(observed) * _BYTES_PER_ENTRY
-    max_rank = max(1, min(settings.max_rank, spare_bytes // (sum(observed.shape) * _BYTES_PER_LINE_AND_RANK)))
-    start = None
-    if store.exists(record.start_name):
-        start = rebuild(Surface, store.read(record.start_name)["model"]["surface"])
-    model, report = complete(observed, options.model_copy(update={"solver": solver}), driver, max_rank, start)
+    options, document = options.model_copy(update={"solver": solver}), load_document(store, record.input_name)
+    start = (
+        rebuild(Surface, store.read(record.start_name)["model"]["surface"]) if store.exists(record.start_name) else None
+    )
+    max_rank = affordable_rank(document.observed, settings)
+    model, report = complete(document.observed, options, driver, max_rank, document.labels, start)
     for warning in report.warnings:
         if warning.code in options.fail_on:
             raise JobFailed(warning.code, warning.message)
@@ -64,26 +72,13 @@ def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -
     return {"model": replace(model, observed=None), "json": render(report, **inline)}  # type: ignore[arg-type]
 
 
-def load_model(store: ArrayStore, record: Record) -> Model:
-    return rebuild(Model, store.read(record.result_name)["model"], observed=_observed(store, record))
+def load_model(store: ArrayStore, record: Record) -> tuple[Model, Document]:
+    document = load_document(store, record.input_name)
+    return rebuild(Model, store.read(record.result_name)["model"], observed=document.observed), document
 
 
-def array_of(store: ArrayStore, record: Record, name: str, index: int) -> Streamed:
-    model = load_model(store, record)
-    surface, x = model.surface, model.surface.low_rank
-    parts = {"u": x.u, "s": x.s, "vt": x.v.T, "row_offsets": surface.row_offsets, "col_offsets": surface.col_offsets}
-    parts |= {"row_scales": surface.row_scales, "col_scales": surface.col_scales}
-    views: list[View] = ["matrix", "fitted", "lower", "upper"] if model.coverage else ["matrix", "fitted"]
-    arrays = {str(view): Streamed(model.shape, model.row_blocks(view)) for view in views}
-    if model.n_draws:
-        if name == "draw" and index >= model.n_draws:
-            raise InvalidInput(f"index is {index}, but the job has draws 0 to {model.n_draws - 1}.")
-        arrays["draw"] = Streamed(model.shape, model.draw_blocks(index))
-    return named(arrays | {part: Streamed.of(array) for part, array in parts.items()}, name)
-
-
-def _observed(store: ArrayStore, record: Record) -> Observed:
-    return rebuild(Observed, store.read(record.input_name)["observed"])
+def load_outputs(store: ArrayStore, record: Record, settings: Settings, options: OutputOptions) -> Outputs:
+    return Outputs(*load_model(store, record), settings.size_limits, options)
 
 
 def _inline(model: Model, view: View) -> np.ndarray | None:

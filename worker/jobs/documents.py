@@ -1,0 +1,26 @@
+"""A matrix in the array store: its entries, and for a file also its labels and its bytes."""
+
+from typing import Any
+
+import numpy as np
+
+from core.formats.document import Document, Source
+from core.formats.reading import Reading, ReadOptions
+from core.labels import Labels
+from core.observed import Observed
+from worker.jobs.store import ArrayStore, rebuild
+
+
+def bundle_of(document: Document) -> dict[str, Any]:
+    bundle: dict[str, Any] = {"observed": document.observed, "labels": document.labels}
+    if source := document.source:
+        bundle["content"] = np.frombuffer(source.content, dtype=np.uint8)
+        bundle |= {"options": source.options.model_dump(), "reading": source.reading.model_dump()}
+    return bundle
+
+
+def load_document(store: ArrayStore, name: str) -> Document:
+    bundle, source = store.read(name), None
+    if "content" in bundle:
+        source = Source(bundle["content"].data, ReadOptions(**bundle["options"]), Reading(**bundle["reading"]))
+    return Document(rebuild(Observed, bundle["observed"]), rebuild(Labels, bundle["labels"]), source)
