@@ -1,12 +1,14 @@
+import service.cli  # noqa: F401  # isort: skip  # One BLAS thread, which the peers' own threads need too.
+
 import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import exact, noisy, operations
+from benchmarks import exact, files, noisy, operations
 from benchmarks.bench import Bench
 from tests.harness import Serve
 
-SUITES = {suite.__name__: suite for module in (exact, noisy, operations) for suite in module.SUITES}
+SUITES = {suite.__name__: suite for module in (exact, noisy, files, operations) for suite in module.SUITES}
 
 
 def main():

@@ -64,7 +64,7 @@ def large(bench):
 
 
 def exact_speed(bench):
-    """auto's solve_seconds with no rank given, against cmfrec with the rank, run for just enough sweeps to reach 1e-4"""
+    """auto's solve_seconds, rank not given, against cmfrec with the rank and just enough sweeps to reach 1e-4"""
     header("n", "rank", "error", "seconds", "cmfrec error", "cmfrec seconds", "ratio")
     ratios = []
     for n, rank, oversampling in WELL_SAMPLED:
@@ -82,8 +82,8 @@ def _fastest(bench, *args, **kwargs):
 
 def _cmfrec_to(target, case, rank, use_float):
     plain = {"user_bias": False, "item_bias": False, "center": False, "finalize_chol": False}
-    for sweeps in range(4, 40):
-        parameters = {"k": rank, "lambda_": 1e-4, "niter": sweeps, "use_float": use_float, **plain}
+    for sweeps in range(4, 20):
+        parameters = {"k": rank, "lambda_": 1e-7, "niter": sweeps, "use_float": use_float, **plain}
         if (error := case.error(peers.cmfrec(case, **parameters))) < target:
             return min(timed(peers.cmfrec, case, **parameters)[1] for _ in range(3)), error
     return np.inf, error

@@ -22,7 +22,7 @@ _QUICK = {"json": {"matrix": T, "solver": {"name": "enm", "max_iterations": 1}},
 
 
 def round_trip(bench):
-    """A small job's round trip less its solve, against an empty job through bare FastAPI and RQ on as durable a Redis"""
+    """A small job's round trip less its solve, against an empty job through bare FastAPI and RQ, as durable"""
 
     def ours():
         reply, seconds = timed(bench.server.api.post, "/v1/completions", **_QUICK)
@@ -91,7 +91,11 @@ def refusals(bench):
     megabyte = b" " * 2**20
     header("request", "status", "seconds")
     for name, path, parts in (
-        ("300 MiB of JSON", "completions", {"content": megabyte * 300}),
+        (
+            "300 MiB of JSON",
+            "completions",
+            {"content": iter([megabyte] * 300), "headers": {"Content-Length": str(300 << 20)}},
+        ),
         ("the same, chunked", "completions", {"content": iter([megabyte] * 300)}),
         (
             "the same, gzipped",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.linalg import svds
+from scipy.sparse.linalg import LinearOperator, svds
 
 HAS_R = shutil.which("Rscript") is not None
 
@@ -33,7 +33,9 @@ def svt_on_propack(case, tau, step):
 
 
 def _propack(matrix, count):
-    return svds(matrix, count, solver="propack", maxiter=max(200, 10 * count), rng=0)
+    """At its best: no copies in the products, and no more precision than the iteration needs."""
+    operator = LinearOperator(matrix.shape, matvec=matrix.__matmul__, rmatvec=matrix.T.__matmul__, dtype=float)
+    return svds(operator, count, solver="propack", tol=1e-2, maxiter=max(200, 10 * count), rng=0)
 
 
 def cmfrec(case, **parameters):

@@ -7,7 +7,7 @@ from core import intake
 from core.completion import Options, complete
 from core.driver import Driver
 
-NO_LIMITS = intake.SizeLimits(2**30, 2**30)
+NO_LIMITS = intake.SizeLimits(2**30, 2**30, 2**40)
 CLASSICAL = ("enm", "svt", "alm", "apgl", "reweighted", "als")
 SOLVERS = ("auto", *CLASSICAL)
 

@@ -1,0 +1,93 @@
+"""Files and batches."""
+
+import json
+import resource
+import subprocess
+import time
+
+import numpy as np
+import psutil
+
+from benchmarks.bench import header, row, timed
+from core.completion import Options, complete
+from core.driver import Driver
+from core.formats.document import read_document
+from core.formats.reading import ReadOptions
+from core.kernels.threads import use_threads
+from core.outputs import OutputOptions, Outputs
+from tests.harness import RANKFILL, T
+from tests.problems import NO_LIMITS, as_observed, as_rows, low_rank
+
+
+def csv_speed(bench):
+    """Reading and writing 10 million cells with a fifth missing, against pandas' read_csv and to_csv"""
+    import pandas as pd
+
+    use_threads(psutil.cpu_count())
+    header("shape", "decimals", "read", "read_csv", "ratio", "write", "to_csv", "ratio")
+    path, out = bench.folder / "in.csv", bench.folder / "out.csv"
+    for shape, decimals in ((100_000, 100), 17), ((100_000, 100), 3), ((1_000_000, 10), 3), ((2000, 5000), 3):
+        pd.DataFrame(low_rank(shape, 2, 0.8)[1].round(decimals)).add_prefix("c").to_csv(path, index=False)
+        document, read = _best(read_document, path, ReadOptions(format="csv"), NO_LIMITS)
+        their_read = _best(pd.read_csv, path)[1]
+        quick = Options.model_validate(
+            {"solver": {"name": "als", "rank": 2, "penalty": 1.0, "max_iterations": 3}, "validation": False}
+        )
+        model = complete(document.observed, quick, Driver(), 10)[0]
+        with out.open("wb") as file:
+            write = timed(
+                file.writelines,
+                Outputs(model, document, NO_LIMITS, OutputOptions(format="csv")).downloads()["matrix"].write(),
+            )[1]
+        their_write = timed(pd.read_csv(out).to_csv, out, index=False)[1]
+        row(
+            "{} x {}".format(*shape),
+            decimals,
+            read,
+            their_read,
+            their_read / read,
+            write,
+            their_write,
+            their_write / write,
+        )
+
+
+def command_line(bench):
+    """`rankfill complete` from start to finish, on noisy tables of 50 columns"""
+    header("cells", "seconds", "peak MB")
+    row("--help", _best(subprocess.check_output, [RANKFILL, "--help"])[1], "")
+    for n_rows in 200, 20_000, 200_000:
+        np.savetxt(path := bench.folder / "in.csv", low_rank((n_rows, 50), 5, 0.8, noise=0.2)[1], "%.4f", ",")
+        seconds = timed(
+            subprocess.run, [RANKFILL, "complete", path, "-o", bench.folder / "out.csv", "--force", "-q"], check=True
+        )[1]
+        row(50 * n_rows, seconds, round(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000))
+
+
+def batch(bench):
+    """1,000 matrices of 100 x 100, rank 5 and half observed, against a plain loop over the solver on one core"""
+    api, matrices = bench.server.api, [low_rank((100, 100), 5, 0.5, seed)[1] for seed in range(1000)]
+    body = json.dumps(
+        {"items": [{"custom_id": str(k), "request": {"matrix": as_rows(m)}} for k, m in enumerate(matrices)]}
+    )
+    use_threads(1)
+    problems = list(map(as_observed, matrices))
+    complete(problems[0], Options(), Driver(), 100)
+    loop = timed(lambda: [complete(observed, Options(), Driver(), 100) for observed in problems])[1]
+    started = time.perf_counter()
+    reply, admission = timed(api.post, "/v1/batches", content=body)
+    psutil.cpu_percent()
+    lone = api.run(matrix=T)
+    while not api.get(reply.headers["location"], headers={"Prefer": "wait=60"}).json()["done"]:
+        pass
+    seconds, busy = time.perf_counter() - started, psutil.cpu_percent()
+    waited = np.subtract(*(np.datetime64(lone[name].removesuffix("Z")) for name in ("started_at", "created_at")))
+    header("loop", "batch", "of which admission", "batch over loop", "cores busy, %", "a lone job's wait")
+    row(loop, seconds, admission, seconds / loop, busy, float(waited / np.timedelta64(1, "s")))
+
+
+def _best(function, *args):
+    return min((timed(function, *args) for _ in range(3)), key=lambda outcome: outcome[1])
+
+
+SUITES = [csv_speed, command_line, batch]
