@@ -59,6 +59,110 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/CompletionRequest'
+  /v1/decompositions:
+    post:
+      tags:
+      - submit
+      summary: Create Decomposition
+      description: The singular value decomposition of a matrix, or with `center` its principal components.
+      operationId: create_decomposition
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          description: Sent again with the same body, it gives the same reply and starts nothing new.
+          default: ''
+          title: Idempotency-Key
+        description: Sent again with the same body, it gives the same reply and starts nothing new.
+      - name: Prefer
+        in: header
+        required: false
+        schema:
+          type: string
+          description: '`wait=N` holds the reply until the job ends, for N seconds and 60 at most.'
+          default: ''
+          title: Prefer
+        description: '`wait=N` holds the reply until the job ends, for N seconds and 60 at most.'
+      responses:
+        '202':
+          description: Accepted. The job will reach exactly one final state.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '200':
+          description: 'With `Prefer: wait`: the job ended in time.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DecompositionRequest'
+  /v1/recoveries:
+    post:
+      tags:
+      - submit
+      summary: Create Recovery
+      description: A low-rank matrix or a sparse vector, from any linear measurements.
+      operationId: create_recovery
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          description: Sent again with the same body, it gives the same reply and starts nothing new.
+          default: ''
+          title: Idempotency-Key
+        description: Sent again with the same body, it gives the same reply and starts nothing new.
+      - name: Prefer
+        in: header
+        required: false
+        schema:
+          type: string
+          description: '`wait=N` holds the reply until the job ends, for N seconds and 60 at most.'
+          default: ''
+          title: Prefer
+        description: '`wait=N` holds the reply until the job ends, for N seconds and 60 at most.'
+      responses:
+        '202':
+          description: Accepted. The job will reach exactly one final state.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '200':
+          description: 'With `Prefer: wait`: the job ended in time.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RecoveryRequest'
   /v1/matrices:
     post:
       tags:
@@ -146,6 +250,17 @@ paths:
           default: []
           title: Include
         description: Columns to model although they look like ids or text.
+      - name: categories
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+          description: Columns of a wide table to fill with their own words.
+          default: []
+          title: Categories
+        description: Columns of a wide table to fill with their own words.
       - name: row_id
         in: query
         required: false
@@ -552,7 +667,9 @@ paths:
 
         and `top`; and the parts of `u @ diag(s) @ vt + outer(row_offsets, col_scales) + outer(row_scales, col_offsets)`.
 
-        For an uploaded table, `matrix` in a table format is that table, with its gaps filled.'
+        For an uploaded table, `matrix` in a table format is that table, with its gaps filled.
+
+        A name that the job does not have is answered with those that it has.'
       operationId: download_array
       security:
       - ApiKey: []
@@ -724,6 +841,17 @@ paths:
           default: []
           title: Include
         description: Columns to model although they look like ids or text.
+      - name: categories
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+          description: Columns of a wide table to fill with their own words.
+          default: []
+          title: Categories
+        description: Columns of a wide table to fill with their own words.
       - name: row_id
         in: query
         required: false
@@ -1385,6 +1513,19 @@ components:
             type: number
           - type: 'null'
           description: The weight on the penalty. Left open, it falls until the data is fitted to its noise.
+        loss:
+          default: squared
+          description: '`huber` withstands gross errors in the entries.'
+          enum:
+          - squared
+          - huber
+          type: string
+        huber_threshold:
+          anyOf:
+          - minimum: 0
+            type: number
+          - type: 'null'
+          description: 'Left open or 0: 1.345 robust deviations of the misfit.'
       required:
       - name
       title: Apgl
@@ -1541,6 +1682,19 @@ components:
       - column
       title: ColumnBounds
       type: object
+    ColumnLoss:
+      additionalProperties: false
+      properties:
+        column:
+          minimum: 0
+          type: integer
+        loss:
+          $ref: '#/components/schemas/Loss'
+      required:
+      - column
+      - loss
+      title: ColumnLoss
+      type: object
     ColumnReading:
       properties:
         name:
@@ -1557,7 +1711,8 @@ components:
           - excluded
           - row_id
           - col_id
-          description: Only `number` columns are modelled and filled.
+          - category
+          description: Only `number` and `category` columns are filled.
       type: object
       required:
       - name
@@ -1685,6 +1840,7 @@ components:
               apgl: '#/components/schemas/Apgl'
               auto: '#/components/schemas/Auto'
               enm: '#/components/schemas/Enm'
+              glrm: '#/components/schemas/Glrm'
               reweighted: '#/components/schemas/Reweighted'
               svt: '#/components/schemas/Svt'
             propertyName: name
@@ -1696,6 +1852,7 @@ components:
           - $ref: '#/components/schemas/Apgl'
           - $ref: '#/components/schemas/Reweighted'
           - $ref: '#/components/schemas/Als'
+          - $ref: '#/components/schemas/Glrm'
         validation:
           default: true
           description: Measure the error on held-out entries. `interval` and `draws` need it.
@@ -1738,6 +1895,11 @@ components:
             type: string
           - type: 'null'
           description: 'For `als`: an earlier job whose fit to start from.'
+        weights:
+          anyOf:
+          - $ref: '#/components/schemas/MatrixSource'
+          - type: 'null'
+          description: For `glrm`, and of the matrix's shape. The default is 1.
       title: CompletionRequest
       type: object
     CompletionResult:
@@ -1773,6 +1935,7 @@ components:
           - $ref: '#/components/schemas/Apgl'
           - $ref: '#/components/schemas/Reweighted'
           - $ref: '#/components/schemas/Als'
+          - $ref: '#/components/schemas/Glrm'
           description: The parameters in force, with every default resolved.
           discriminator:
             propertyName: name
@@ -1782,6 +1945,7 @@ components:
               apgl: '#/components/schemas/Apgl'
               auto: '#/components/schemas/Auto'
               enm: '#/components/schemas/Enm'
+              glrm: '#/components/schemas/Glrm'
               reweighted: '#/components/schemas/Reweighted'
               svt: '#/components/schemas/Svt'
         noise:
@@ -1795,6 +1959,11 @@ components:
           - $ref: '#/components/schemas/Validation'
           - type: 'null'
           description: Null where it is off or too few entries can be spared.
+        suspects:
+          anyOf:
+          - $ref: '#/components/schemas/Suspects'
+          - type: 'null'
+          description: From a robust fit.
         warnings:
           items:
             $ref: '#/components/schemas/ResultWarning'
@@ -1803,6 +1972,9 @@ components:
           items:
             $ref: '#/components/schemas/Iteration'
           type: array
+        kind:
+          type: string
+          const: completion
         matrix:
           anyOf:
           - items:
@@ -1843,8 +2015,10 @@ components:
       - solver
       - noise
       - validation
+      - suspects
       - warnings
       - history
+      - kind
       - matrix
       - lower
       - upper
@@ -1869,6 +2043,176 @@ components:
       - failed
       - canceled
       title: Counts
+    DecompositionRequest:
+      additionalProperties: false
+      description: Exactly one of `matrix`, `entries`, `matrix_id` and `job_id`. Rows are the points, and columns the variables.
+      examples:
+      - center: true
+        matrix:
+        - - 1
+          - 2
+        - - 2
+          - 3
+        - - 4
+          - 9
+        variance: 0.95
+      properties:
+        matrix:
+          anyOf:
+          - items:
+              items:
+                anyOf:
+                - type: number
+                - type: 'null'
+              type: array
+            type: array
+          - type: 'null'
+          description: Rows of numbers, with null for a gap.
+        mask:
+          anyOf:
+          - items:
+              items:
+                type: boolean
+              type: array
+            type: array
+          - type: 'null'
+          description: For `matrix`, and of its shape. True or 1 is observed.
+        entries:
+          anyOf:
+          - $ref: '#/components/schemas/Entries'
+          - type: 'null'
+        matrix_id:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+          description: A matrix that was uploaded.
+        duplicates:
+          default: refuse
+          description: What to do when `entries` gives a cell two values.
+          enum:
+          - refuse
+          - mean
+          - last
+          type: string
+        center:
+          default: false
+          description: Subtract each column's mean first, which makes this PCA of the rows.
+          type: boolean
+        rank:
+          anyOf:
+          - minimum: 1
+            type: integer
+          - type: 'null'
+          description: The k of the best rank-k approximation, the scores and so on.
+        variance:
+          anyOf:
+          - exclusiveMinimum: 0
+            maximum: 1
+            type: number
+          - type: 'null'
+          description: 'In place of `rank`: the least k that explains this.'
+        penalty:
+          default: 0
+          description: 'For regularised PCA: the approximation''s singular values lose this.'
+          minimum: 0
+          type: number
+        zero_gaps:
+          default: false
+          description: Take the cells that are not given for zeros, as in a sparse matrix.
+          type: boolean
+        truncated:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: Find only the leading values. Left open, the size decides.
+        keep:
+          default: false
+          description: Never let the result expire.
+          type: boolean
+        webhook_url:
+          anyOf:
+          - maxLength: 2000
+            type: string
+          - type: 'null'
+          description: Where to post when the job ends.
+        job_id:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+          description: A completion, whose filled matrix to decompose.
+      title: DecompositionRequest
+      type: object
+    DecompositionResult:
+      properties:
+        n_rows:
+          type: integer
+        n_cols:
+          type: integer
+        singular_values:
+          items:
+            type: number
+          type: array
+        rank:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: How many singular values are above rounding error.
+        explained:
+          items:
+            type: number
+          type: array
+          description: The share of the squared Frobenius norm in the first 1, 2, ... values.
+        condition_number:
+          anyOf:
+          - type: number
+          - type: 'null'
+          description: Null also where the matrix is rank-deficient.
+        distance_to_rank_deficiency:
+          anyOf:
+          - type: number
+          - type: 'null'
+        norms:
+          $ref: '#/components/schemas/Norms'
+        k:
+          type: integer
+          description: The rank of the approximation.
+        approximation_error:
+          type: number
+          description: In the Frobenius norm.
+        truncated:
+          type: boolean
+        unknown:
+          items:
+            type: string
+          type: array
+          description: The figures that a truncated decomposition leaves null.
+        converged:
+          type: boolean
+        solve_seconds:
+          type: number
+        kind:
+          type: string
+          const: decomposition
+      type: object
+      required:
+      - n_rows
+      - n_cols
+      - singular_values
+      - rank
+      - explained
+      - condition_number
+      - distance_to_rank_deficiency
+      - norms
+      - k
+      - approximation_error
+      - truncated
+      - unknown
+      - converged
+      - solve_seconds
+      - kind
+      title: DecompositionResult
     Enm:
       additionalProperties: false
       description: 'Entropy minimisation (Tran, Huang, Chin and Tran, 2016).
@@ -1926,6 +2270,19 @@ components:
             type: number
           - type: 'null'
           description: The weight on the penalty. Left open, it falls until the data is fitted to its noise.
+        loss:
+          default: squared
+          description: '`huber` withstands gross errors in the entries.'
+          enum:
+          - squared
+          - huber
+          type: string
+        huber_threshold:
+          anyOf:
+          - minimum: 0
+            type: number
+          - type: 'null'
+          description: 'Left open or 0: 1.345 robust deviations of the misfit.'
       required:
       - name
       title: Enm
@@ -1964,6 +2321,97 @@ components:
       - values
       title: Entries
       type: object
+    FactorPenalty:
+      additionalProperties: false
+      description: '`ridge ||F||^2 + l1 ||F||_1` on a factor F.'
+      properties:
+        ridge:
+          anyOf:
+          - maximum: 1.0e+100
+            minimum: 0
+            type: number
+          - type: 'null'
+          description: Left open, it is chosen on held-out entries, or is 0 where there are no gaps.
+        l1:
+          default: 0
+          maximum: 1.0e+100
+          minimum: 0
+          type: number
+        nonnegative:
+          default: false
+          type: boolean
+      title: FactorPenalty
+      type: object
+    Glrm:
+      additionalProperties: false
+      description: 'A generalised low-rank model (Udell, Horn, Zadeh and Boyd, 2016).
+
+
+        Minimises `sum(weight * loss(value, left @ right.T + offset))` and the factors'' penalties, by alternating
+
+        coordinate descent on parabolas that stand in for the losses.'
+      properties:
+        name:
+          const: glrm
+          type: string
+        max_iterations:
+          default: 500
+          description: The most iterations that one fit may take.
+          minimum: 1
+          type: integer
+        tolerance:
+          default: 0.0001
+          description: The relative distance from a solution at which to stop.
+          exclusiveMaximum: 1
+          minimum: 0
+          type: number
+        seed:
+          default: 0
+          description: Seeds the starting vectors and the choice of held-out entries.
+          exclusiveMaximum: 4294967296
+          minimum: 0
+          type: integer
+        scaling:
+          anyOf:
+          - enum:
+            - none
+            - columns
+            - rows
+            type: string
+          - type: 'null'
+          description: 'Which lines get a scale of their own. Left open, the data decides, unless a penalty or threshold is
+            given: then there is none.'
+        rank:
+          default: 10
+          minimum: 1
+          type: integer
+        loss:
+          $ref: '#/components/schemas/Loss'
+          default: squared
+          description: For every column that `columns` does not name.
+        columns:
+          items:
+            $ref: '#/components/schemas/ColumnLoss'
+          type: array
+        left:
+          $ref: '#/components/schemas/FactorPenalty'
+        right:
+          $ref: '#/components/schemas/FactorPenalty'
+        offsets:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: 'One for each column. Left open: unless a factor is non-negative.'
+        huber_threshold:
+          anyOf:
+          - exclusiveMinimum: 0
+            type: number
+          - type: 'null'
+          description: 'Left open: 1.345 robust deviations of the misfit.'
+      required:
+      - name
+      title: Glrm
+      type: object
     Health:
       properties:
         status:
@@ -2000,7 +2448,10 @@ components:
           type: string
         kind:
           type: string
-          const: completion
+          enum:
+          - completion
+          - decomposition
+          - recovery
         status:
           $ref: '#/components/schemas/Status'
         attempts:
@@ -2051,7 +2502,16 @@ components:
           - type: 'null'
         result:
           anyOf:
-          - $ref: '#/components/schemas/CompletionResult'
+          - oneOf:
+            - $ref: '#/components/schemas/CompletionResult'
+            - $ref: '#/components/schemas/DecompositionResult'
+            - $ref: '#/components/schemas/RecoveryResult'
+            discriminator:
+              propertyName: kind
+              mapping:
+                completion: '#/components/schemas/CompletionResult'
+                decomposition: '#/components/schemas/DecompositionResult'
+                recovery: '#/components/schemas/RecoveryResult'
           - type: 'null'
       type: object
       required:
@@ -2122,7 +2582,10 @@ components:
           type: string
         kind:
           type: string
-          const: completion
+          enum:
+          - completion
+          - decomposition
+          - recovery
         status:
           $ref: '#/components/schemas/Status'
         attempts:
@@ -2187,6 +2650,77 @@ components:
       - custom_id
       - webhook_state
       title: JobSummary
+    Loss:
+      description: How a column's values come about. `logistic`, `ordinal` and `categorical` fill with the column's own values.
+      enum:
+      - squared
+      - huber
+      - absolute
+      - logistic
+      - poisson
+      - ordinal
+      - categorical
+      title: Loss
+      type: string
+    MatrixSource:
+      additionalProperties: false
+      properties:
+        matrix:
+          anyOf:
+          - items:
+              items:
+                anyOf:
+                - type: number
+                - type: 'null'
+              type: array
+            type: array
+          - type: 'null'
+          description: Rows of numbers, with null for a gap.
+        mask:
+          anyOf:
+          - items:
+              items:
+                type: boolean
+              type: array
+            type: array
+          - type: 'null'
+          description: For `matrix`, and of its shape. True or 1 is observed.
+        entries:
+          anyOf:
+          - $ref: '#/components/schemas/Entries'
+          - type: 'null'
+        matrix_id:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+          description: A matrix that was uploaded.
+        duplicates:
+          default: refuse
+          description: What to do when `entries` gives a cell two values.
+          enum:
+          - refuse
+          - mean
+          - last
+          type: string
+      title: MatrixSource
+      type: object
+    Norms:
+      properties:
+        frobenius:
+          type: number
+        spectral:
+          type: number
+        nuclear:
+          anyOf:
+          - type: number
+          - type: 'null'
+      type: object
+      required:
+      - frobenius
+      - spectral
+      - nuclear
+      title: Norms
     PredictRequest:
       additionalProperties: false
       examples:
@@ -2371,6 +2905,146 @@ components:
       - columns
       title: Reading
       description: How a table was read.
+    RecoveryRequest:
+      additionalProperties: false
+      description: Find a low-rank X from `measurements = operator @ X.ravel()`, or a sparse x from `operator @ x`.
+      examples:
+      - measurements:
+        - 3
+        - 3
+        - 0
+        operator:
+          matrix:
+          - - 1
+            - 0
+            - 1
+            - 2
+          - - 0
+            - 1
+            - 1
+            - -1
+          - - 1
+            - 1
+            - 0
+            - 1
+      properties:
+        shape:
+          anyOf:
+          - items:
+              minimum: 1
+              type: integer
+            maxItems: 2
+            minItems: 2
+            type: array
+          - type: 'null'
+          description: Of the unknown matrix. Left out, the unknown is a sparse vector.
+        solver:
+          discriminator:
+            mapping:
+              apgl: '#/components/schemas/Apgl'
+              enm: '#/components/schemas/Enm'
+              reweighted: '#/components/schemas/Reweighted'
+            propertyName: name
+          oneOf:
+          - $ref: '#/components/schemas/Enm'
+          - $ref: '#/components/schemas/Reweighted'
+          - $ref: '#/components/schemas/Apgl'
+        keep:
+          default: false
+          description: Never let the result expire.
+          type: boolean
+        webhook_url:
+          anyOf:
+          - maxLength: 2000
+            type: string
+          - type: 'null'
+          description: Where to post when the job ends.
+        operator:
+          $ref: '#/components/schemas/MatrixSource'
+          description: A row for each measurement. Cells that are not given are zeros.
+        measurements:
+          items:
+            maximum: 1.0e+100
+            minimum: -1.0e+100
+            type: number
+          minItems: 1
+          type: array
+      required:
+      - operator
+      - measurements
+      title: RecoveryRequest
+      type: object
+    RecoveryResult:
+      properties:
+        rank:
+          type: integer
+          description: For a vector, how many entries are not zero.
+        singular_values:
+          items:
+            type: number
+          type: array
+          description: For a vector, those entries' magnitudes.
+        iterations:
+          type: integer
+        converged:
+          type: boolean
+        stop_reason:
+          $ref: '#/components/schemas/StopReason'
+        solve_seconds:
+          type: number
+        solver:
+          oneOf:
+          - $ref: '#/components/schemas/Enm'
+          - $ref: '#/components/schemas/Reweighted'
+          - $ref: '#/components/schemas/Apgl'
+          discriminator:
+            propertyName: name
+            mapping:
+              apgl: '#/components/schemas/Apgl'
+              enm: '#/components/schemas/Enm'
+              reweighted: '#/components/schemas/Reweighted'
+        warnings:
+          items:
+            $ref: '#/components/schemas/ResultWarning'
+          type: array
+        history:
+          items:
+            $ref: '#/components/schemas/Iteration'
+          type: array
+        kind:
+          type: string
+          const: recovery
+        matrix:
+          anyOf:
+          - items:
+              items:
+                type: number
+              type: array
+            type: array
+          - type: 'null'
+          description: With `shape`, up to 250,000 cells.
+        vector:
+          anyOf:
+          - items:
+              type: number
+            type: array
+          - type: 'null'
+          description: Without `shape`, under the same limit.
+      type: object
+      required:
+      - rank
+      - singular_values
+      - iterations
+      - converged
+      - stop_reason
+      - solve_seconds
+      - solver
+      - warnings
+      - history
+      - kind
+      - matrix
+      - vector
+      title: RecoveryResult
     ResultWarning:
       properties:
         code:
@@ -2437,6 +3111,19 @@ components:
             type: number
           - type: 'null'
           description: The weight on the penalty. Left open, it falls until the data is fitted to its noise.
+        loss:
+          default: squared
+          description: '`huber` withstands gross errors in the entries.'
+          enum:
+          - squared
+          - huber
+          type: string
+        huber_threshold:
+          anyOf:
+          - minimum: 0
+            type: number
+          - type: 'null'
+          description: 'Left open or 0: 1.345 robust deviations of the misfit.'
       required:
       - name
       title: Reweighted
@@ -2528,6 +3215,25 @@ components:
       - created_at
       - expires_at
       title: StoredMatrix
+    Suspects:
+      properties:
+        count:
+          type: integer
+        rows:
+          items:
+            type: integer
+          type: array
+        cols:
+          items:
+            type: integer
+          type: array
+      type: object
+      required:
+      - count
+      - rows
+      - cols
+      title: Suspects
+      description: The entries that look like gross errors. The first thousand are here, and all in the array `suspects`.
     Svt:
       additionalProperties: false
       description: 'Singular value thresholding (Cai, Candes and Shen, 2010).

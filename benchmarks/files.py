@@ -37,7 +37,7 @@ def csv_speed(bench):
         with out.open("wb") as file:
             write = timed(
                 file.writelines,
-                Outputs(model, document, NO_LIMITS, OutputOptions(format="csv")).downloads()["matrix"].write(),
+                Outputs(model, document, NO_LIMITS, OutputOptions(format="csv")).downloads()["matrix"]().write(),
             )[1]
         their_write = timed(pd.read_csv(out).to_csv, out, index=False)[1]
         row(

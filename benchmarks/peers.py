@@ -1,5 +1,7 @@
 """Other tools, each as a function from a case to its predictions. Those that take threads get every core."""
 
+import contextlib
+import io
 import shutil
 import subprocess
 import tempfile
@@ -68,14 +70,15 @@ def myfm(case):
         )
 
     model, known = MyFMRegressor(rank=20), case.observed
-    model.fit(
-        one_hot(known.row, known.col),
-        known.data,
-        n_iter=200,
-        n_kept_samples=195,
-        group_shapes=[m, n],
-        callback=lambda *_: (False, None),
-    )
+    with contextlib.redirect_stderr(io.StringIO()):
+        model.fit(
+            one_hot(known.row, known.col),
+            known.data,
+            n_iter=200,
+            n_kept_samples=195,
+            group_shapes=[m, n],
+            callback=lambda *_: (False, None),
+        )
     return model.predict(one_hot(case.rows, case.cols))
 
 

@@ -1,33 +1,38 @@
 """A whole completion: lay the entries out, fit, validate, and say how far to trust the answer."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from pydantic import Field
 
-from core import doubts
+from core import doubts, robust
 from core.blocks import Blocks
 from core.bounds import Bounds, Limits
+from core.categories import Categories, filled_codes
 from core.driver import Driver
+from core.errors import InvalidInput
+from core.glrm.coding import Coding
+from core.glrm.losses import Loss
 from core.holdout import Holdout
 from core.labels import Labels
 from core.layout import Layout
 from core.model import Model
 from core.observed import Observed
-from core.report import Report, ResultWarning, WarningCode
+from core.report import Report, ResultWarning, Suspects, WarningCode
 from core.schema import Strict
 from core.solvers.als import Als
 from core.solvers.auto import Auto
-from core.solvers.base import Fit, Task
+from core.solvers.base import Fit, Solver, Task
 from core.solvers.choice import AnySolver
+from core.solvers.glrm import Glrm
 from core.spread import Spread
 from core.surface import Surface
+from core.units import detect_scaling
 from core.validation import Scores
 
 # Noise above this share of the variation.
 _NOISY = 0.25
-_NO_LABELS = Labels()
 
 
 class Options(Strict):
@@ -43,6 +48,30 @@ class Options(Strict):
     def needs_spread(self) -> bool:
         return self.interval is not None or self.draws > 0
 
+    def check(self, observed: Observed) -> None:
+        """What can be told without solving."""
+        if self.bounds:
+            self.bounds.check(observed.shape[1])
+        if isinstance(self.solver, Glrm):
+            losses = self.solver.losses(observed.shape[1])
+            if not all(loss.is_numeric for loss in losses):
+                Coding.of(observed, losses, np.zeros(len(losses)), np.ones(len(losses)))
+            if self.needs_spread and any(loss.has_levels for loss in losses):
+                raise InvalidInput("interval and draws are for numbers, and some columns here have levels.")
+
+
+@dataclass(frozen=True, eq=False)
+class Extras:
+    """What may come with the entries."""
+
+    labels: Labels = field(default_factory=Labels)
+    categories: Categories | None = None
+    start: Surface | None = None
+    weights: Observed | None = None
+
+
+_NO_EXTRAS = Extras()
+
 
 @dataclass(frozen=True, eq=False)
 class _Trial:
@@ -54,34 +83,30 @@ class _Trial:
 
 
 def complete(
-    observed: Observed,
-    options: Options,
-    driver: Driver,
-    max_rank: int,
-    labels: Labels = _NO_LABELS,
-    start: Surface | None = None,
+    observed: Observed, options: Options, driver: Driver, max_rank: int, extras: Extras = _NO_EXTRAS
 ) -> tuple[Model, Report]:
-    solver = options.solver
-    layout = Layout.of(observed, solver.scaling or ("none" if solver.states_problem else None))
-    holdout = Holdout.draw(layout.observed, solver.seed)
-    validate = options.validation or options.needs_spread
-    scaled, factors = layout.scaling != "none", layout.factors_of(start) if start else None
-    fit = solver.fit(Task(layout.observed, scaled, holdout, validate, max_rank, driver, factors))
+    solver, labels = options.solver, extras.labels
+    layout = _layout(observed, solver)
+    holdout, validate = Holdout.draw(layout.observed, solver.seed), options.validation or options.needs_spread
+    start = layout.factors_of(extras.start) if extras.start else None
+    fit = solver.fit(
+        Task(layout.observed, layout.scaling != "none", holdout, validate, max_rank, driver, start, extras.weights)
+    )
 
-    limits = Limits.none(observed.shape[1])
-    if fit.learned:
-        limits = Limits.evident(observed, layout.scaling == "columns", noisy=fit.run.step.resolved["noise"] > _NOISY)
-    model = Model(observed, layout.restore(fit.surface), limits.within(options.bounds), Blocks.find(observed))
-    trial = _trial(layout, holdout, fit.trial, model) if validate and holdout and fit.trial else None
+    blocks = Blocks.find(observed)
+    model = _model(observed, layout, fit, options, blocks)
+    trial = _trial(layout, holdout, fit, model) if validate and holdout else None
     validation = trial.scores.summary() if trial else None
     determinacy = doubts.Determinacy.of(layout, fit, validation)
     if options.needs_spread:
         spread = _spread(observed, fit, trial, determinacy)
         model = replace(model, spread=spread, coverage=options.interval, n_draws=options.draws, seed=solver.seed)
+    if extras.categories:
+        model = replace(model, category_codes=filled_codes(observed, extras.categories, driver, max_rank, solver.seed))
 
     warnings = [
         *doubts.about_run(fit.run),
-        *doubts.about_pattern(layout, model.blocks, labels),
+        *doubts.about_pattern(observed, blocks, labels),
         *determinacy.warnings(labels),
     ]
     if trial and validation:
@@ -100,17 +125,56 @@ def complete(
         solver=fit.solver.model_copy(update={"scaling": layout.scaling}),
         noise=fit.learned and fit.learned.noise,
         validation=validation if options.validation else None,
+        suspects=Suspects.among(observed, model.suspects) if model.suspects is not None else None,
         warnings=warnings,
         history=fit.run.history,
     )
 
 
-def _trial(layout: Layout, holdout: Holdout, surface: Surface, final: Model) -> _Trial:
+def _layout(observed: Observed, solver: Solver) -> Layout:
+    scaling = solver.scaling or ("none" if solver.states_problem else None)
+    if scaling is None and (solver.is_robust or solver.keeps_layout):
+        found = detect_scaling(robust.tamed(observed) if solver.is_robust else observed)
+        scaling = "none" if found == "rows" and solver.keeps_layout else found
+    return (Layout.unchanged if solver.keeps_layout else Layout.of)(observed, scaling)
+
+
+def _model(observed: Observed, layout: Layout, fit: Fit, options: Options, blocks: Blocks | None) -> Model:
+    limits = Limits.none(observed.shape[1])
+    if fit.learned:
+        limits = Limits.evident(observed, layout.scaling == "columns", noisy=fit.run.step.resolved["noise"] > _NOISY)
+    # A mean is no fill for a column of levels.
+    blocks = None if fit.factors and len(fit.factors.coding.levels) else blocks
+    model = Model(observed, layout.restore(fit.surface), limits.within(options.bounds), blocks, factors=fit.factors)
+    if not options.solver.is_robust:
+        return model
+    rows, cols, surface = observed.rows, observed.cols, model.surface
+    scales, misfit = (
+        surface.row_scales[rows] * surface.col_scales[cols],
+        observed.values - model.cells(rows, cols, "fitted"),
+    )
+    judged = np.flatnonzero(fit.factors.coding.has(Loss.HUBER, Loss.ABSOLUTE)[cols] if fit.factors else scales)
+    found = robust.suspects((misfit / scales)[judged], (observed.values / scales)[judged]) if len(judged) else judged
+    return replace(model, suspects=judged[found])
+
+
+def _trial(layout: Layout, holdout: Holdout, fit: Fit, final: Model) -> _Trial | None:
+    if fit.trial is None:
+        return None
     hidden = layout.restore_entries(holdout.hidden)
-    holdout = Holdout(final.observed.without(final.observed.positions(hidden.rows, hidden.cols)), hidden)
-    model = replace(final, surface=layout.restore(surface))
-    predictions = model.cells(hidden.rows, hidden.cols, "fitted")
-    return _Trial(holdout, model, Scores.of(holdout, predictions, per_column=layout.scaling == "columns"))
+    positions = final.observed.positions(hidden.rows, hidden.cols)
+    if final.suspects is not None:  # Nothing can predict a gross error, and none should be counted against the fit.
+        hidden = hidden.without(np.flatnonzero(np.isin(positions, final.suspects)))
+        positions = np.union1d(positions, final.suspects)
+    holdout, coding = Holdout(final.observed.without(positions), hidden), fit.factors.coding if fit.factors else None
+    if not (len(hidden) and len(holdout.training)):
+        return None
+    model = replace(final, surface=layout.restore(fit.trial), factors=fit.trial_factors)
+    per_column = layout.scaling == "columns" or (coding is not None and len(set(coding.losses)) > 1)
+    nominal = coding.has(Loss.CATEGORICAL, Loss.LOGISTIC) if coding else None
+    return _Trial(
+        holdout, model, Scores.of(holdout, model.cells(hidden.rows, hidden.cols, "fitted"), per_column, nominal)
+    )
 
 
 def _spread(observed: Observed, fit: Fit, trial: _Trial | None, determinacy: doubts.Determinacy) -> Spread:
@@ -128,7 +192,7 @@ def _spread(observed: Observed, fit: Fit, trial: _Trial | None, determinacy: dou
 
 def _about_options(options: Options, fit: Fit, model: Model, calibrated: bool) -> Iterator[ResultWarning]:
     asked, used = options.solver, fit.solver
-    if isinstance(asked, Als) and isinstance(used, Als) and asked.rank not in (None, used.rank):
+    if isinstance(asked, Als | Glrm) and isinstance(used, Als | Glrm) and asked.rank not in (None, used.rank):
         message = f"The rank was capped from {asked.rank} to {used.rank}, the most that these entries can have."
         yield ResultWarning(code=WarningCode.RANK_CAPPED, message=message)
     spread = model.spread

@@ -13,6 +13,7 @@ from core.exact.loose import loose_rows
 from core.labels import Labels
 from core.layout import Layout
 from core.lowrank import freedom
+from core.observed import Observed
 from core.report import ResultWarning, Validation, WarningCode
 from core.solvers.base import Fit
 
@@ -60,10 +61,10 @@ class Determinacy:
             yield ResultWarning(code=WarningCode.UNDERDETERMINED, message=message)
 
 
-def about_pattern(layout: Layout, blocks: Blocks | None, labels: Labels) -> Iterator[ResultWarning]:
+def about_pattern(observed: Observed, blocks: Blocks | None, labels: Labels) -> Iterator[ResultWarning]:
     for code, noun, filled in (
-        (WarningCode.EMPTY_ROWS, "row", layout.filled_rows),
-        (WarningCode.EMPTY_COLUMNS, "column", layout.filled_cols),
+        (WarningCode.EMPTY_ROWS, "row", observed.counts > 0),
+        (WarningCode.EMPTY_COLUMNS, "column", observed.col_counts > 0),
     ):
         if not filled.all():
             message = f"Nothing is observed in {name_lines(noun, ~filled, labels)}: the fill is the average {noun}."
@@ -107,7 +108,7 @@ def _why_underdetermined(layout: Layout, fit: Fit, validation: Validation | None
                 f"A matrix of rank {rank} can match any {count:,} entries in these places, so the fit proves nothing."
             )
         if fit.exact_rank is not None and rank > fit.exact_rank and fit.run.stop_reason.converged:
-            return f"This answer has rank {rank}, but one of rank {fit.exact_rank} matches too. The solver `auto` finds it."
+            return f"This answer has rank {rank}, but `auto` finds a match of rank {fit.exact_rank}."
         return None
     if validation is None and count < _TOO_FEW_TO_TELL:
         return (

@@ -48,6 +48,12 @@ class Step:
     """Row and column offsets, to be added to the estimate."""
     resolved: Mapping[str, float] = field(default_factory=dict)
     """The values in force of parameters that the caller may have left open."""
+    count: int | None = None
+    """The number of components, where that is not the estimate's rank."""
+
+    @property
+    def rank(self) -> int:
+        return self.estimate.rank if self.count is None else self.count
 
 
 @dataclass(frozen=True)
@@ -99,7 +105,7 @@ class Driver:
         for step in islice(steps, max_iterations - len(history)):
             if best and not (step.residual < _DIVERGED_RESIDUAL and math.isfinite(step.objective)):
                 return Run(best, history, StopReason.DIVERGED)
-            figures = float(step.residual), float(step.objective), step.estimate.rank
+            figures = float(step.residual), float(step.objective), step.rank
             history.append(Iteration(len(history) + 1, *figures, self.seconds))
             if self._listener:
                 self._listener(phase, history[-1])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Flags, Floats
+from core.errors import InvalidInput
 from core.lowrank import LowRank
 from core.observed import Observed
 from core.solvers.base import Scaling
@@ -38,6 +39,13 @@ class Layout:
         scaling = scaling or detect_scaling(compact)
         transposed = scaling == "rows" or (scaling == "none" and _prefers_transpose(compact))
         return cls(compact.T if transposed else compact, scaling, transposed, filled_rows, filled_cols)
+
+    @classmethod
+    def unchanged(cls, original: Observed, scaling: Scaling | None) -> "Layout":
+        m, n = original.shape
+        if scaling == "rows":
+            raise InvalidInput("solver.scaling: this solver can scale columns, but not rows.")
+        return cls(original, scaling or "none", False, np.ones(m, dtype=bool), np.ones(n, dtype=bool))
 
     def restore(self, surface: Surface) -> Surface:
         """Back in the caller's shape, where an empty line is the average of the others."""

@@ -9,6 +9,7 @@ import numpy as np
 from core.arrays import Floats, Indices
 from core.blocks import Blocks
 from core.bounds import Limits
+from core.glrm.factors import Factors
 from core.observed import Observed
 from core.spread import Spread
 from core.surface import Surface
@@ -28,6 +29,11 @@ class Model:
     coverage: float | None = None
     n_draws: int = 0
     seed: int = 0
+    factors: Factors | None = None
+    """In place of the surface, for columns of counts or levels."""
+    suspects: Indices | None = None
+    """Where the entries that a robust fit takes for gross errors stand in `observed`."""
+    category_codes: Indices | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -38,7 +44,7 @@ class Model:
 
         The indices broadcast. Every answer of every kind comes through here.
         """
-        values = self.surface.at(rows, cols)
+        values = (self.factors or self.surface).at(rows, cols)
         apart = self.blocks.separate(rows, cols) if self.blocks else False
         if self.blocks:
             values = np.where(apart, self.blocks.col_means[cols], values)

@@ -6,7 +6,6 @@ import numpy as np
 
 from core.arrays import Floats, rms
 from core.bayes.side import fitted_prior, noise_precisions
-from core.bounds import Limits
 from core.model import Model
 from core.observed import Observed
 from core.posterior import Moments, Prior, pack, regress_rows, unpack
@@ -20,7 +19,6 @@ _EM_STEPS = 8
 class RowModel:
     """A row is (baseline + features @ z + noise) * units, with z Gaussian."""
 
-    limits: Limits
     units: Floats
     baseline: Floats
     features: Floats
@@ -46,16 +44,13 @@ class RowModel:
             fitted = fitted_prior(moments, np.ones_like(rows.counts))
             prior = Prior(fitted.means[0], fitted.covariance)
             noise = 1 / noise_precisions(_squared_errors(rows, moments, features, baseline), rows.col_counts)
-        return cls(
-            Limits(model.limits.lower.copy(), model.limits.upper.copy()), units, baseline, features, prior, noise
-        )
+        return cls(units, baseline, features, prior, noise)
 
     def fill(self, new: Observed) -> Floats:
+        """The model's values for these rows, before any bounds."""
         working = new.with_values(new.values / self.units[new.cols])
         codes = _posterior(working, self.features, self.baseline, self.prior, self.noise).means[:, :-1]
-        matrix = self.limits.clip((self.baseline + codes @ self.features.T) * self.units, np.arange(new.shape[1]))
-        matrix[new.rows, new.cols] = new.values
-        return matrix
+        return (self.baseline + codes @ self.features.T) * self.units
 
 
 def _loadings(codes: Floats, columns: Floats) -> Floats:

@@ -23,6 +23,11 @@ class Observed:
         starts = np.searchsorted(rows, np.arange(shape[0] + 1, dtype=rows.dtype))
         return cls(shape, starts, cols.astype(np.int32, copy=False), values.astype(np.float64, copy=False))
 
+    @classmethod
+    def whole(cls, matrix: Floats) -> "Observed":
+        m, n = matrix.shape
+        return cls((m, n), np.arange(m + 1) * n, np.tile(np.arange(n, dtype=np.int32), m), matrix.ravel())
+
     def __len__(self) -> int:
         return len(self.values)
 
@@ -102,6 +107,8 @@ class Observed:
 
     def dense(self, values: Floats) -> Floats:
         """The values on this pattern, with zeros in the gaps."""
+        if self.density == 1:
+            return values.reshape(self.shape).copy()
         matrix = np.zeros(self.shape)
         matrix.ravel()[self._cells] = values
         return matrix

@@ -1,8 +1,8 @@
 """Everything that can be downloaded from a completion, by name. The API and the command line both come here."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from pydantic import Field
@@ -32,7 +32,7 @@ class Outputs:
     limits: SizeLimits
     options: OutputOptions
 
-    def downloads(self) -> dict[str, Download]:
+    def downloads(self) -> dict[str, Callable[[], Download]]:
         """Nothing is computed until one is written."""
         model, labels, size = self.model, self.document.labels, self.model.shape[0] * self.model.shape[1]
         surface, x = model.surface, model.surface.low_rank
@@ -48,20 +48,36 @@ class Outputs:
         }
         arrays |= {name: Streamed.of(getattr(surface, name), by_row) for name in ("row_offsets", "row_scales")}
         arrays |= {name: Streamed.of(getattr(surface, name), by_col) for name in ("col_offsets", "col_scales")}
-        downloads = {name: array.as_download(self.options.format) for name, array in arrays.items()}
+        if factors := model.factors:
+            arrays |= {
+                "left": Streamed.of(factors.left, by_row),
+                "right": Streamed.of(factors.right),
+                "offsets": Streamed.of(factors.offsets),
+            }
+        downloads: dict[str, Callable[[], Download]] = {
+            name: partial(array.as_download, self.options.format) for name, array in arrays.items()
+        }
         is_long = self.document.source is not None and self.document.source.reading.layout == "long"
         if self._table and self.options.format not in ("npy", "mtx"):
-            downloads["matrix"] = Download(len(model.observed) if is_long else size, self._own_file)
-        return downloads | {"filled": Download(0 if is_long else size, self._filled), "top": Download(size, self._top)}
+            downloads["matrix"] = partial(Download, len(model.observed) if is_long else size, self._own_file)
+        if model.suspects is not None:
+            downloads["suspects"] = partial(Download, 0, self._suspects)
+        return downloads | {
+            "filled": partial(Download, 0 if is_long else size, self._filled),
+            "top": partial(Download, size, self._top),
+        }
 
     def count_filled(self) -> int:
         if self.document.source and (blank := self.document.source.reading.blank_values) is not None:
             return blank
         observed = self.model.observed
         skips_empty = self._table is not None and not self.options.fill_empty_columns
-        return observed.shape[0] * (
-            int(np.count_nonzero(observed.col_counts)) if skips_empty else observed.shape[1]
-        ) - len(observed)
+        words = int((self.document.categories.codes < 0).sum()) if self.document.categories else 0
+        return (
+            words
+            + observed.shape[0] * (int(np.count_nonzero(observed.col_counts)) if skips_empty else observed.shape[1])
+            - len(observed)
+        )
 
     def pairs(self, content: memoryview, reading: ReadOptions) -> Iterator[bytes]:
         labels, source = self.document.labels, self.document.source
@@ -77,7 +93,11 @@ class Outputs:
 
     @cached_property
     def _table(self) -> FilledTable | None:
-        return FilledTable(self.document.source, self._filler, self.limits) if self.document.source else None
+        return (
+            FilledTable(self.document.source, self._filler, self.limits, self.document.categories)
+            if self.document.source
+            else None
+        )
 
     def _own_file(self) -> Iterator[bytes]:
         assert self._table
@@ -89,6 +109,11 @@ class Outputs:
     def _top(self) -> Iterator[bytes]:
         m, n = self.model.shape
         return self._listing(listings.top_cells(self._filler, self.options.n), m * min(self.options.n, n))
+
+    def _suspects(self) -> Iterator[bytes]:
+        observed, at = self.model.observed, self.model.suspects
+        assert at is not None
+        return self._listing(iter([(observed.rows[at], observed.cols[at], observed.values[at])]), len(at))
 
     def _listing(self, cells: Iterator[Gaps], count: int) -> Iterator[bytes]:
         return listings.write_cells(cells, count, self.document.labels, self.document.source, self.options.format)

@@ -13,6 +13,8 @@ from core.observed import Observed
 
 def sample(pattern: Observed, left: Floats, right: Floats) -> Floats:
     """The values of left @ right.T at the pattern's cells."""
+    if pattern.density == 1:
+        return matmul(left, right.T).ravel()
     values = np.empty(len(pattern))
     task = partial(sparse.sample, pattern.starts, pattern.cols, padded(left), padded(right), values)
     over_rows(task, pattern.starts, len(pattern) * (left.shape[1] + 4))

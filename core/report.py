@@ -5,7 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from core.arrays import Indices
 from core.driver import Iteration, StopReason
+from core.observed import Observed
 from core.solvers.choice import AnySolver
 
 
@@ -45,6 +47,19 @@ class Validation(BaseModel):
     columns: list[ColumnValidation] | None = Field(description="Where columns have their own scale.")
 
 
+class Suspects(BaseModel):
+    """The entries that look like gross errors. The first thousand are here, and all in the array `suspects`."""
+
+    count: int
+    rows: list[int]
+    cols: list[int]
+
+    @classmethod
+    def among(cls, observed: Observed, positions: Indices) -> "Suspects":
+        first = positions[:1000]
+        return cls(count=len(positions), rows=observed.rows[first].tolist(), cols=observed.cols[first].tolist())
+
+
 class Report(BaseModel):
     n_rows: int
     n_cols: int
@@ -61,5 +76,6 @@ class Report(BaseModel):
         "in each line's own deviations if `solver.scaling` is not `none`."
     )
     validation: Validation | None = Field(description="Null where it is off or too few entries can be spared.")
+    suspects: Suspects | None = Field(description="From a robust fit.")
     warnings: list[ResultWarning]
     history: list[Iteration]

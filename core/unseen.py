@@ -16,6 +16,10 @@ def cells_or_averages(model: Model, rows: Indices, cols: Indices, view: View) ->
     left[rows < 0] = surface.row_factors(np.arange(model.shape[0])).mean(axis=0)
     right[cols < 0] = surface.col_factors(np.arange(model.shape[1])).mean(axis=0)
     averages = np.einsum("ik,ik->i", left, right)
+    if model.factors:
+        averages = np.where(
+            cols < 0, averages, model.factors.decoded(model.factors.left.mean(axis=0), np.maximum(cols, 0))
+        )
     if model.spread and (errors := model.errors_of(view)):
         averages += errors * np.append(model.spread.deviations, model.spread.deviations.max())[cols]
     lower, upper = np.append(limits.lower, limits.lower.min()), np.append(limits.upper, limits.upper.max())

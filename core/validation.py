@@ -19,11 +19,21 @@ class Scores:
     per_column: bool
 
     @classmethod
-    def of(cls, holdout: Holdout, predictions: Floats, per_column: bool) -> "Scores":
-        hidden = holdout.hidden
-        units = column_deviations(holdout.training)[hidden.cols] if per_column else 1.0
-        means = holdout.training.col_means()[hidden.cols]
-        return cls(hidden, (hidden.values - predictions) / units, (hidden.values - means) / units, per_column)
+    def of(cls, holdout: Holdout, predictions: Floats, per_column: bool, nominal: Flags | None) -> "Scores":
+        """In a nominal column a miss counts 1, and the baseline is the most frequent value."""
+        training, hidden = holdout.training, holdout.hidden
+        units = column_deviations(training)[hidden.cols] if per_column else 1.0
+        errors, baseline = (
+            (hidden.values - guess) / units for guess in (predictions, training.col_means()[hidden.cols])
+        )
+        for col in np.flatnonzero(nominal & (hidden.col_counts > 0)).tolist() if nominal is not None else []:
+            levels, counts = np.unique(training.T.row_block(col, col + 1).values, return_counts=True)
+            own = hidden.cols == col
+            errors[own], baseline[own] = (
+                hidden.values[own] != predictions[own],
+                hidden.values[own] != levels[counts.argmax()],
+            )
+        return cls(hidden, errors, baseline, per_column)
 
     def summary(self) -> Validation:
         return Validation(

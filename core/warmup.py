@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from core.kernels import coordinates
 from core.observed import Observed
 from core.posterior import Prior, regress_rows
 from core.products import multiply_transposed, refine_rows, sample
@@ -12,4 +13,5 @@ def load_kernels() -> None:
     factor = np.ones((1, 1))
     multiply_transposed(one, sample(one, factor, factor), factor)
     refine_rows(one, factor, factor, np.ones(1), n_steps=1)
+    coordinates.descend(factor, factor, 0.0, 0.0, False, 1, 1, factor.copy(), 0, 1)
     regress_rows(one, factor, np.zeros(1), Prior(factor, factor), np.ones(1))

@@ -8,9 +8,9 @@ from core.errors import InvalidInput, TooLarge
 from service.backend import Backend
 from service.bodies import Body, validated
 from service.dependencies import Sender
+from service.drafts import draft_of
 from service.schemas.batches import UncheckedBatch, UncheckedItem
 from service.schemas.completions import CompletionRequest
-from service.submissions import draft_of
 from worker.jobs.batches import BatchRecord
 from worker.jobs.errors import Conflict, NotFound
 from worker.jobs.record import JobError, Lane, Record, Status

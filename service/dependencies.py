@@ -104,3 +104,16 @@ def succeeded(record: Record) -> Record:
 
 
 FinishedJob = Annotated[Record, Depends(_finished_job)]
+
+
+async def _finished_completion(record: OwnJob) -> Record:
+    return finished_completion(record)
+
+
+def finished_completion(record: Record) -> Record:
+    if record.kind != "completion":
+        raise Conflict(f"This needs a completion, but the job is a {record.kind}.")
+    return succeeded(record)
+
+
+FinishedCompletion = Annotated[Record, Depends(_finished_completion)]

@@ -52,7 +52,7 @@ def _problem(number):
 
 def _submit(server, number):
     """As a careful caller would: again and again, under one key."""
-    request = {"json": {"matrix": as_rows(_problem(number)[1]), "solver": {"name": "apgl"}}, "timeout": 10}
+    request = {"json": {"matrix": as_rows(_problem(number)[1]), "solver": {"name": "reweighted"}}, "timeout": 10}
 
     def accepted():
         reply = server.api.post("/v1/completions", headers={"Idempotency-Key": str(number)}, **request)
@@ -80,5 +80,5 @@ def _listed(server):
 
 def _is_right(job, number):
     return (
-        job["status"] == "succeeded" and relative_error(np.array(job["result"]["matrix"]), _problem(number)[0]) < 1e-2
+        job["status"] == "succeeded" and relative_error(np.array(job["result"]["matrix"]), _problem(number)[0]) < 1e-3
     )

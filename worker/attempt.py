@@ -67,7 +67,7 @@ class Attempt:
         database = self._jobs.database
         try:
             driver = Driver(self._hear, database.settings.max_run_seconds)
-            self._store(TASKS[self.record.kind](self.record, database.store, database.settings, driver))
+            self._store(TASKS[self.record.kind].run(self.record, database.store, database.settings, driver))
         except _Superseded:
             raise
         except JobFailed as failure:

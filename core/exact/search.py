@@ -6,7 +6,8 @@ from itertools import chain
 
 import numpy as np
 
-from core.arrays import rms
+from core import robust
+from core.arrays import Floats, rms
 from core.components import hides_low_rank
 from core.driver import Run, Step, StopReason
 from core.exact.evidence import values_repeat
@@ -56,7 +57,9 @@ class Search:
                 run = self._run(sweep_steps(observed, self.seed, task.max_rank, swept.step), self.max_iterations, swept)
         if not (run and self._is_exact(observed, run) and _fills_are_pinned(observed, run.step)):
             return None
-        reason = StopReason.NOISE_FLOOR if run.stop_reason is StopReason.STALLED else run.stop_reason
+        reason = run.stop_reason
+        if reason is StopReason.STALLED and _is_evenly_spread(observed.values - run.step.estimate.on(observed)):
+            reason = StopReason.NOISE_FLOOR
         return Exact(frame, Run(_settled(observed, run.step), run.history, reason), trial)
 
     def _second_order(self, observed: Observed, training: Observed, swept: Run | None) -> Run | None:
@@ -86,6 +89,11 @@ class Search:
         spare = len(observed) * run.step.residual / run.step.setback if run.step.setback else np.inf
         # A handful of spare entries can be met that closely by chance.
         return spare >= 10 and run.step.setback < _ROUNDING * variation
+
+
+def _is_evenly_spread(misfit: Floats) -> bool:
+    """Rounding is. A misfit that sits in a few lines means that the search is stuck there."""
+    return robust.deviation(misfit) > 0.1 * rms(misfit)
 
 
 def _fills_are_pinned(observed: Observed, step: Step) -> bool:

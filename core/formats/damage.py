@@ -12,7 +12,7 @@ _DAMAGE = ValueError, LookupError, TypeError, EOFError, SyntaxError, RuntimeErro
 
 @contextmanager
 def blaming(format_name: str, *more: type[Exception]) -> Iterator[None]:
-    kinds = (*_DAMAGE, zipfile.BadZipFile, zlib.error, *more)
+    kinds: tuple[type[Exception], ...] = (*_DAMAGE, zipfile.BadZipFile, zlib.error, *more)
     try:
         yield
     except kinds as error:

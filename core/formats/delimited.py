@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from core.errors import InvalidInput
-from core.formats.fills import Fills, by_row
+from core.formats.fills import Fills, Word, by_row
 from core.formats.grid import HEAD_ROWS, Grid, find_head
 from core.formats.number_text import looks_numeric
 from core.formats.reading import Reading, ReadOptions
@@ -52,7 +52,7 @@ def read_grid(content: memoryview, options: ReadOptions) -> Grid:
 def patched(content: memoryview, options: ReadOptions, reading: Reading, fills: Iterable[Fills]) -> Iterator[bytes]:
     delimiter, encode = reading.delimiter or ",", codecs.getincrementalencoder(options.encoding)().encode
     raw_cell = re.compile(rf'(?:^|{re.escape(delimiter)})((?:"(?:[^"]|"")*")?[^{re.escape(delimiter)}]*)')
-    quote = '"' if reading.decimal == delimiter else ""
+    must_quote = reading.decimal == delimiter
     pending, row, out, size = by_row(fills, reading.decimal), 0, [], 0
     due = next(pending, None)
     for line, record in _records(_text(content, options, keep_bom=True), delimiter):
@@ -64,7 +64,7 @@ def patched(content: memoryview, options: ReadOptions, reading: Reading, fills: 
                 cells = raw_cell.findall(f"x{delimiter}{body}")[1:] if '"' in body else body.split(delimiter)
                 cells += [""] * (due[1][-1] + 1 - len(cells))
                 for position, text in zip(due[1], due[2], strict=True):
-                    cells[position] = quote + text + quote
+                    cells[position] = _quoted(text, delimiter) if must_quote or type(text) is Word else text
                 record, due = mark + delimiter.join(cells) + record[len(mark) + len(body) :], next(pending, None)
             row += 1
         out.append(record)
@@ -72,6 +72,10 @@ def patched(content: memoryview, options: ReadOptions, reading: Reading, fills: 
             yield encode("".join(out))
             out, size = [], 0
     yield encode("".join(out))
+
+
+def _quoted(text: str, delimiter: str) -> str:
+    return '"{}"'.format(text.replace('"', '""')) if set(text) & {delimiter, '"', "\r", "\n"} else text
 
 
 def _text(content: memoryview, options: ReadOptions, keep_bom: bool = False) -> Iterator[str]:

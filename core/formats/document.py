@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from core.categories import Categories
 from core.errors import InvalidInput
 from core.formats import compression, delimited, parquet, tables, workbook
 from core.formats.grid import Grid
@@ -32,6 +33,7 @@ class Document:
     observed: Observed
     labels: Labels
     source: Source | None = None
+    categories: Categories | None = None
 
 
 def read_document(path: Path, options: ReadOptions, limits: SizeLimits) -> Document:
@@ -46,7 +48,7 @@ def read_document(path: Path, options: ReadOptions, limits: SizeLimits) -> Docum
     reading = tables.describe(grid, options)
     entries = tables.long_entries if reading.layout == "long" else tables.wide_entries
     observed, labels, reading = entries(grid, reading, options, limits)
-    return Document(observed, labels, Source(content, options, reading))
+    return Document(observed, labels, Source(content, options, reading), tables.categories_of(grid, reading, options))
 
 
 def read_grid(content: memoryview, options: ReadOptions, limits: SizeLimits) -> Grid:

@@ -11,10 +11,11 @@ import pyarrow.compute as pc
 from pydantic import BaseModel, Field
 
 from core.arrays import Flags, Floats, Indices
+from core.categories import Categories
 from core.errors import InvalidInput
 from core.formats import delimited, parquet, workbook
 from core.formats.document import Source, read_grid
-from core.formats.fills import Fills
+from core.formats.fills import Fills, Word
 from core.formats.grid import Grid
 from core.formats.number_text import rounded
 from core.formats.plain_tables import OutputFormat, write_tables
@@ -62,15 +63,16 @@ class FilledTable:
     source: Source
     filler: Filler
     limits: SizeLimits
+    categories: Categories | None
 
     def write(self, format: OutputFormat) -> Iterator[bytes]:
         """In its own format the file is patched, and in another it is laid out anew."""
         source = self.source
         check_has_gaps(source)
         if format == source.options.format == "xlsx":
-            return iter(list(workbook.patched(source.content, source.reading, self.limits, self._fills())))
+            return iter(list(workbook.patched(source.content, source.reading, self.limits, self._all_fills())))
         if source.reading.delimiter and format in (source.options.format, "csv"):
-            return delimited.patched(source.content, source.options, source.reading, self._fills())
+            return delimited.patched(source.content, source.options, source.reading, self._all_fills())
         table = self._table()
         return write_tables(iter([table]), table.shape, format, header=source.reading.header)
 
@@ -83,6 +85,24 @@ class FilledTable:
             return (Fills(rows, positions[cols], values) for rows, cols, values in self.filler.gaps())
         lines, (_, _, values) = self._blank_lines
         return iter([Fills(lines, positions.repeat(len(lines)), values)])
+
+    def _all_fills(self) -> Iterator[Fills]:
+        codes, positions = self.filler.model.category_codes, np.array(self.source.reading.positions("category"))
+        if self.categories is None or codes is None:
+            yield from self._fills()
+            return
+        for (start, stop), numbers in zip(self.filler.model.spans(), self._fills(), strict=True):
+            rows, cols = np.nonzero(self.categories.codes[start:stop] < 0)
+            words = self.categories.words.at(codes[rows + start, cols])
+            all_rows, all_positions = (
+                np.append(rows + start, numbers.rows),
+                np.append(positions[cols], numbers.positions),
+            )
+            order = np.lexsort((all_positions, all_rows))
+            placed = dict(zip(np.argsort(order)[: len(words)].tolist(), map(Word, words), strict=True))
+            yield Fills(
+                all_rows[order], all_positions[order], np.append(np.zeros(len(words)), numbers.values)[order], placed
+            )
 
     @cached_property
     def _grid(self) -> Grid:
@@ -105,6 +125,9 @@ class FilledTable:
         for position, values, changed in zip(positions, numbers, has_gaps, strict=True):
             if changed or is_text(columns[position]):
                 columns[position] = _typed_like(columns[position], values)
+        if self.categories and (codes := self.filler.model.category_codes) is not None:
+            for position, own in zip(reading.positions("category"), codes.T, strict=True):
+                columns[position] = self.categories.words.array.take(own).cast(pa.string()).cast(columns[position].type)
         kept = [position for position, column in enumerate(reading.columns) if column.role != "empty"]
         table = pa.table(
             [columns[position] for position in kept], [grid.name_of(position) or str(position + 1) for position in kept]

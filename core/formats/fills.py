@@ -1,7 +1,7 @@
 """The numbers to write into a table, by their place in it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -17,10 +17,18 @@ class Fills:
     rows: Indices
     positions: Indices
     values: Floats
+    words: dict[int, "Word"] = field(default_factory=dict)
+    """By their index in these arrays: the fills that are text."""
+
+
+class Word(str):
+    """A fill that is text, and may need quoting."""
 
 
 def by_row(blocks: Iterable[Fills], decimal: str = ".") -> Iterator[tuple[int, list[int], list[str]]]:
     for fills in blocks:
         rows, positions, texts = fills.rows.tolist(), fills.positions.tolist(), as_text(fills.values, decimal)
+        for index, word in fills.words.items():
+            texts[index] = word
         for start, stop in pairwise([*np.flatnonzero(np.diff(fills.rows, prepend=-1)).tolist(), len(rows)]):
             yield rows[start], positions[start:stop], texts[start:stop]

@@ -8,7 +8,7 @@ from core.intake import Duplicates
 
 Format = Literal["csv", "tsv", "xlsx", "parquet", "mtx", "npy", "npz"]
 Layout = Literal["wide", "long"]
-Role = Literal["number", "id", "text", "empty", "excluded", "row_id", "col_id"]
+Role = Literal["number", "id", "text", "empty", "excluded", "row_id", "col_id", "category"]
 
 
 class ReadOptions(BaseModel):
@@ -22,6 +22,7 @@ class ReadOptions(BaseModel):
     real: list[float] = Field([], description="Values that look like a code for missing, but are data.")
     exclude: list[str] = Field([], description="Columns that pass through and stay out of the model.")
     include: list[str] = Field([], description="Columns to model although they look like ids or text.")
+    categories: list[str] = Field([], description="Columns of a wide table to fill with their own words.")
     row_id: str | None = Field(None, description="The column that labels the rows.")
     col_id: str | None = Field(None, description="In a long file, the column that holds the column ids.")
     value: str | None = Field(None, description="In a long file, the column that holds the values.")
@@ -38,7 +39,7 @@ class ReadOptions(BaseModel):
 
 class ColumnReading(BaseModel):
     name: str | None
-    role: Role = Field(description="Only `number` columns are modelled and filled.")
+    role: Role = Field(description="Only `number` and `category` columns are filled.")
 
 
 class Reading(BaseModel):

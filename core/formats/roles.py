@@ -37,7 +37,7 @@ class Roles:
         self._grid, self._options = grid, options
         self._samples = [self._sample(column) for column in grid.columns]
         self.of_column = [self._guess(position) for position in range(len(grid.columns))]
-        for option, role in ("include", "number"), ("exclude", "excluded"):
+        for option, role in ("include", "number"), ("categories", "category"), ("exclude", "excluded"):
             for wanted in getattr(options, option):
                 self.of_column[grid.position_of(wanted, option)] = role  # type: ignore[call-overload]
         self.row_id = None if options.row_id is None else grid.position_of(options.row_id, "row_id")
@@ -84,8 +84,8 @@ class Roles:
 
     def _looks_long(self) -> bool:
         """Two columns of ids that repeat, though never as a pair, and one of values."""
-        if self._options.col_id or self._options.value:
-            return True
+        if self._options.col_id or self._options.value or self._options.categories:
+            return not self._options.categories
         keys = [position for position, role in enumerate(self.of_column) if role in ("id", "text")][:2]
         if len(keys) < 2 or self.of_column.count("number") != 1:
             return False
@@ -96,6 +96,8 @@ class Roles:
 
     def _cast_long(self) -> None:
         grid, roles = self._grid, self.of_column
+        if self._options.categories:
+            raise InvalidInput("`categories` is for wide tables.")
         col_id, value = (
             None if wanted is None else grid.position_of(wanted, option)
             for option, wanted in (("col_id", self._options.col_id), ("value", self._options.value))

@@ -44,5 +44,12 @@ class Streamed:
         blocks = (array[start : start + height] for start in range(0, len(array), height))
         return cls(array.shape, blocks, labels or Labels())
 
+    @classmethod
+    def product(cls, left: np.ndarray, right: np.ndarray, labels: Labels | None = None) -> "Streamed":
+        """left @ right.T"""
+        height = max(1, 4 * _CELLS_AT_ONCE // len(right))
+        blocks = (left[start : start + height] @ right.T for start in range(0, len(left), height))
+        return cls((len(left), len(right)), blocks, labels or Labels())
+
     def as_download(self, format: OutputFormat) -> Download:
         return Download(math.prod(self.shape), partial(write_array, self.shape, self.blocks, self.labels, format))

@@ -10,12 +10,14 @@ import pyarrow.compute as pc
 
 from core import intake
 from core.arrays import Floats, Indices
+from core.categories import Categories
 from core.errors import InvalidInput
 from core.formats.grid import Grid
 from core.formats.number_text import Notation
 from core.formats.reading import ColumnReading, Reading, ReadOptions
 from core.formats.roles import Roles, as_ids, is_text
 from core.formats.sentinels import check_for_undeclared_code
+from core.glrm.coding import MOST_LEVELS
 from core.kernels.threads import over_rows
 from core.labels import Labels, Names
 from core.observed import Observed
@@ -119,6 +121,22 @@ def numbers_of(grid: Grid, reading: Reading, options: ReadOptions) -> Floats:
             "add its text to `missing`; for a column of text, use `exclude`; or check `decimal` and `thousands`."
         )
     return numbers
+
+
+def categories_of(grid: Grid, reading: Reading, options: ReadOptions) -> Categories | None:
+    gaps, codes = pa.array(Notation(".", None, tuple(options.missing)).gaps - {"none"}), []
+    words: list[str] = []
+    for position in reading.positions("category"):
+        cells = as_ids(grid.columns[position])
+        coded = pc.if_else(pc.is_in(pc.utf8_lower(cells), gaps), pa.scalar(None, cells.type), cells).dictionary_encode()
+        if not 0 < len(coded.dictionary) <= MOST_LEVELS:
+            raise InvalidInput(
+                f"`categories`: {grid.title_of(position)} has {len(coded.dictionary):,} different values; "
+                f"it needs 1 to {MOST_LEVELS}."
+            )
+        codes.append(pc.add(coded.indices, len(words)).fill_null(-1).to_numpy())
+        words += coded.dictionary.to_pylist()
+    return Categories(np.column_stack(codes), Names.of(words)) if codes else None
 
 
 def _as_floats(column: pa.ChunkedArray, title: str) -> Floats:

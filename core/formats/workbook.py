@@ -18,7 +18,7 @@ from openpyxl.utils import coordinate_to_tuple, get_column_letter
 
 from core.errors import InvalidInput, TooLarge
 from core.formats.damage import blaming
-from core.formats.fills import Fills, by_row
+from core.formats.fills import Fills, Word, by_row
 from core.formats.grid import HEAD_ROWS, Grid, find_head
 from core.formats.number_text import looks_numeric
 from core.formats.reading import Reading, ReadOptions
@@ -135,7 +135,11 @@ def _fill_row(row: Any, line: int, positions: list[int], texts: list[str]) -> No
             )
         cell.attrib.pop("t", None)
         cell[:] = []
-        etree.SubElement(cell, f"{namespace}v").text = text
+        if isinstance(text, Word):
+            cell.set("t", "inlineStr")
+            etree.SubElement(etree.SubElement(cell, f"{namespace}is"), f"{namespace}t").text = text
+        else:
+            etree.SubElement(cell, f"{namespace}v").text = text
     for number, cell in cells.items():
         cell.set("r", f"{get_column_letter(number)}{line}")
     row.attrib.pop("spans", None)

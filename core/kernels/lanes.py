@@ -96,6 +96,14 @@ def total(_typing: Any, lanes: Any) -> Any:
     return types.float64(_LANES), emit
 
 
+@intrinsic
+def larger(_typing: Any, left: Any, right: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *args), *args)
+
+    return _LANES(_LANES, _LANES), emit
+
+
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     @intrinsic
     def apply(_typing: Any, left: Any, right: Any) -> Any:

@@ -3,12 +3,13 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
 from core.arrays import Floats
 from core.driver import Driver, Run
+from core.glrm.factors import Factors
 from core.holdout import Holdout
 from core.lowrank import LowRank
 from core.observed import Observed
@@ -33,6 +34,7 @@ class Task:
     driver: Driver
     start: tuple[Floats, Floats] | None = None
     """The two factors of an earlier fit."""
+    weights: Observed | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,16 +47,25 @@ class Problem:
     start: LowRank | None = None
 
     def working(self, parameter: float, degree: int = 1) -> float:
-        """A parameter in units to this degree, in working units. Absurd ones are held where they cannot overflow."""
-        if parameter == 0:
-            return 0.0
-        for _ in range(abs(degree)):
-            parameter = parameter / self.unit if degree > 0 else parameter * self.unit
-        return min(max(parameter, 1e-50), 1e50)
+        """A parameter in the data's units, or with degree -1 in their inverse, in working units."""
+        return held_in_range(parameter / self.unit if degree > 0 else parameter * self.unit) if parameter else 0.0
 
     def residual(self, misfit: Floats) -> float:
         """The misfit relative to the entries, whose root mean square is 1."""
         return math.sqrt(misfit @ misfit / len(misfit))
+
+
+@dataclass(frozen=True)
+class Units:
+    """What a working unit is worth, for the measurements and for the unknown. In a completion they are the same."""
+
+    measured: float
+    unknown: float
+
+
+def held_in_range(parameter: float) -> float:
+    """An absurd parameter in working units is held where it cannot overflow."""
+    return min(max(parameter, 1e-50), 1e50)
 
 
 @dataclass(frozen=True)
@@ -75,12 +86,18 @@ class Fit:
     trial: Surface | None
     """The same fit without the held-out entries."""
     learned: Learned | None = None
+    factors: Factors | None = None
+    trial_factors: Factors | None = None
+    """Where the surface is not the whole of the model."""
     exact_rank: int | None = None
     """The rank at which another method has matched the entries."""
 
 
 class Solver(Strict):
     """A solver's parameters, which are also its schema, and its algorithm."""
+
+    keeps_layout: ClassVar[bool] = False
+    """Whether it needs the caller's own columns: not transposed, and with the empty lines in."""
 
     name: str
     max_iterations: Iterations = 1000
@@ -95,6 +112,11 @@ class Solver(Strict):
     @property
     def states_problem(self) -> bool:
         """Whether the caller has fixed the problem to solve, so that nothing may be rescaled or tuned unasked."""
+        return False
+
+    @property
+    def is_robust(self) -> bool:
+        """Whether it expects gross errors among the entries."""
         return False
 
     @abstractmethod

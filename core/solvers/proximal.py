@@ -2,21 +2,19 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
+from core import robust
 from core.arrays import Floats
 from core.driver import Step
-from core.lowrank import LowRank
-from core.observed import Observed
 from core.penalties import Entropy, LogDet, Nuclear, Penalty
-from core.solvers.base import Iterations, Problem
+from core.solvers.base import Iterations, Problem, Units, held_in_range
 from core.solvers.spectral import SpectralSolver
-from core.svd import Engine
+from core.spaces import Cells, Space, X
 
 # The level is the threshold that a zero singular value gets. It starts at this share of the entries' spectral norm,
 # and with no penalty given ends at the share `tolerance`.
@@ -26,24 +24,6 @@ _CONTINUATION = 0.5
 # creeps as slowly as a right one, so convergence needs the stricter share as well as the tolerance.
 _SETTLED, _AT_REST = 0.3, 0.05
 _LENGTHEN, _SHORTEN = 1.1, 0.6
-
-
-@dataclass(frozen=True, eq=False)
-class _Point:
-    estimate: LowRank
-    misfit: Floats
-
-    @classmethod
-    def at(cls, estimate: LowRank, observed: Observed) -> "_Point":
-        return cls(estimate, observed.values - estimate.on(observed))
-
-    def beyond(self, earlier: "_Point", momentum: float) -> tuple[Floats, Floats, Floats]:
-        """The two factors of self + momentum * (self - earlier), and its misfit."""
-        a, b = self.estimate, earlier.estimate
-        if momentum == 0:
-            return a.u, a.v * a.s, self.misfit
-        right = np.hstack([a.v * ((1 + momentum) * a.s), b.v * (-momentum * b.s)])
-        return np.hstack([a.u, b.u]), right, self.misfit + momentum * (self.misfit - earlier.misfit)
 
 
 class _Tangent:
@@ -58,9 +38,9 @@ class _Tangent:
 
 
 class ProximalSolver(SpectralSolver):
-    """Minimises `||P(X - M)||^2 / 2 + penalty * g(s(X))`, with g replaced by its tangent at each iterate:
+    """Minimises `||A(X) - y||^2 / 2 + penalty * g(s(X))`, with g replaced by its tangent at each iterate:
 
-    `Y = X + momentum (X - X_before); X = shrink(Y + t P(M - Y), t * penalty * g'(s))`
+    `Y = X + momentum (X - X_before); X = shrink(Y + t A'(y - A(Y)), t * penalty * g'(s))`
 
     The penalty starts high and falls each time the iterate settles, which keeps the rank low on the way.
     The rank may only grow from a settled iterate: values that pass the threshold in between are mostly spikes on
@@ -73,48 +53,78 @@ class ProximalSolver(SpectralSolver):
         None, gt=0, description="The weight on the penalty. Left open, it falls until the data is fitted to its noise."
     )
 
+    loss: Literal["squared", "huber"] = Field("squared", description="`huber` withstands gross errors in the entries.")
+    huber_threshold: float | None = Field(
+        None, ge=0, description="Left open or 0: 1.345 robust deviations of the misfit."
+    )
+
     @property
     def states_problem(self) -> bool:
         return self.penalty is not None
 
+    @property
+    def is_robust(self) -> bool:
+        return self.loss == "huber"
+
     def steps(self, problem: Problem) -> Iterator[Step]:
-        observed, g = problem.observed, self.g
-        engine = Engine(observed, self.seed, problem.max_rank)
-        spectral_norm = engine.spectral_norm(observed.values) or 1.0
-        stated = problem.working(self.penalty, 2 - g.degree) if self.penalty else None
-        x = before = _Point.at(LowRank.zero(observed.shape), observed)
-        level, t, streak, moved, settled = _FIRST_LEVEL * spectral_norm, 1.0, 0, 0.0, True
+        return self.steps_in(Cells(problem.observed, self.seed, problem.max_rank), Units(problem.unit, problem.unit))
+
+    def steps_in(self, space: Space[X], units: Units) -> Iterator[Step]:
+        g, per_penalty = self.g, (units.unknown / units.measured if self.g.degree else 1 / units.measured)
+        stated = held_in_range(self.penalty / units.measured * per_penalty) if self.penalty else None
+        x = before = space.zero
+        misfit = misfit_before = space.values
+        start = space.dual_norm(self._pull(misfit, self._knee(misfit, 0.1, units))) or 1.0
+        # Below the knee at which signs alone reach the level, a strong line would be written off as wrong.
+        signs = np.random.default_rng(self.seed).choice([-1.0, 1.0], len(misfit)) if self.is_robust else None
+        knee_per_level = 0.0 if signs is None else 2 / (space.dual_norm(signs) or 1.0)
+        level, t, streak, moved, settled = _FIRST_LEVEL * start, 1.0, 0, 0.0, True
         while True:
-            tangent = _Tangent(g, x.estimate.s, stand_in=spectral_norm / observed.density)
-            last_level = stated * tangent.at_zero if stated else max(self.tolerance, 1e-12) * spectral_norm
-            penalty = max(level, last_level) / tangent.at_zero
+            tangent = _Tangent(g, x.s, stand_in=start / (space.gain or 1.0))
+            last_level = stated * tangent.at_zero if stated else max(self.tolerance, 1e-12) * start
+            penalty, knee = max(level, last_level) / tangent.at_zero, self._knee(misfit, level * knee_per_level, units)
 
             momentum = streak / (streak + 3)
-            left, right, misfit = x.beyond(before, momentum)
-            t = min(_LENGTHEN * t, 1 / observed.density)
+            ahead = misfit + momentum * (misfit - misfit_before)
+            pull, t = self._pull(ahead, knee), min(_LENGTHEN * t, 1 / (space.gain or 1.0))
             while True:
-                shrunk = engine.shrink(t * misfit, (left, right), partial(tangent.weights, t * penalty), grow=settled)
-                new, stride = _Point.at(shrunk, observed), shrunk.distance_to_product(left, right)
-                if t == 1 or t * np.linalg.norm(new.misfit - misfit) ** 2 <= stride**2:
+                new, stride = space.step(x, before, momentum, t * pull, partial(tangent.weights, t * penalty), settled)
+                new_misfit = space.values - space.measure(new)
+                if t <= 1 or t * np.linalg.norm(new_misfit - ahead) ** 2 <= stride**2:
                     break
                 t = max(_SHORTEN * t, 1.0)
 
-            moved, pushed = shrunk.distance(x.estimate), momentum * moved
+            moved, pushed = new.distance(x), momentum * moved
             streak = 0 if pushed**2 > stride**2 + moved**2 else streak + 1  # Restart when momentum points uphill.
-            x, before, force = new, x, max(stride, moved) / t
+            x, before, misfit, misfit_before, force = new, x, new_misfit, misfit, max(stride, moved) / t
 
-            arrived = settled and level <= last_level and force <= _AT_REST * last_level
+            arrived, pull = settled and level <= last_level and force <= _AT_REST * last_level, self._pull(misfit, knee)
+            objective = float(pull @ misfit - pull @ pull / 2 + (penalty * g.value(x.s) if len(x.s) else 0))
+            resolved = {"penalty": self.penalty or penalty * units.measured / per_penalty}
             yield Step(
-                shrunk,
-                problem.residual(x.misfit),
-                float(x.misfit @ x.misfit / 2 + (penalty * g.value(shrunk.s) if shrunk.rank else 0)) * problem.unit**2,
-                gap=force / (observed.density * (shrunk.norm or 1.0)) if arrived else math.inf,
-                capped=engine.capped,
-                resolved={"penalty": self.penalty or penalty * problem.unit ** (2 - g.degree)},
+                space.as_matrix(x),
+                self.size_of(misfit),
+                objective * units.measured**2,
+                gap=force / ((space.gain * x.norm) or 1.0) if arrived else math.inf,
+                capped=space.capped,
+                resolved=resolved | {"huber_threshold": self.huber_threshold or (knee or 0) * units.measured},
+                count=len(x.s),
             )
             was_settled, settled = settled, force <= _SETTLED * max(level, last_level)
             if was_settled and settled and level > last_level:
                 level, settled = _CONTINUATION * level, False
+
+    def _knee(self, misfit: Floats, floor: float, units: Units) -> float | None:
+        """Where Huber's loss turns from a parabola to a line."""
+        if not self.is_robust:
+            return None
+        if self.huber_threshold:
+            return held_in_range(self.huber_threshold / units.measured)
+        return max(robust.huber_threshold(misfit), floor)
+
+    @staticmethod
+    def _pull(misfit: Floats, knee: float | None) -> Floats:
+        return misfit if knee is None else np.clip(misfit, -knee, knee)
 
 
 class Apgl(ProximalSolver):

@@ -1,14 +1,15 @@
 """What the solvers that shrink singular values share: they fit exact data exactly, and noisy data down to its noise."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from pydantic import Field
 
-from core.arrays import rms
+from core import robust
+from core.arrays import Floats, rms
 from core.driver import Rule, Run, Step, StopReason
 from core.exact.evidence import is_well_sampled
 from core.exact.search import Search
@@ -16,6 +17,7 @@ from core.frame import Frame
 from core.holdout import Holdout
 from core.observed import Observed
 from core.solvers.base import Fit, Problem, Solver, Task
+from core.solvers.tuning import HeldOutWatch, at_noise_floor
 
 # Offsets are tried only where they leave less than this share of the data's size.
 _OFFSETS_WORTH_TRYING = 0.95
@@ -46,10 +48,21 @@ class SpectralSolver(Solver):
     @abstractmethod
     def steps(self, problem: Problem) -> Iterator[Step]: ...
 
+    def size_of(self, misfit: Floats) -> float:
+        return robust.clipped_rms(misfit) if self.is_robust else rms(misfit)
+
+    def error_level(self, run: Run) -> float:
+        """After an exact fit, a component under this is part of the remaining error, and not of the rank."""
+        is_exact = run.stop_reason is StopReason.TOLERANCE and run.step.residual < 1e-3 and not self.states_problem
+        return 10 * run.step.residual * run.step.estimate.norm if is_exact else 0.0
+
+    def resolved(self, step: Step) -> Self:
+        return self.model_copy(update={name: float(value) for name, value in step.resolved.items()})
+
     def fit(self, task: Task) -> Fit:
         holdout, exact_rank = task.holdout, None
         if self.noise is None and not self.states_problem and holdout:
-            exact = Search(task, self.seed).find(validate=False)
+            exact = None if self.is_robust else Search(task, self.seed).find(validate=False)
             if exact is None:
                 return self._fit_to_noise(task, holdout)
             exact_rank = exact.run.step.estimate.rank
@@ -57,7 +70,7 @@ class SpectralSolver(Solver):
         settled = self.model_copy(update={"noise": self.noise or 0.0, "offsets": bool(self.offsets)})
         trial = None
         if task.validate and holdout:
-            frame = _frame(holdout.training, task, bool(self.offsets))
+            frame = self._frame(holdout.training, task, bool(self.offsets))
             trial = frame, settled._run(task, frame, holdout.training, "validate").step
         return replace(settled._fit_all(task, trial), exact_rank=exact_rank)
 
@@ -71,62 +84,35 @@ class SpectralSolver(Solver):
     def _offsets_to_try(self, task: Task) -> list[bool]:
         if self.offsets is not None:
             return [self.offsets]
-        before, after = (_size(_frame(task.observed, task, offsets)) for offsets in (False, True))
+        before, after = (_size(self._frame(task.observed, task, offsets)) for offsets in (False, True))
         return [False, True] if after < _OFFSETS_WORTH_TRYING * before else [False]
 
     def _trial(self, task: Task, holdout: Holdout, offsets: bool) -> _Trial:
-        frame = _frame(holdout.training, task, offsets)
-        watch = _HeldOutWatch(frame.enter(holdout.hidden))
-        run = self._run(task, frame, holdout.training, "tune", watch)
-        step = watch.best or run.step
-        # That step's misfit on all the entries: a level that the final fit can reach without a higher rank.
-        misfit = math.hypot(step.residual * math.sqrt(len(holdout.training)), watch.error * math.sqrt(watch.count))
-        noise = misfit / math.sqrt(len(task.observed)) * frame.unit
-        return _Trial(frame, step, offsets, watch.error * _size(frame), noise)
+        frame = self._frame(holdout.training, task, offsets)
+        hidden = frame.enter(holdout.hidden)
+        watch = HeldOutWatch(lambda x: x.on(hidden) - hidden.values, self.size_of)
+        self._run(task, frame, holdout.training, "tune", watch)
+        noise = watch.misfit_on_all(len(hidden) / len(task.observed)) * frame.unit
+        return _Trial(frame, watch.best, offsets, watch.error * _size(frame), noise)
 
     def _fit_all(self, task: Task, trial: tuple[Frame, Step] | None) -> Fit:
-        frame = _frame(task.observed, task, bool(self.offsets))
+        frame = self._frame(task.observed, task, bool(self.offsets))
         run = self._run(task, frame, task.observed, "fit")
-        if run.stop_reason is StopReason.TOLERANCE and run.step.residual < 1e-3 and not self.states_problem:
-            # A component of the order of the remaining error is part of that error, not of the rank.
-            x = run.step.estimate
-            run = replace(run, step=replace(run.step, estimate=x.above(10 * run.step.residual * x.norm)))
-        resolved = self.model_copy(update={name: float(value) for name, value in run.step.resolved.items()})
-        return Fit(frame.leave(run.step), run, resolved, trial[0].leave(trial[1]) if trial else None)
+        if (level := self.error_level(run)) > 0:
+            run = replace(run, step=replace(run.step, estimate=run.step.estimate.above(level)))
+        return Fit(frame.leave(run.step), run, self.resolved(run.step), trial[0].leave(trial[1]) if trial else None)
+
+    def _frame(self, observed: Observed, task: Task, offsets: bool) -> Frame:
+        observed = robust.tamed(observed) if self.is_robust else observed
+        return (Frame.without_offsets if offsets else Frame.plain)(observed, task.scale_columns)
 
     def _run(self, task: Task, frame: Frame, observed: Observed, phase: str, rule: Rule | None = None) -> Run:
-        def at_noise_floor(step: Step) -> StopReason | None:
-            return StopReason.NOISE_FLOOR if self.noise and step.residual * frame.unit <= self.noise else None
-
         # The earlier fit may have seen the held-out entries, so only the final one starts from it.
         start = frame.enter_product(*task.start) if task.start and phase == "fit" else None
         steps = self.steps(Problem(frame.enter(observed), frame.unit, task.max_rank, start))
-        return task.driver.run(steps, phase, self.max_iterations, self.tolerance, rule or at_noise_floor)
-
-
-class _HeldOutWatch:
-    """Keeps the best step by held-out error, and stops once a closer fit has clearly stopped helping."""
-
-    def __init__(self, hidden: Observed) -> None:
-        self._hidden = hidden
-        self._lowest_residual = math.inf
-        self.count = len(hidden)
-        self.best: Step | None = None
-        self.error = math.inf
-
-    def __call__(self, step: Step) -> StopReason | None:
-        # The final fit stops where it first reaches a residual, so only steps that set a new low can be chosen.
-        if step.residual >= self._lowest_residual:
-            return None
-        self._lowest_residual = step.residual
-        error = rms(step.estimate.on(self._hidden) - self._hidden.values)
-        if self.best is None or error < 0.998 * self.error:
-            self.best, self.error = step, error
-        return StopReason.NOISE_FLOOR if step.residual < 0.8 * self.best.residual else None
-
-
-def _frame(observed: Observed, task: Task, offsets: bool) -> Frame:
-    return (Frame.without_offsets if offsets else Frame.plain)(observed, task.scale_columns)
+        return task.driver.run(
+            steps, phase, self.max_iterations, self.tolerance, rule or at_noise_floor(self.noise, frame.unit)
+        )
 
 
 def _size(frame: Frame) -> float:

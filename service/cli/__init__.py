@@ -68,7 +68,7 @@ def complete(
         typer.Option("--output", "-o", help="A file, or a folder for several. Left out: CSV on standard output."),
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
-    solver: Annotated[str, typer.Option(help="auto, enm, svt, alm, apgl, reweighted or als.")] = "auto",
+    solver: Annotated[str, typer.Option(help="auto, enm, svt, alm, apgl, reweighted, als or glrm.")] = "auto",
     assignments: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A parameter of the solver or the request.")
     ] = None,
@@ -88,6 +88,9 @@ def complete(
     ] = None,
     include: Annotated[
         list[str] | None, typer.Option(help="A column to model although it looks like ids or text.")
+    ] = None,
+    categories: Annotated[
+        list[str] | None, typer.Option("--category", help="A column to fill with its own words.")
     ] = None,
     layout: Annotated[str | None, typer.Option(help="wide, or long: row id, column id, value.")] = None,
     row_id: Annotated[str | None, typer.Option(help="The column that labels the rows.")] = None,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from core.completion import Options, complete
+from core.completion import Extras, Options, complete
 from core.driver import Driver, Iteration, Listener
 from core.errors import InvalidInput, TooLarge
 from core.formats.document import Document, read_content, read_document
@@ -20,7 +20,8 @@ from core.report import Report, WarningCode
 from service.cli.files import Destination, format_of, plan_destinations
 from service.cli.summary import about_reading, about_result, say
 from worker.settings import Settings
-from worker.tasks.completion import admit, affordable_rank
+from worker.tasks.completion import admit
+from worker.tasks.costs import affordable_rank
 
 EXIT_REFUSED, EXIT_DOUBTFUL = 2, 3
 _DOUBTS = {WarningCode.NOT_CONVERGED, WarningCode.UNDERDETERMINED, WarningCode.NO_BETTER_THAN_MEANS}
@@ -61,10 +62,14 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
     with _progress(path, order.quiet) as listener:
         document = read_document(path, ReadOptions(**{"format": format_of(path), **order.reading}), limits)
         observed = document.observed
-        admit(order.options, observed.shape, len(observed), settings)
+        admit(order.options, observed, settings)
         _check_something_is_asked(document, destination, order)
         model, report = complete(
-            observed, order.options, Driver(listener), affordable_rank(observed, settings), document.labels
+            observed,
+            order.options,
+            Driver(listener),
+            affordable_rank(observed, settings),
+            Extras(document.labels, document.categories),
         )
 
     def outputs_for(target: Destination) -> Outputs:
@@ -75,9 +80,9 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
         reading = ReadOptions(format=format_of(order.pairs), encoding=order.reading.get("encoding", "utf-8"))
         destination.write(outputs.pairs(read_content(order.pairs, limits), reading))
     else:
-        destination.write(outputs.downloads()["top" if order.top else "matrix"].within(settings.max_download_cells))
+        destination.write(outputs.downloads()["top" if order.top else "matrix"]().within(settings.max_download_cells))
     if order.filled:
-        order.filled.write(outputs_for(order.filled).downloads()["filled"].within(settings.max_download_cells))
+        order.filled.write(outputs_for(order.filled).downloads()["filled"]().within(settings.max_download_cells))
     if not order.quiet:
         say(f"{path}: {about_reading(document)}")
         say(f"{path}: {about_result(report, None if order.top or order.pairs else outputs.count_filled())}")

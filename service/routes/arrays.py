@@ -8,14 +8,15 @@ from fastapi.responses import StreamingResponse
 
 from core.formats.document import read_content
 from core.formats.reading import ReadOptions
-from core.outputs import OutputOptions
+from core.outputs import OutputOptions, Outputs
 from service.backend import Backend
 from service.bodies import Body, receive
-from service.dependencies import FinishedJob, TheBackend
+from service.dependencies import FinishedCompletion, FinishedJob, TheBackend
 from service.openapi import BINARY
 from worker.jobs.errors import NotFound
 from worker.jobs.record import Record
-from worker.tasks.completion import load_outputs
+from worker.tasks.completion import load_model
+from worker.tasks.kinds import TASKS
 
 router = APIRouter(prefix="/v1/jobs", tags=["results"])
 
@@ -31,19 +32,17 @@ def download_array(
     A completion has `matrix` and `fitted`; `lower` and `upper` with an interval; `draw` with draws; the lists `filled`
     and `top`; and the parts of `u @ diag(s) @ vt + outer(row_offsets, col_scales) + outer(row_scales, col_offsets)`.
     For an uploaded table, `matrix` in a table format is that table, with its gaps filled.
+    A name that the job does not have is answered with those that it has.
     """
-    downloads, limit = (
-        load_outputs(backend.store, record, backend.settings, options).downloads(),
-        backend.settings.max_download_cells,
-    )
+    downloads = TASKS[record.kind].downloads(record, backend.store, backend.settings, options)
     if name not in downloads:
         raise NotFound(f"The job has no such array. It has {', '.join(downloads)}.")
-    return _attachment(downloads[name].within(limit), f"{name}.{options.format}")
+    return _attachment(downloads[name]().within(backend.settings.max_download_cells), f"{name}.{options.format}")
 
 
 @router.post("/{job_id}/pairs", openapi_extra={"requestBody": {"required": True, "content": BINARY}}, **_STREAM)
 async def fill_pairs(
-    request: Request, record: FinishedJob, backend: TheBackend, options: Annotated[ReadOptions, Query()]
+    request: Request, record: FinishedCompletion, backend: TheBackend, options: Annotated[ReadOptions, Query()]
 ) -> StreamingResponse:
     """Send a table of row ids and column ids, and get it back as CSV with their values."""
     async with receive(request, backend, backend.settings.max_upload_bytes, as_file=True) as body:
@@ -52,7 +51,7 @@ async def fill_pairs(
 
 
 def _pairs(backend: Backend, record: Record, options: ReadOptions, body: Body) -> bytes:
-    outputs = load_outputs(backend.store, record, backend.settings, OutputOptions(format="csv"))
+    outputs = Outputs(*load_model(backend.store, record), backend.settings.size_limits, OutputOptions(format="csv"))
     return b"".join(outputs.pairs(read_content(body.path, backend.settings.size_limits), options))
 
 

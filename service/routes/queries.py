@@ -15,7 +15,7 @@ from core.ranking import top_unseen
 from core.unseen import cells_or_averages
 from service.backend import Backend
 from service.bodies import Body, receive
-from service.dependencies import FinishedJob, TheBackend
+from service.dependencies import FinishedCompletion, FinishedJob, TheBackend
 from service.openapi import json_body
 from service.replies import json_reply, to_json
 from service.schemas.completions import (
@@ -36,19 +36,19 @@ router = APIRouter(prefix="/v1/jobs", tags=["results"])
 
 
 @router.post("/{job_id}/predict", response_model=Predictions, openapi_extra=json_body(PredictRequest))
-async def predict(request: Request, record: FinishedJob, backend: TheBackend) -> Response:
+async def predict(request: Request, record: FinishedCompletion, backend: TheBackend) -> Response:
     """The values of single cells, exactly as `matrix` has them."""
     return await _answer(_predict, request, backend, record)
 
 
 @router.post("/{job_id}/transform", response_model=Transformed, openapi_extra=json_body(TransformRequest))
-async def transform(request: Request, record: FinishedJob, backend: TheBackend) -> Response:
+async def transform(request: Request, record: FinishedCompletion, backend: TheBackend) -> Response:
     """Fill the gaps of new rows."""
     return await _answer(_transform, request, backend, record)
 
 
 @router.post("/{job_id}/top", response_model=Top, openapi_extra=json_body(TopRequest))
-async def top(request: Request, record: FinishedJob, backend: TheBackend) -> Response:
+async def top(request: Request, record: FinishedCompletion, backend: TheBackend) -> Response:
     """Each row's highest fills among the columns that it has not seen."""
     return await _answer(_top, request, backend, record)
 
@@ -96,7 +96,9 @@ def _transform(backend: Backend, record: Record, body: Body) -> bytes:
         raise TooLarge(f"These rows have {len(sent) * width:,} cells at full width; the limit is {limit:,}.")
     matrix = np.full((len(sent), width), np.nan)
     matrix[:, cols] = sent
-    filled = _row_model(backend, record.owner, record.id).fill(intake.from_dense(matrix, limits, allow_empty=True))
+    rows = model.factors or _row_model(backend, record.owner, record.id)
+    filled = model.limits.clip(rows.fill(intake.from_dense(matrix, limits, allow_empty=True)), np.arange(width))
+    filled = np.where(np.isnan(matrix), filled, matrix)
     return to_json({"matrix": filled.take(cols, axis=1)})
 
 

@@ -4,13 +4,14 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from service import submissions
+from service import drafts, submissions
 from service.backend import Backend
 from service.bodies import receive
 from service.changes import Changes
 from service.dependencies import Sender, TheBackend, TheChanges, TheSender, Wait
 from service.openapi import json_body
 from service.replies import job_reply
+from service.schemas.analyses import DecompositionRequest, RecoveryRequest
 from service.schemas.completions import CompletionRequest
 from service.schemas.jobs import Job
 from worker.logs import log
@@ -30,7 +31,23 @@ async def create_completion(
     request: Request, backend: TheBackend, changes: TheChanges, sender: TheSender, wait: Wait
 ) -> Response:
     """Fill the gaps of a matrix."""
-    return await _submit(submissions.draft_completion, request, backend, changes, sender, wait)
+    return await _submit(drafts.draft_completion, request, backend, changes, sender, wait)
+
+
+@router.post("/decompositions", openapi_extra=json_body(DecompositionRequest), **_REPLIES)
+async def create_decomposition(
+    request: Request, backend: TheBackend, changes: TheChanges, sender: TheSender, wait: Wait
+) -> Response:
+    """The singular value decomposition of a matrix, or with `center` its principal components."""
+    return await _submit(drafts.draft_decomposition, request, backend, changes, sender, wait)
+
+
+@router.post("/recoveries", openapi_extra=json_body(RecoveryRequest), **_REPLIES)
+async def create_recovery(
+    request: Request, backend: TheBackend, changes: TheChanges, sender: TheSender, wait: Wait
+) -> Response:
+    """A low-rank matrix or a sparse vector, from any linear measurements."""
+    return await _submit(drafts.draft_recovery, request, backend, changes, sender, wait)
 
 
 async def _submit(

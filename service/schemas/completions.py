@@ -43,10 +43,14 @@ class CompletionRequest(JobOptions, CompletionOptions, MatrixSource):
         None, max_length=100, description="For `als`: an earlier job whose fit to start from."
     )
 
+    weights: MatrixSource | None = Field(None, description="For `glrm`, and of the matrix's shape. The default is 1.")
+
     @model_validator(mode="after")
-    def _starts_only_als(self) -> Self:
+    def _suits_the_solver(self) -> Self:
         if self.start_from is not None and self.solver.name != "als":
             raise ValueError("start_from goes only with the solver als")
+        if self.weights is not None and self.solver.name != "glrm":
+            raise ValueError("weights goes only with the solver glrm")
         return self
 
 

@@ -1,14 +1,16 @@
 """A job, as callers see it."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from core.decomposition import DecompositionReport
+from core.recovery import RecoveryReport
 from core.report import Report
 from core.schema import Strict
 from worker.jobs.record import JobError, Kind, Progress, Record, Status
-from worker.tasks.completion import INLINE_CELLS
+from worker.tasks.results import INLINE_CELLS
 
 
 class JobOptions(Strict):
@@ -19,11 +21,22 @@ class JobOptions(Strict):
 
 
 class CompletionResult(Report):
+    kind: Literal["completion"]
     matrix: list[list[float]] | None = Field(
         description=f"Observed cells exactly as sent, the others filled. Null above {INLINE_CELLS:,} cells."
     )
     lower: list[list[float]] | None = Field(description="With `interval`, and under the same limit on size.")
     upper: list[list[float]] | None
+
+
+class DecompositionResult(DecompositionReport):
+    kind: Literal["decomposition"]
+
+
+class RecoveryResult(RecoveryReport):
+    kind: Literal["recovery"]
+    matrix: list[list[float]] | None = Field(description=f"With `shape`, up to {INLINE_CELLS:,} cells.")
+    vector: list[float] | None = Field(description="Without `shape`, under the same limit.")
 
 
 class JobSummary(BaseModel):
@@ -43,7 +56,7 @@ class JobSummary(BaseModel):
 
 
 class Job(JobSummary):
-    result: CompletionResult | None
+    result: Annotated[CompletionResult | DecompositionResult | RecoveryResult, Field(discriminator="kind")] | None
 
 
 class JobPage(BaseModel):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 
-from core.completion import Options, complete
+from core.completion import Extras, Options, complete
 from core.driver import Driver
 from core.formats.document import read_document
 from core.formats.reading import ReadOptions
@@ -32,12 +32,12 @@ def numbers(document):
 
 
 def outputs(document, format="csv", **options):
-    model, _ = complete(document.observed, Options(), Driver(), 100, document.labels)
+    model, _ = complete(document.observed, Options(), Driver(), 100, Extras(document.labels, document.categories))
     return Outputs(model, document, NO_LIMITS, OutputOptions(format=format, **options))
 
 
 def written(document, format="csv", name="matrix", **options):
-    return b"".join(outputs(document, format, **options).downloads()[name].write())
+    return b"".join(outputs(document, format, **options).downloads()[name]().write())
 
 
 def workbook(*sheets):

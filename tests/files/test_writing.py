@@ -19,10 +19,10 @@ def test_known_cells_stay_as_typed():
 
 
 def test_whole_numbers_and_empty_columns():
-    document = read("a,b,c\n2,3,\n4,6,\n5,,\n")
-    assert written(document).decode().splitlines()[-1] == "5,7.5,"
-    assert written(document, whole_numbers=True).decode().splitlines()[-1] == "5,8,"
-    assert written(document, fill_empty_columns=True).decode().splitlines()[-1] == "5,7.5,6.25"
+    document = read("a,b,c\n4,3,\n8,6,\n9,,\n")
+    assert written(document).decode().splitlines()[-1] == "9,6.75,"
+    assert written(document, whole_numbers=True).decode().splitlines()[-1] == "9,7,"
+    assert written(document, fill_empty_columns=True).decode().splitlines()[-1] == "9,6.75,7.875"
 
 
 def test_the_filled_cells_are_listed_and_their_labels_stay_text():

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from core.categories import Categories
 from core.formats.document import Document, Source
 from core.formats.reading import Reading, ReadOptions
 from core.labels import Labels
@@ -12,7 +13,11 @@ from worker.jobs.store import ArrayStore, rebuild
 
 
 def bundle_of(document: Document) -> dict[str, Any]:
-    bundle: dict[str, Any] = {"observed": document.observed, "labels": document.labels}
+    bundle: dict[str, Any] = {
+        "observed": document.observed,
+        "labels": document.labels,
+        "categories": document.categories,
+    }
     if source := document.source:
         bundle["content"] = np.frombuffer(source.content, dtype=np.uint8)
         bundle |= {"options": source.options.model_dump(), "reading": source.reading.model_dump()}
@@ -23,4 +28,5 @@ def load_document(store: ArrayStore, name: str) -> Document:
     bundle, source = store.read(name), None
     if "content" in bundle:
         source = Source(bundle["content"].data, ReadOptions(**bundle["options"]), Reading(**bundle["reading"]))
-    return Document(rebuild(Observed, bundle["observed"]), rebuild(Labels, bundle["labels"]), source)
+    categories = rebuild(Categories, bundle["categories"]) if bundle["categories"] else None
+    return Document(rebuild(Observed, bundle["observed"]), rebuild(Labels, bundle["labels"]), source, categories)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Kind = Literal["completion"]
+Kind = Literal["completion", "decomposition", "recovery"]
 
 
 class Status(StrEnum):
@@ -118,7 +118,7 @@ class Record(Stored):
 
     @staticmethod
     def source_names(job_id: str) -> tuple[str, str]:
-        """The input, and the earlier result that the job may start from. Both are stored before the record is."""
+        """The input, and a second source, such as an earlier result. Both are stored before the record is."""
         return f"{job_id}.input", f"{job_id}.start"
 
     @property

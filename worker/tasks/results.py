@@ -4,12 +4,14 @@ import numpy as np
 import orjson
 from pydantic import BaseModel
 
-from worker.jobs.record import Record
+from worker.jobs.record import Kind, Record
 from worker.jobs.store import ArrayStore
 
+INLINE_CELLS = 250_000
 
-def render(report: BaseModel, **arrays: np.ndarray | None) -> np.ndarray:
-    text = orjson.dumps(arrays | report.model_dump(), option=orjson.OPT_SERIALIZE_NUMPY)
+
+def render(kind: Kind, report: BaseModel, **arrays: np.ndarray | None) -> np.ndarray:
+    text = orjson.dumps({"kind": kind} | arrays | report.model_dump(), option=orjson.OPT_SERIALIZE_NUMPY)
     return np.frombuffer(text, dtype=np.uint8)
 
 

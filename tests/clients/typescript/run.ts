@@ -8,4 +8,4 @@ const submitted = await client.POST("/v1/completions", {
 const { data: job } = await client.GET("/v1/jobs/{job_id}", {
   params: { path: { job_id: submitted.data!.id }, header: { Prefer: "wait=60" } },
 });
-console.log(job!.result!.matrix![3][2]);
+if (job?.result?.kind === "completion") console.log(job.result.matrix![3][2]);

@@ -1,0 +1,55 @@
+"""A decomposition as a job."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from core.decomposition import Decomposition, DecompositionOptions, decompose
+from core.driver import Driver
+from core.errors import TooLarge
+from core.formats.streams import Download, Streamed
+from core.observed import Observed
+from core.outputs import OutputOptions
+from core.subspaces import arrays_of
+from worker.jobs.documents import load_document
+from worker.jobs.record import Lane, Record
+from worker.jobs.store import ArrayStore, rebuild
+from worker.settings import Settings
+from worker.tasks import costs
+from worker.tasks.completion import model_from
+from worker.tasks.results import render
+
+
+def admit(options: DecompositionOptions, shape: tuple[int, int], n_entries: int, settings: Settings) -> Lane:
+    if n_entries > settings.max_entries:
+        raise TooLarge(
+            f"The completed matrix has {n_entries:,} cells; the limit is {settings.max_entries:,}. "
+            "That job's own u, s and vt decompose its low-rank part."
+        )
+    is_truncated = options.is_truncated(shape)
+    costs.check(
+        shape, n_entries if is_truncated else shape[0] * shape[1], options.rank if is_truncated else None, settings
+    )
+    return costs.lane(shape[0] * shape[1] * min(shape) // 5)
+
+
+def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -> dict[str, object]:
+    observed = load_document(store, record.input_name).observed
+    if store.exists(record.start_name):
+        observed = Observed.whole(np.vstack(list(model_from(store, record.start_name, observed).row_blocks("matrix"))))
+    options = DecompositionOptions.model_validate(record.options)
+    decomposition, report = decompose(observed, options, driver, costs.affordable_rank(observed, settings))
+    return {"decomposition": decomposition, "json": render("decomposition", report)}
+
+
+def downloads(
+    record: Record, store: ArrayStore, _settings: Settings, options: OutputOptions
+) -> dict[str, Callable[[], Download]]:
+    decomposition = rebuild(Decomposition, store.read(record.result_name)["decomposition"])
+    arrays = arrays_of(decomposition, load_document(store, record.input_name).labels)
+    return {name: partial(_download, array, options) for name, array in arrays.items()}
+
+
+def _download(array: Callable[[], Streamed], options: OutputOptions) -> Download:
+    return array().as_download(options.format)

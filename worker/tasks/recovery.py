@@ -1,0 +1,57 @@
+"""A recovery as a job. Its input is the operator, and its second source the measurements."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from core.driver import Driver
+from core.formats.streams import Download, Streamed
+from core.lowrank import LowRank
+from core.observed import Observed
+from core.outputs import OutputOptions
+from core.recovery import RecoveryOptions, recover
+from worker.jobs.documents import load_document
+from worker.jobs.record import Lane, Record
+from worker.jobs.store import ArrayStore, rebuild
+from worker.settings import Settings
+from worker.tasks import costs
+from worker.tasks.results import INLINE_CELLS, render
+
+
+def admit(options: RecoveryOptions, operator: Observed, settings: Settings) -> Lane:
+    costs.check_iterations(options.solver, settings)
+    costs.check(operator.shape, len(operator) + operator.shape[1], 1, settings)
+    return costs.lane((len(operator) + operator.shape[1] + 10_000) * options.solver.max_iterations // 4)
+
+
+def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -> dict[str, object]:
+    options = RecoveryOptions.model_validate(record.options, strict=False)
+    options = options.model_copy(update={"solver": costs.capped(options.solver, settings)})
+    operator, measurements = (
+        load_document(store, record.input_name).observed,
+        store.read(record.start_name)["measurements"],
+    )
+    x, report = recover(operator, measurements, options, driver, settings.max_rank)
+    inline = (x.u * x.s) @ x.v.T if operator.shape[1] <= INLINE_CELLS else None
+    arrays = (
+        {"matrix": inline, "vector": None}
+        if options.shape
+        else {"matrix": None, "vector": None if inline is None else inline.ravel()}
+    )
+    return {"estimate": x, "json": render("recovery", report, **arrays)}
+
+
+def downloads(
+    record: Record, store: ArrayStore, _settings: Settings, options: OutputOptions
+) -> dict[str, Callable[[], Download]]:
+    x = rebuild(LowRank, store.read(record.result_name)["estimate"])
+    arrays = {
+        "matrix": Streamed.product(x.u * x.s, x.v),
+        "u": Streamed.of(x.u),
+        "s": Streamed.of(x.s),
+        "vt": Streamed.of(x.v.T),
+    }
+    if record.options["shape"] is None:
+        arrays = {"vector": Streamed.of(np.ravel((x.u * x.s) @ x.v.T))}
+    return {name: partial(array.as_download, options.format) for name, array in arrays.items()}
