@@ -1577,6 +1577,21 @@ components:
             type: string
           - type: 'null'
           description: Left open, the data decides. `bayesian` skips the exact search; `exact` fails without a find.
+        corrections:
+          default: true
+          description: Add what order and similar rows tell, where held-out entries show that it helps. False gives the low-rank
+            part alone.
+          type: boolean
+        order:
+          anyOf:
+          - enum:
+            - none
+            - rows
+            - columns
+            - both
+            type: string
+          - type: 'null'
+          description: Whose neighbours are alike, as in time or in an image. Left open, the data decides.
       required:
       - name
       title: Auto
@@ -1959,6 +1974,11 @@ components:
           - $ref: '#/components/schemas/Validation'
           - type: 'null'
           description: Null where it is off or too few entries can be spared.
+        corrections:
+          items:
+            type: string
+          type: array
+          description: Of `order` and `neighbors`, those added to the low-rank part.
         suspects:
           anyOf:
           - $ref: '#/components/schemas/Suspects'
@@ -2015,6 +2035,7 @@ components:
       - solver
       - noise
       - validation
+      - corrections
       - suspects
       - warnings
       - history
@@ -2382,9 +2403,11 @@ components:
           description: 'Which lines get a scale of their own. Left open, the data decides, unless a penalty or threshold is
             given: then there is none.'
         rank:
-          default: 10
-          minimum: 1
-          type: integer
+          anyOf:
+          - minimum: 1
+            type: integer
+          - type: 'null'
+          description: Left open, it is chosen on held-out entries, or else is 10.
         loss:
           $ref: '#/components/schemas/Loss'
           default: squared
@@ -2822,7 +2845,7 @@ components:
       properties:
         phase:
           type: string
-          description: '`search`, `tune`, `validate` or `fit`.'
+          description: '`search`, `tune`, `validate`, `fit` or `correct`.'
         iteration:
           type: integer
         residual:

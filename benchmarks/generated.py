@@ -15,10 +15,11 @@ class Generated:
     cols: np.ndarray
     truth: np.ndarray
     relative: bool = True
+    units: np.ndarray | float = 1.0
 
     def error(self, guess):
         size = np.linalg.norm(self.truth) if self.relative else np.sqrt(len(self.truth))
-        return float(np.linalg.norm(guess - self.truth) / size)
+        return float(np.linalg.norm((guess - self.truth) / self.units) / size)
 
 
 def entries_for(n, rank, oversampling):
@@ -67,6 +68,23 @@ def ratings(n_users, n_items, n_entries, seed):
     known, asked = slice(n_entries), slice(n_entries, n_entries + _ASKED)
     observed = sp.coo_array((stars[known], (rows[known], cols[known])), shape=(n_users, n_items))
     return Generated(observed, rows[asked], cols[asked], stars[asked], relative=False)
+
+
+def with_runs(matrix, time_axis, length, to_the_end, seed=1):
+    """A real panel with a tenth hidden. Where time runs down, columns have their own units, and errors are in those."""
+    random, series = np.random.default_rng(seed), matrix.T if time_axis else matrix
+    if to_the_end:
+        hidden = np.arange(len(series))[:, None] >= len(series) * np.where(
+            random.random(series.shape[1]) < 0.4, random.uniform(0.6, 0.9, series.shape[1]), 1
+        )
+    else:
+        hidden = (random.random((len(series) // length + 1, series.shape[1])) < 0.1).repeat(length, axis=0)[
+            : len(series)
+        ]
+    hidden = hidden.T if time_axis else hidden
+    known, asked = np.nonzero(~hidden & ~np.isnan(matrix)), np.nonzero(hidden & ~np.isnan(matrix))
+    units = 1.0 if time_axis else np.nanstd(matrix, axis=0)[asked[1]]
+    return Generated(sp.coo_array((matrix[known], known), shape=matrix.shape), *asked, matrix[asked], False, units)
 
 
 def _exact(left, right, cells, random):

@@ -1,10 +1,16 @@
 """Real and noisy data."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from benchmarks import peers
 from benchmarks.bench import geometric_mean, header, row, timed
-from benchmarks.generated import ratings
+from benchmarks.generated import ratings, with_runs
+from tests.problems import as_sparse
+
+_PEERS = "forest", "iterative", "neighbours", "interpolate", "biharmonic", "softImpute", "myFM"
+_TIME_AXIS = {"air_quality_uci": 0, "fertility": 1, "hangzhou_metro": 1}
 
 
 def classical(bench):
@@ -59,4 +65,67 @@ def ratings_speed(bench):
             row(name, tool, case.error(clipped), seconds, seconds / ours.seconds)
 
 
-SUITES = [classical, low_rank_peers, ratings_speed]
+def all_peers(bench):
+    """auto's whole job against every other kind of imputer, rerun on the same split: error, and (seconds)"""
+    header("set", "seed", "auto", "low-rank part", *_PEERS, "over the best peer", "forest's time over auto's")
+    for seed in bench.options.seeds:
+        ratios = []
+        for name, kind in bench.real_sets().items():
+            case = bench.cases.real(name, seed)
+            ours, part = bench.solve(case), bench.solve(case, corrections=False)
+            others = {peer: _run_peer(peer, case, name, kind) for peer in _PEERS if _applies(peer, name, kind)}
+            ratios.append(ours.error / min(error for error, _ in others.values()))
+            figures = (ours.error, ours.seconds), (part.error, part.seconds), *map(others.get, _PEERS)
+            speed = others["forest"][1] / ours.seconds if "forest" in others else ""
+            row(name, seed, *(f"{pair[0]:.4g} ({pair[1]:.1f})" if pair else "" for pair in figures), ratios[-1], speed)
+        if ratios:
+            row("geometric mean", seed, *[""] * (len(_PEERS) + 2), geometric_mean(ratios), "")
+
+
+def long_runs(bench):
+    """A tenth of the cells hidden in day-long runs, or in runs that reach the last time slot"""
+    header("set", "gaps", "auto", "reported", "low-rank part", "interpolate", "forest")
+    for name, day in ("hangzhou_metro", 108), ("air_quality_uci", 24):
+        for to_the_end in (False, True) if name in bench.real_sets() else ():
+            matrix = np.load(bench.options.cases / "data" / f"{name}.npz")["x"].astype(float)
+            case, kind = with_runs(matrix, _TIME_AXIS[name], day, to_the_end), bench.real_sets()[name]
+            ours, part = bench.solve(case), bench.solve(case, corrections=False)
+            others = (_run_peer(peer, case, name, kind)[0] for peer in ("interpolate", "forest"))
+            row(
+                name,
+                "to the end" if to_the_end else "days",
+                ours.error,
+                ours.result["validation"]["rmse"],
+                part.error,
+                *others,
+            )
+
+
+def _applies(peer, name, kind):
+    if peer == "softImpute":
+        return peers.HAS_R and kind != "image"
+    if peer == "interpolate":
+        return name in _TIME_AXIS
+    return kind in {"myFM": ["ratings"], "biharmonic": ["image"]}.get(peer, ["table", "panel"])
+
+
+def _run_peer(peer, case, name, kind):
+    """Tables are standardised, the long side or time runs down, and predictions are clipped to the observed range."""
+    matrix = peers.dense(case)
+    center, scale = (np.nanmean(matrix, axis=0), np.nanstd(matrix, axis=0) + 1e-12) if kind == "table" else (0.0, 1.0)
+    matrix, axis = (matrix - center) / scale, 0 if kind == "table" else None
+    if peer in ("myFM", "softImpute"):
+        scaled = replace(case, observed=as_sparse(matrix))
+        guess, seconds = timed(peers.myfm, scaled) if peer == "myFM" else peers.tuned_soft_impute(scaled)
+    else:
+        turned = _TIME_AXIS[name] if peer == "interpolate" else matrix.shape[0] < matrix.shape[1]
+        filled, seconds = timed(getattr(peers, peer), matrix.T if turned else matrix)
+        guess = (filled.T if turned else filled)[case.rows, case.cols]
+    low, high, center, scale = (
+        np.broadcast_to(part, matrix.shape[1])[case.cols]
+        for part in (np.nanmin(matrix, axis), np.nanmax(matrix, axis), center, scale)
+    )
+    return case.error(np.clip(guess, low, high) * scale + center), seconds
+
+
+SUITES = [classical, low_rank_peers, ratings_speed, all_peers, long_runs]

@@ -10,6 +10,9 @@ from core import doubts, robust
 from core.blocks import Blocks
 from core.bounds import Bounds, Limits
 from core.categories import Categories, filled_codes
+from core.corrections.blending import blend
+from core.corrections.order import ordered_axes
+from core.corrections.table import fits_whole
 from core.driver import Driver
 from core.errors import InvalidInput
 from core.glrm.coding import Coding
@@ -22,14 +25,14 @@ from core.observed import Observed
 from core.report import Report, ResultWarning, Suspects, WarningCode
 from core.schema import Strict
 from core.solvers.als import Als
-from core.solvers.auto import Auto
+from core.solvers.auto import AXES, Auto, Order
 from core.solvers.base import Fit, Solver, Task
 from core.solvers.choice import AnySolver
 from core.solvers.glrm import Glrm
 from core.spread import Spread
 from core.surface import Surface
+from core.trial import Trial
 from core.units import detect_scaling
-from core.validation import Scores
 
 # Noise above this share of the variation.
 _NOISY = 0.25
@@ -73,21 +76,15 @@ class Extras:
 _NO_EXTRAS = Extras()
 
 
-@dataclass(frozen=True, eq=False)
-class _Trial:
-    """The fit without the held-out entries, in the caller's layout."""
-
-    holdout: Holdout
-    model: Model
-    scores: Scores
-
-
 def complete(
     observed: Observed, options: Options, driver: Driver, max_rank: int, extras: Extras = _NO_EXTRAS
 ) -> tuple[Model, Report]:
     solver, labels = options.solver, extras.labels
     layout = _layout(observed, solver)
-    holdout, validate = Holdout.draw(layout.observed, solver.seed), options.validation or options.needs_spread
+    axes = _ordered_axes(layout, solver)
+    main_axis = axes[0] ^ layout.transposed if axes else None
+    holdout = Holdout.draw(layout.observed, solver.seed, main_axis)
+    validate = options.validation or options.needs_spread or axes is not None
     start = layout.factors_of(extras.start) if extras.start else None
     fit = solver.fit(
         Task(layout.observed, layout.scaling != "none", holdout, validate, max_rank, driver, start, extras.weights)
@@ -95,12 +92,28 @@ def complete(
 
     blocks = Blocks.find(observed)
     model = _model(observed, layout, fit, options, blocks)
-    trial = _trial(layout, holdout, fit, model) if validate and holdout else None
-    validation = trial.scores.summary() if trial else None
-    determinacy = doubts.Determinacy.of(layout, fit, validation)
+    trial = Trial.of(layout, holdout, fit, model) if validate and holdout else None
+    scores = trial.scores() if trial else None
+    determinacy, corrections = doubts.Determinacy.of(layout, fit, scores.summary() if scores else None), []
+    if (
+        trial
+        and scores
+        and axes is not None
+        and fit.learned
+        and not blocks
+        and (found := blend(model, trial.model, trial.holdout, axes, scores.unexplained, driver))
+    ):
+        model, corrections = replace(model, correction=found.final), found.used
+        trial = replace(trial, model=replace(trial.model, correction=found.trial))
+        scores = trial.scores()
+    validation = scores.summary() if scores else None
     if options.needs_spread:
-        spread = _spread(observed, fit, trial, determinacy)
-        model = replace(model, spread=spread, coverage=options.interval, n_draws=options.draws, seed=solver.seed)
+        model = replace(
+            _with_spread(model, fit, trial, determinacy),
+            coverage=options.interval,
+            n_draws=options.draws,
+            seed=solver.seed,
+        )
     if extras.categories:
         model = replace(model, category_codes=filled_codes(observed, extras.categories, driver, max_rank, solver.seed))
 
@@ -109,8 +122,8 @@ def complete(
         *doubts.about_pattern(observed, blocks, labels),
         *determinacy.warnings(labels),
     ]
-    if trial and validation:
-        warnings += doubts.about_validation(validation, trial.scores.worse_columns(), labels)
+    if scores and validation:
+        warnings += doubts.about_validation(validation, scores.worse_columns(), labels)
     warnings += _about_options(options, fit, model, calibrated=trial is not None)
     return model, Report(
         n_rows=observed.shape[0],
@@ -122,9 +135,12 @@ def complete(
         converged=fit.run.stop_reason.converged,
         stop_reason=fit.run.stop_reason,
         solve_seconds=driver.seconds,
-        solver=fit.solver.model_copy(update={"scaling": layout.scaling}),
+        solver=fit.solver.model_copy(
+            update={"scaling": layout.scaling} | ({"order": _order_of(axes)} if isinstance(solver, Auto) else {})
+        ),
         noise=fit.learned and fit.learned.noise,
         validation=validation if options.validation else None,
+        corrections=corrections,
         suspects=Suspects.among(observed, model.suspects) if model.suspects is not None else None,
         warnings=warnings,
         history=fit.run.history,
@@ -158,36 +174,29 @@ def _model(observed: Observed, layout: Layout, fit: Fit, options: Options, block
     return replace(model, suspects=judged[found])
 
 
-def _trial(layout: Layout, holdout: Holdout, fit: Fit, final: Model) -> _Trial | None:
-    if fit.trial is None:
+def _ordered_axes(layout: Layout, solver: Solver) -> list[int] | None:
+    """In the caller's layout, or None where no corrections are to be tried."""
+    if not (
+        isinstance(solver, Auto) and solver.corrections and fits_whole(layout.original_shape, len(layout.observed))
+    ):
         return None
-    hidden = layout.restore_entries(holdout.hidden)
-    positions = final.observed.positions(hidden.rows, hidden.cols)
-    if final.suspects is not None:  # Nothing can predict a gross error, and none should be counted against the fit.
-        hidden = hidden.without(np.flatnonzero(np.isin(positions, final.suspects)))
-        positions = np.union1d(positions, final.suspects)
-    holdout, coding = Holdout(final.observed.without(positions), hidden), fit.factors.coding if fit.factors else None
-    if not (len(hidden) and len(holdout.training)):
-        return None
-    model = replace(final, surface=layout.restore(fit.trial), factors=fit.trial_factors)
-    per_column = layout.scaling == "columns" or (coding is not None and len(set(coding.losses)) > 1)
-    nominal = coding.has(Loss.CATEGORICAL, Loss.LOGISTIC) if coding else None
-    return _Trial(
-        holdout, model, Scores.of(holdout, model.cells(hidden.rows, hidden.cols, "fitted"), per_column, nominal)
-    )
+    if solver.order:
+        return [axis for axis in AXES[solver.order] if layout.original_shape[axis] >= 4]
+    return [axis ^ layout.transposed for axis in ordered_axes(layout.observed, layout.scaling != "none")]
 
 
-def _spread(observed: Observed, fit: Fit, trial: _Trial | None, determinacy: doubts.Determinacy) -> Spread:
+def _order_of(axes: list[int] | None) -> Order:
+    return next(name for name, own in AXES.items() if own == sorted(axes or []))
+
+
+def _with_spread(model: Model, fit: Fit, trial: Trial | None, determinacy: doubts.Determinacy) -> Model:
+    observed = model.observed
     blind = determinacy.loose_rows | (observed.counts == 0), determinacy.loose_cols | (observed.col_counts == 0)
-    if trial is None:
-        # Near the information limit, an exact fit's gaps are off by up to a thousand times its misfit.
-        error = 1.0 if determinacy.reason else float(np.clip(1e3 * fit.run.step.residual, 1e-12, 1.0))
-        return Spread.assumed(observed, error, blind)
-    misfit, errors = (
-        entries.values - trial.model.cells(entries.rows, entries.cols, "fitted")
-        for entries in (trial.holdout.training, trial.holdout.hidden)
-    )
-    return Spread.calibrated(trial.holdout, misfit, errors, trial.model.surface, blind)
+    if trial:
+        return trial.calibrated(model, blind)
+    # Near the information limit, an exact fit's gaps are off by up to a thousand times its misfit.
+    error = 1.0 if determinacy.reason else float(np.clip(1e3 * fit.run.step.residual, 1e-12, 1.0))
+    return replace(model, spread=Spread.assumed(observed, error, blind))
 
 
 def _about_options(options: Options, fit: Fit, model: Model, calibrated: bool) -> Iterator[ResultWarning]:

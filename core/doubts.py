@@ -67,7 +67,7 @@ def about_pattern(observed: Observed, blocks: Blocks | None, labels: Labels) -> 
         (WarningCode.EMPTY_COLUMNS, "column", observed.col_counts > 0),
     ):
         if not filled.all():
-            message = f"Nothing is observed in {name_lines(noun, ~filled, labels)}: the fill is the average {noun}."
+            message = f"Nothing is observed in {name_lines(noun, ~filled, labels)}: other {noun}s decide the fill."
             yield ResultWarning(code=code, message=message)
     if blocks:
         message = (

@@ -84,6 +84,7 @@ class Driver:
     def __init__(self, listener: Listener | None = None, time_limit: float = math.inf) -> None:
         self._listener = listener
         self._time_limit = time_limit
+        self._latest: Iteration | None = None
         self._started = time.perf_counter()
 
     @property
@@ -107,6 +108,7 @@ class Driver:
                 return Run(best, history, StopReason.DIVERGED)
             figures = float(step.residual), float(step.objective), step.rank
             history.append(Iteration(len(history) + 1, *figures, self.seconds))
+            self._latest = history[-1]
             if self._listener:
                 self._listener(phase, history[-1])
             best = step if best is None or step.setback <= best.setback else best
@@ -114,6 +116,11 @@ class Driver:
                 return Run(step if reason.converged else best, history, reason)
         assert best, "a solver yields at least one step"
         return Run(best, history, StopReason.MAX_ITERATIONS if len(history) == max_iterations else StopReason.STALLED)
+
+    def pause(self) -> None:
+        """Between long steps that are not iterations, so that the listener can cancel."""
+        if self._listener and self._latest:
+            self._listener("correct", self._latest)
 
     def _reason_to_stop(self, step: Step, tolerance: float, phase: str) -> StopReason | None:
         if step.gap <= tolerance:

@@ -1,32 +1,49 @@
 """Entries set aside to measure a fit on what it has not seen."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from core.arrays import Indices
+from core.arrays import Flags, Indices
 from core.observed import Observed
+from core.runs import like_the_long_gaps
 
 _FEWEST, _ENOUGH, _MOST = 10, 3_000, 20_000
 
 
 @dataclass(frozen=True, eq=False)
 class Holdout:
-    training: Observed
+    whole: Observed
+    positions: Indices
+    """Of the entries that the training leaves out."""
     hidden: Observed
 
+    @cached_property
+    def training(self) -> Observed:
+        return self.whole.without(self.positions)
+
     @classmethod
-    def draw(cls, observed: Observed, seed: int) -> "Holdout | None":
+    def draw(cls, observed: Observed, seed: int, ordered_axis: int | None = None) -> "Holdout | None":
         """A tenth of the entries, or less of many, emptying no line. None where too few can be spared."""
-        count = min(len(observed) // 10, max(_ENOUGH, len(observed) // 30), _MOST)
-        positions = np.sort(np.random.default_rng(seed).choice(len(observed), count, replace=False, shuffle=False))
+        random = np.random.default_rng(seed)
+        count, in_runs = min(len(observed) // 10, max(_ENOUGH, len(observed) // 30), _MOST), np.zeros(0, dtype=int)
+        if ordered_axis is not None:
+            # Entries in a run say much the same, so it takes more of them.
+            known, more = observed.dense(np.ones(len(observed))) > 0, min(len(observed) // 10, _MOST)
+            runs, share = like_the_long_gaps(known.T if ordered_axis else known, more, random)
+            in_runs, count = (
+                np.flatnonzero((runs.T if ordered_axis else runs)[known]),
+                int((1 - share) * (more if share else count)),
+            )
+        positions = np.union1d(in_runs, random.choice(len(observed), count, replace=False, shuffle=False))
         rows, cols = np.searchsorted(observed.starts, positions, side="right") - 1, observed.cols[positions]
         spare = _leaves_some(rows, observed.counts) & _leaves_some(cols, observed.col_counts)
         if spare.sum() < _FEWEST:
             return None
         hidden = Observed.from_sorted(observed.shape, rows[spare], cols[spare], observed.values[positions[spare]])
-        return cls(observed.without(positions[spare]), hidden)
+        return cls(observed, positions[spare], hidden)
 
 
-def _leaves_some(lines: Indices, counts: Indices) -> np.ndarray:
+def _leaves_some(lines: Indices, counts: Indices) -> Flags:
     return np.asarray((np.bincount(lines, minlength=len(counts)) < counts)[lines])

@@ -47,6 +47,10 @@ class Layout:
             raise InvalidInput("solver.scaling: this solver can scale columns, but not rows.")
         return cls(original, scaling or "none", False, np.ones(m, dtype=bool), np.ones(n, dtype=bool))
 
+    @property
+    def original_shape(self) -> tuple[int, int]:
+        return len(self.filled_rows), len(self.filled_cols)
+
     def restore(self, surface: Surface) -> Surface:
         """Back in the caller's shape, where an empty line is the average of the others."""
         rows, cols = self._turned(self.filled_rows, self.filled_cols)
@@ -65,7 +69,7 @@ class Layout:
     def restore_entries(self, entries: Observed) -> Observed:
         compact = entries.T if self.transposed else entries
         rows, cols = np.flatnonzero(self.filled_rows)[compact.rows], np.flatnonzero(self.filled_cols)[compact.cols]
-        return Observed.from_sorted((len(self.filled_rows), len(self.filled_cols)), rows, cols, compact.values)
+        return Observed.from_sorted(self.original_shape, rows, cols, compact.values)
 
     def restore_flags(self, rows: Flags, cols: Flags) -> tuple[Flags, Flags]:
         full_rows, full_cols = np.zeros_like(self.filled_rows), np.zeros_like(self.filled_cols)

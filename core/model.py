@@ -9,6 +9,7 @@ import numpy as np
 from core.arrays import Floats, Indices
 from core.blocks import Blocks
 from core.bounds import Limits
+from core.corrections.correction import Correction
 from core.glrm.factors import Factors
 from core.observed import Observed
 from core.spread import Spread
@@ -33,6 +34,7 @@ class Model:
     """In place of the surface, for columns of counts or levels."""
     suspects: Indices | None = None
     """Where the entries that a robust fit takes for gross errors stand in `observed`."""
+    correction: Correction | None = None
     category_codes: Indices | None = None
 
     @property
@@ -49,8 +51,12 @@ class Model:
         if self.blocks:
             values = np.where(apart, self.blocks.col_means[cols], values)
         values = self.limits.clip(values, cols)
+        if self.correction:
+            values = self.limits.clip(values + self.correction.changes[rows, cols], cols)
         if errors is None or self.spread is None:
             return values
+        if self.correction:
+            errors = errors * self.correction.doubts[self.correction.reach[rows, cols]]
         return self.limits.clip(values + errors * self.spread.at(rows, cols, apart), cols)
 
     def cells(self, rows: Indices, cols: Indices, view: View) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 
 from core.arrays import Floats, rms
 from core.bayes.side import fitted_prior, noise_precisions
+from core.corrections.blending import NewRowCorrector
 from core.model import Model
 from core.observed import Observed
 from core.posterior import Moments, Prior, pack, regress_rows, unpack
@@ -24,6 +25,7 @@ class RowModel:
     features: Floats
     prior: Prior
     noise: Floats
+    corrector: NewRowCorrector | None
 
     @classmethod
     def learn(cls, model: Model) -> "RowModel":
@@ -44,13 +46,14 @@ class RowModel:
             fitted = fitted_prior(moments, np.ones_like(rows.counts))
             prior = Prior(fitted.means[0], fitted.covariance)
             noise = 1 / noise_precisions(_squared_errors(rows, moments, features, baseline), rows.col_counts)
-        return cls(units, baseline, features, prior, noise)
+        return cls(units, baseline, features, prior, noise, NewRowCorrector.of(model))
 
     def fill(self, new: Observed) -> Floats:
         """The model's values for these rows, before any bounds."""
         working = new.with_values(new.values / self.units[new.cols])
         codes = _posterior(working, self.features, self.baseline, self.prior, self.noise).means[:, :-1]
-        return (self.baseline + codes @ self.features.T) * self.units
+        fills = (self.baseline + codes @ self.features.T) * self.units
+        return self.corrector.corrected(new, fills) if self.corrector else fills
 
 
 def _loadings(codes: Floats, columns: Floats) -> Floats:

@@ -76,6 +76,7 @@ class Report(BaseModel):
         "in each line's own deviations if `solver.scaling` is not `none`."
     )
     validation: Validation | None = Field(description="Null where it is off or too few entries can be spared.")
+    corrections: list[str] = Field(description="Of `order` and `neighbors`, those added to the low-rank part.")
     suspects: Suspects | None = Field(description="From a robust fit.")
     warnings: list[ResultWarning]
     history: list[Iteration]

@@ -35,6 +35,10 @@ class Scores:
             )
         return cls(hidden, errors, baseline, per_column)
 
+    @property
+    def unexplained(self) -> float:
+        return rms(self.errors) / (rms(self.baseline_errors) or 1.0)
+
     def summary(self) -> Validation:
         return Validation(
             rmse=rms(self.errors),

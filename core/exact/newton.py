@@ -1,11 +1,12 @@
 """Damped Gauss-Newton steps under a fading log-det penalty: the way to recover close to the information limit."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from core.arrays import Floats
+from core.conjugate import conjugate_gradients
 from core.driver import Step
 from core.exact.evidence import exact_step
 from core.lowrank import LowRank, freedom
@@ -101,7 +102,7 @@ def _direction(objective: _Objective, x: LowRank, misfit: Floats, damping: float
 
     inverses = np.concatenate([_line_inverses(observed, right, damped), _line_inverses(observed.T, left, damped)])
     descent = pull(misfit) - ridge * np.vstack([left, right])
-    return _conjugate_gradients(curve, lambda r: np.matvec(inverses, r), descent)
+    return conjugate_gradients(curve, lambda r: np.matvec(inverses, r), descent, _MOST_CG_STEPS, _CG_TOL)
 
 
 def _line_inverses(observed: Observed, factor: Floats, ridge: Floats) -> Floats:
@@ -110,24 +111,6 @@ def _line_inverses(observed: Observed, factor: Floats, ridge: Floats) -> Floats:
     prior = Prior(np.zeros((m, rank)), np.diag(1 / ridge))
     blank = observed.with_values(np.zeros(len(observed)))
     return regress_rows(blank, factor, np.zeros(n), prior, np.ones(n)).moments.covariances()[:, :rank, :rank]
-
-
-def _conjugate_gradients(
-    curve: Callable[[Floats], Floats], precondition: Callable[[Floats], Floats], remainder: Floats
-) -> tuple[Floats, int]:
-    solution, direction = np.zeros_like(remainder), precondition(remainder)
-    first = size = np.vdot(remainder, direction)
-    n_steps = 0
-    while n_steps < _MOST_CG_STEPS and size > _CG_TOL**2 * first and size > 0:
-        curved = curve(direction)
-        length = size / np.vdot(direction, curved)
-        solution += length * direction
-        remainder = remainder - length * curved
-        preconditioned = precondition(remainder)
-        previous, size = size, np.vdot(remainder, preconditioned)
-        direction = preconditioned + size / previous * direction
-        n_steps += 1
-    return solution, n_steps
 
 
 def _line_search(

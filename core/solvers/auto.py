@@ -11,6 +11,9 @@ from core.exact.search import TOLERANCE, Search
 from core.frame import Frame
 from core.solvers.base import Fit, Learned, Solver, Task
 
+Order = Literal["none", "rows", "columns", "both"]
+AXES: dict[Order, list[int]] = {"none": [], "rows": [0], "columns": [1], "both": [0, 1]}
+
 
 class Auto(Solver):
     """Needs no tuning. Recovers exactly low-rank data to high precision, and learns the rank, the penalties, the
@@ -28,6 +31,15 @@ class Auto(Solver):
         lt=1,
         description="Left open: a relative misfit of 1e-7 for the exact model, "
         "and a change in one sweep of 0.002 to 0.015 times a cell's uncertainty for the Bayesian one.",
+    )
+
+    corrections: bool = Field(
+        True,
+        description="Add what order and similar rows tell, where held-out entries show that it helps. "
+        "False gives the low-rank part alone.",
+    )
+    order: Order | None = Field(
+        None, description="Whose neighbours are alike, as in time or in an image. Left open, the data decides."
     )
 
     def fit(self, task: Task) -> Fit:

@@ -127,7 +127,7 @@ def test_a_huge_nearly_empty_shape(api):
 
 def test_top_at_the_edge(api):
     top = api.ask(api.run(matrix=T)["id"], "top", rows=[3, 0], n=5)["rows"]
-    assert top == [{"row": 3, "cols": [2], "values": [pytest.approx(20)]}, {"row": 0, "cols": [], "values": []}]
+    assert [(row["row"], row["cols"], row["values"]) for row in top] == [(3, [2], [pytest.approx(20)]), (0, [], [])]
 
 
 def test_the_same_request_under_load(api):

@@ -33,7 +33,7 @@ class Lane(StrEnum):
 class Progress(BaseModel):
     """The latest iteration."""
 
-    phase: str = Field(description="`search`, `tune`, `validate` or `fit`.")
+    phase: str = Field(description="`search`, `tune`, `validate`, `fit` or `correct`.")
     iteration: int
     residual: float
     objective: float

@@ -36,7 +36,10 @@ class ArrayStore:
         """On disk for good when this returns. Values are JSON, arrays, and dataclasses of those."""
         arrays: list[np.ndarray] = []
         tree = {key: _flattened(value, arrays) for key, value in bundle.items()}
-        header = orjson.dumps({"format": FORMAT, "tree": tree, "arrays": [(a.dtype.str, a.shape) for a in arrays]}, option=orjson.OPT_SERIALIZE_NUMPY)
+        header = orjson.dumps(
+            {"format": FORMAT, "tree": tree, "arrays": [(a.dtype.str, a.shape) for a in arrays]},
+            option=orjson.OPT_SERIALIZE_NUMPY,
+        )
         self.check_room(sum(array.nbytes for array in arrays))
         try:
             with (self._folder / name).open("wb", buffering=1 << 18) as file:

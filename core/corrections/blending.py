@@ -1,0 +1,152 @@
+"""Makes the guesses twice: without the held-out entries to weigh them, and then on all entries to use them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Floats, Indices, rms
+from core.bounds import Limits
+from core.corrections import order
+from core.corrections.correction import Correction
+from core.corrections.neighbors import N_GUESSES, Neighbors, has_neighbors
+from core.corrections.stacking import weights_for
+from core.corrections.table import Table
+from core.driver import Driver
+from core.holdout import Holdout
+from core.model import Model
+from core.observed import Observed
+
+_REACHES = 0.55, 0.85, 2.5, 8
+# Where all columns share a unit and this much is noise, as in ratings, neighbours only repeat the low-rank model.
+_MOSTLY_NOISE = 0.75
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    final: Correction
+    trial: Correction
+    used: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class _Units:
+    center: Floats
+    scale: Floats
+
+    @classmethod
+    def of(cls, model: Model) -> "_Units":
+        surface, known = model.surface, model.observed
+        if np.ptp(surface.row_scales) > 0:
+            return cls(surface.row_offsets[:, None], surface.row_scales[:, None])
+        if np.ptp(surface.col_scales) > 0:
+            return cls(surface.col_offsets, surface.col_scales)
+        return cls(np.array(known.values.mean()), np.array(rms(known.values - known.values.mean()) or 1.0))
+
+    def table(self, model: Model, known: Observed) -> Table:
+        values = model.grid(np.arange(model.shape[0]))
+        values[known.rows, known.cols] = known.values
+        return Table((values - self.center) / self.scale, known.dense(np.ones(len(known))) > 0)
+
+    def at(self, entries: Observed) -> Floats:
+        center, scale = (
+            np.broadcast_to(part, entries.shape)[entries.rows, entries.cols] for part in (self.center, self.scale)
+        )
+        return (entries.values - center) / scale
+
+
+class _Guesses:
+    """The changes that each guess would make to one table."""
+
+    def __init__(self, table: Table, axes: list[int]) -> None:
+        self.table, self.changes = table, [guess - table.values for guess in order.guesses(table, axes)]
+        distances = [order.remoteness(side.known) for side in (table, table.T)] if axes else []
+        along = (
+            np.minimum.reduce([distances[axis].T if axis else distances[axis] for axis in axes])
+            if axes
+            else table.known * 0
+        )
+        self.reach = np.searchsorted(_REACHES, along).astype(np.int8)
+
+    def add_neighbors(self, axis: int, start: Table, wanted: Indices) -> None:
+        """Of the rows, or with axis 1 the columns. Only the wanted lines get guesses."""
+        side, changes = start.T if axis else start, np.zeros((N_GUESSES, *self.table.values.shape), dtype=np.float32)
+        base, target = (self.table.values.T, changes.mT) if axis else (self.table.values, changes)
+        target[:, wanted] = (
+            Neighbors(side).guesses(Table(side.values[wanted], side.known[wanted]), wanted) - base[wanted]
+        )
+        self.changes += list(changes)
+
+    def at(self, cells: tuple[Indices, Indices]) -> Floats:
+        return np.array([change[cells] for change in self.changes]).reshape(-1, len(cells[0]))
+
+    def weighted(self, weights: Floats) -> Floats:
+        total = np.zeros(self.table.values.shape)
+        for change, own in zip(self.changes, weights.T, strict=False):
+            total += change * own[self.reach] if own.any() else 0
+        return total * ~self.table.known
+
+    def improved(self, weights: Floats) -> Table:
+        return self.table.filled(self.table.values + self.weighted(weights))
+
+
+def blend(
+    final: Model, trial: Model, holdout: Holdout, axes: list[int], unexplained: float, driver: Driver
+) -> Blend | None:
+    """None where no correction helps. Order comes first, so that neighbours are sought among better rows."""
+    shares_unit = np.ptp(final.surface.col_scales) == np.ptp(final.surface.row_scales) == 0
+    sides = [axis for axis, shape in enumerate((final.shape, final.shape[::-1])) if has_neighbors(shape)]
+    sides = [] if shares_unit and unexplained > _MOSTLY_NOISE else sides
+    if not (axes or sides):
+        return None
+    units, cells = _Units.of(final), (holdout.hidden.rows, holdout.hidden.cols)
+    tried = _Guesses(units.table(trial, holdout.training), axes)
+    errors, groups, n_ordered = (
+        units.at(holdout.hidden) - tried.table.values[cells],
+        tried.reach[cells],
+        len(tried.changes),
+    )
+    first_weights = weights_for(tried.at(cells), errors, groups, len(_REACHES) + 1)
+    for axis in sides:
+        driver.pause()
+        tried.add_neighbors(axis, tried.improved(first_weights), np.unique(cells[axis]))
+    weights = weights_for(tried.at(cells), errors, groups, len(_REACHES) + 1)
+    if not weights.any():
+        return None
+
+    by_side = np.split(weights[:, n_ordered:], len(sides), axis=1) if sides else []
+    made = _Guesses(units.table(final, final.observed), axes)
+    for axis, own in zip(sides, by_side, strict=True):
+        driver.pause()
+        made.add_neighbors(
+            axis, made.improved(first_weights), np.flatnonzero(~made.table.known.all(axis=1 - axis) & own.any())
+        )
+    by_rows = tried.at(cells)[n_ordered : n_ordered + N_GUESSES * (0 in sides)]
+    row_weights = weights_for(by_rows, errors, np.zeros_like(groups), 1)[0]
+    used = ["order"] * bool(weights[:, :n_ordered].any()) + ["neighbors"] * bool(weights[:, n_ordered:].any())
+    final_part, trial_part = (
+        Correction(guesses.weighted(weights) * units.scale, guesses.reach, np.ones(len(weights)), row_weights)
+        for guesses in (made, tried)
+    )
+    return Blend(final_part, trial_part, used)
+
+
+class NewRowCorrector:
+    """The neighbours' correction, for rows that the fit never saw."""
+
+    def __init__(self, model: Model, weights: Floats) -> None:
+        self._units, self._weights = _Units.of(model), weights
+        self._limits = Limits(model.limits.lower.copy(), model.limits.upper.copy())
+        self._neighbors = Neighbors(self._units.table(model, model.observed))
+
+    @classmethod
+    def of(cls, model: Model) -> "NewRowCorrector | None":
+        applies = model.correction and model.correction.row_weights.any() and np.ptp(model.surface.row_scales) == 0
+        return cls(model, model.correction.row_weights) if model.correction and applies else None
+
+    def corrected(self, new: Observed, fills: Floats) -> Floats:
+        fills = self._limits.clip(fills, np.arange(new.shape[1]))
+        values, units = fills.copy(), self._units
+        values[new.rows, new.cols] = new.values
+        asked = Table((values - units.center) / units.scale, new.dense(np.ones(len(new))) > 0)
+        changes = self._neighbors.guesses(asked, np.full(len(values), -1)) - asked.values
+        return fills + np.tensordot(self._weights, changes, 1) * units.scale * (new.counts > 0)[:, None]
