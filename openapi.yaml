@@ -1323,6 +1323,45 @@ paths:
       security:
       - ApiKey: []
       - {}
+  /v1/jobs/{job_id}/report:
+    get:
+      tags:
+      - results
+      summary: Get Report
+      description: The job as one HTML file that loads nothing else.
+      operationId: get_report
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+      - name: compare
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+          maxItems: 9
+          description: Other completions to set beside this one.
+          default: []
+          title: Compare
+        description: Other completions to set beside this one.
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            text/html:
+              schema:
+                type: string
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
 components:
   schemas:
     Alm:
@@ -2475,6 +2514,10 @@ components:
           - completion
           - decomposition
           - recovery
+        solver:
+          anyOf:
+          - type: string
+          - type: 'null'
         status:
           $ref: '#/components/schemas/Status'
         attempts:
@@ -2540,6 +2583,7 @@ components:
       required:
       - id
       - kind
+      - solver
       - status
       - attempts
       - progress
@@ -2609,6 +2653,10 @@ components:
           - completion
           - decomposition
           - recovery
+        solver:
+          anyOf:
+          - type: string
+          - type: 'null'
         status:
           $ref: '#/components/schemas/Status'
         attempts:
@@ -2661,6 +2709,7 @@ components:
       required:
       - id
       - kind
+      - solver
       - status
       - attempts
       - progress

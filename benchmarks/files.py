@@ -1,7 +1,6 @@
 """Files and batches."""
 
 import json
-import resource
 import subprocess
 import time
 
@@ -58,10 +57,12 @@ def command_line(bench):
     row("--help", _best(subprocess.check_output, [RANKFILL, "--help"])[1], "")
     for n_rows in 200, 20_000, 200_000:
         np.savetxt(path := bench.folder / "in.csv", low_rank((n_rows, 50), 5, 0.8, noise=0.2)[1], "%.4f", ",")
-        seconds = timed(
-            subprocess.run, [RANKFILL, "complete", path, "-o", bench.folder / "out.csv", "--force", "-q"], check=True
-        )[1]
-        row(50 * n_rows, seconds, round(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000))
+        started, peak = time.perf_counter(), 0
+        process = psutil.Popen([RANKFILL, "complete", path, "-o", bench.folder / "out.csv", "--force", "-q"])
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.02)
+        row(50 * n_rows, time.perf_counter() - started, round(peak / 1e6))
 
 
 def batch(bench):

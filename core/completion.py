@@ -107,6 +107,7 @@ def complete(
         trial = replace(trial, model=replace(trial.model, correction=found.trial))
         scores = trial.scores()
     validation = scores.summary() if scores else None
+    model = replace(model, held_out=scores.examples() if scores else None)
     if options.needs_spread:
         model = replace(
             _with_spread(model, fit, trial, determinacy),

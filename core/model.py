@@ -35,6 +35,8 @@ class Model:
     suspects: Indices | None = None
     """Where the entries that a robust fit takes for gross errors stand in `observed`."""
     correction: Correction | None = None
+    held_out: Floats | None = None
+    """Some held-out values, and under them what the trial fit predicted."""
     category_codes: Indices | None = None
 
     @property

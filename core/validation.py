@@ -48,6 +48,11 @@ class Scores:
             columns=self._columns() if self.per_column else None,
         )
 
+    def examples(self) -> Floats:
+        """Where columns have their own scale, values are in deviations from their column's mean."""
+        truth = self.baseline_errors if self.per_column else self.hidden.values
+        return np.array([truth, truth - self.errors])[:, :: len(truth) // 2000 + 1]
+
     def worse_columns(self) -> Flags:
         """Those filled worse than by their mean, by more than chance among so many columns explains."""
         counts, n_cols = np.maximum(self.hidden.col_counts, 1), self.hidden.shape[1]

@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 from anyio import to_thread
 from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from service import bodies, openapi, problems, webhooks
@@ -14,7 +15,7 @@ from service.access import Access
 from service.backend import Backend
 from service.changes import Changes
 from service.middleware import Envelope
-from service.routes import arrays, batches, jobs, matrices, operations, queries, submit
+from service.routes import arrays, batches, jobs, matrices, operations, queries, submit, web
 from worker.jobs.errors import Unavailable
 from worker.logs import log_failure
 from worker.reconciler import Reconciler
@@ -34,8 +35,9 @@ def create_app(settings: Settings) -> FastAPI:
     )
     webhooks.check_settings(settings)
     app.state.settings, app.state.access = settings, Access(settings)
-    for module in submit, matrices, jobs, arrays, queries, batches, operations:
+    for module in submit, matrices, jobs, arrays, queries, batches, operations, web:
         app.include_router(module.router)
+    app.mount("/static", StaticFiles(directory=web.STATIC))
     app.add_middleware(Envelope, access=app.state.access)
     problems.install(app)
     openapi.complete_document(app)

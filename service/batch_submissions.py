@@ -50,7 +50,9 @@ def _stored_item(backend: Backend, batch: BatchRecord, item: UncheckedItem) -> R
         "custom_id": item.custom_id,
     }
     try:
-        draft = draft_of(validated(CompletionRequest, to_json(item.request)), backend, batch.owner)
+        is_valid = isinstance(item.request, CompletionRequest)
+        request = item.request if is_valid else validated(CompletionRequest, to_json(item.request))
+        draft = draft_of(request, backend, batch.owner)
         record = draft.record(backend, **names)
     except (InvalidInput, TooLarge, NotFound, Conflict) as refusal:
         record = Record.model_validate({"kind": "completion", "options": {}, "lane": Lane.BATCH, **names})

@@ -41,8 +41,15 @@ class Draft:
     def record(self, backend: Backend, **fields: Any) -> Record:
         webhook = webhooks.checked(self.request.webhook_url, backend.settings)
         options = self.request.model_dump(mode="json", include=set(self.options.model_fields))
+        sources = self.request.model_dump(include={"matrix_id", "job_id", "start_from"}, exclude_none=True)
         return Record(
-            kind=self.kind, options=options, lane=self.lane, keep=self.request.keep, webhook=webhook, **fields
+            sources=sources,
+            kind=self.kind,
+            options=options,
+            lane=self.lane,
+            keep=self.request.keep,
+            webhook=webhook,
+            **fields,
         )
 
     def store(self, backend: Backend, record: Record) -> None:

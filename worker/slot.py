@@ -12,6 +12,7 @@ import threading
 import time
 from contextlib import suppress
 
+from redis.client import Pipeline
 from rq import Queue, SimpleWorker
 from rq.exceptions import StopRequested
 from rq.job import Job
@@ -26,7 +27,7 @@ from worker.jobs.manager import Jobs
 from worker.jobs.record import Lane
 from worker.settings import GIB, Settings
 
-_WATCH_SECONDS = 0.2
+_WATCH_SECONDS, _BEAT_SECONDS = 0.2, 10
 # A process that has grown past this is replaced, which gives all of its memory back.
 _RETIRE_ABOVE_BYTES = GIB
 
@@ -40,6 +41,7 @@ class Slot(SimpleWorker):
         self._jobs, self._busy, self._index = Jobs(Database(settings)), busy, index
         self._attempt: Attempt | None = None
         self._stop_by: float | None = None
+        self._next_beat = 0.0
         queues = [self._jobs.tickets.queues[lane].name for lane in lanes]
         # A connection of its own: RQ lengthens the socket timeout for its blocking reads.
         super().__init__(queues, name, connection=connect(settings), serializer=JSONSerializer, worker_ttl=45)
@@ -60,6 +62,18 @@ class Slot(SimpleWorker):
             self._attempt, self._busy[self._index] = None, False
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         self._stop_requested = self._stop_requested or peak > _RETIRE_ABOVE_BYTES
+
+    def heartbeat(self, timeout: int | None = None, pipeline: Pipeline | None = None) -> None:
+        """RQ beats three times a job, and each write waits for the disk."""
+        if time.monotonic() > self._next_beat:
+            self._next_beat = time.monotonic() + _BEAT_SECONDS
+            super().heartbeat(timeout, pipeline)
+
+    def set_state(self, state: str, pipeline: Pipeline | None = None) -> None:
+        self._state = state
+
+    def check_for_suspension(self, burst: bool) -> None:
+        """Another write for each job, to serve a command of RQ's that rankfill does not offer."""
 
     def subscribe(self) -> None:
         """RQ's command channel has nothing to say here."""

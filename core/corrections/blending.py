@@ -16,9 +16,11 @@ from core.holdout import Holdout
 from core.model import Model
 from core.observed import Observed
 
+_PROBED_LINES = 800
 _REACHES = 0.55, 0.85, 2.5, 8
-# Where all columns share a unit and this much is noise, as in ratings, neighbours only repeat the low-rank model.
-_MOSTLY_NOISE = 0.75
+# Where all columns share a unit and this much is noise, as in ratings, neighbours seldom add anything.
+# They are then tried only where that is cheap.
+_MOSTLY_NOISE, _CHEAP = 0.75, 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +97,7 @@ def blend(
     """None where no correction helps. Order comes first, so that neighbours are sought among better rows."""
     shares_unit = np.ptp(final.surface.col_scales) == np.ptp(final.surface.row_scales) == 0
     sides = [axis for axis, shape in enumerate((final.shape, final.shape[::-1])) if has_neighbors(shape)]
-    sides = [] if shares_unit and unexplained > _MOSTLY_NOISE else sides
+    sides = [] if shares_unit and unexplained > _MOSTLY_NOISE and len(final.observed) > _CHEAP else sides
     if not (axes or sides):
         return None
     units, cells = _Units.of(final), (holdout.hidden.rows, holdout.hidden.cols)
@@ -106,6 +108,9 @@ def blend(
         len(tried.changes),
     )
     first_weights = weights_for(tried.at(cells), errors, groups, len(_REACHES) + 1)
+    sides = [
+        axis for axis in sides if _is_promising(tried.improved(first_weights), axis, cells, units.at(holdout.hidden))
+    ]
     for axis in sides:
         driver.pause()
         tried.add_neighbors(axis, tried.improved(first_weights), np.unique(cells[axis]))
@@ -128,6 +133,21 @@ def blend(
         for guesses in (made, tried)
     )
     return Blend(final_part, trial_part, used)
+
+
+def _is_promising(table: Table, axis: int, cells: tuple[Indices, Indices], truth: Floats) -> bool:
+    """Among many lines, a few tell whether neighbours are worth seeking for all."""
+    side, (lines, places) = (table.T, cells[::-1]) if axis else (table, cells)
+    if len(wanted := np.unique(lines)) <= 2 * _PROBED_LINES:
+        return True
+    wanted = wanted[:: len(wanted) // _PROBED_LINES]
+    probed, guesses = (
+        np.isin(lines, wanted),
+        Neighbors(side).guesses(Table(side.values[wanted], side.known[wanted]), wanted),
+    )
+    so_far = side.values[lines[probed], places[probed]]
+    changes = guesses[:, np.searchsorted(wanted, lines[probed]), places[probed]] - so_far
+    return bool(weights_for(changes, truth[probed] - so_far, np.zeros(len(so_far), dtype=int), 1).any())
 
 
 class NewRowCorrector:

@@ -11,7 +11,7 @@ from core.formats.grid import Grid
 from core.formats.number_text import Notation, is_word, looks_numeric
 from core.formats.reading import ReadOptions, Role
 
-_SAMPLE_CELLS = 6000
+_SAMPLE_CELLS = 1500
 _ID_NAME = re.compile(
     r"(?i:^(.*[\W_])?id$|^id[\W_]|^(user|item|movie|product|customer|row|col)id$|^__index_level)|[a-z]I[dD]$"
 )

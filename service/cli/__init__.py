@@ -75,6 +75,7 @@ def complete(
     top: Annotated[int | None, typer.Option(min=1, help="Write each row's N best unseen columns instead.")] = None,
     pairs: Annotated[Path | None, typer.Option(help="Write the values of this file's pairs of ids instead.")] = None,
     filled: Annotated[Path | None, typer.Option(help="Also list the filled cells in this file.")] = None,
+    report: Annotated[Path | None, typer.Option(help="Also write a report, as one HTML file.")] = None,
     whole_numbers: Annotated[bool, typer.Option("--whole-numbers", help="Keep whole-number columns whole.")] = False,
     fill_empty_columns: Annotated[
         bool, typer.Option("--fill-empty-columns", help="Also fill columns with no entry.")
@@ -119,17 +120,17 @@ def complete(
     from service.cli.files import Destination
     from service.cli.requests import completion_options, reading_options
 
-    if (top and pairs) or (filled and (len(files) > 1 or filled == output)):
-        raise typer.BadParameter(
-            "--top and --pairs exclude each other, and --filled needs one input and a file of its own."
-        )
+    named = [path for path in (output, filled, report) if path]
+    if top and pairs:
+        raise typer.BadParameter("Choose one of --top and --pairs.")
+    if ((filled or report) and len(files) > 1) or len(set(named)) < len(named):
+        raise typer.BadParameter("--filled and --report each need a file of their own, and a single input.")
     with _configured() as settings:
         options = completion_options(solver, assignments or [])
         reading = reading_options(**{name: given[name] for name in ReadOptions.model_fields})
         writing = {"whole_numbers": whole_numbers, "fill_empty_columns": fill_empty_columns}
-        order = Order(
-            settings, options, reading, writing, top, pairs, Destination(filled, force) if filled else None, quiet
-        )
+        listing, page = (Destination(path, force) if path else None for path in (filled, report))
+        order = Order(settings, options, reading, writing, top, pairs, listing, page, quiet)
         raise typer.Exit(complete_files(files, output, force, order))
 
 

@@ -1,6 +1,7 @@
 """`rankfill complete`: files in, files out, with no server."""
 
 import re
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,6 +39,7 @@ class Order:
     top: int | None
     pairs: Path | None
     filled: Destination | None
+    report: Destination | None
     quiet: bool
 
 
@@ -83,6 +85,11 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
         destination.write(outputs.downloads()["top" if order.top else "matrix"]().within(settings.max_download_cells))
     if order.filled:
         order.filled.write(outputs_for(order.filled).downloads()["filled"]().within(settings.max_download_cells))
+    if order.report:
+        from service.web.report import completion_page
+
+        command = shlex.join(["rankfill", *sys.argv[1:]])
+        order.report.write([completion_page(report.model_dump(), model, document, command).html().encode()])
     if not order.quiet:
         say(f"{path}: {about_reading(document)}")
         say(f"{path}: {about_result(report, None if order.top or order.pairs else outputs.count_filled())}")

@@ -28,11 +28,11 @@ class BatchRequest(Strict):
 
 
 class UncheckedItem(_Item):
-    request: Any
+    request: CompletionRequest | Any = Field(union_mode="left_to_right")
 
 
 class UncheckedBatch(Strict):
-    """A BatchRequest whose requests are still to be checked, each on its own."""
+    """A BatchRequest in which a request that is not valid stays as it was sent, to fail on its own."""
 
     items: list[UncheckedItem] = Field(min_length=1, fail_fast=True)
 

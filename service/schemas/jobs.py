@@ -42,6 +42,7 @@ class RecoveryResult(RecoveryReport):
 class JobSummary(BaseModel):
     id: str
     kind: Kind
+    solver: str | None
     status: Status
     attempts: int = Field(description="How often it has been started. More than once, if a worker died.")
     progress: Progress | None
@@ -66,4 +67,11 @@ class JobPage(BaseModel):
 
 def summary_of(record: Record) -> dict[str, Any]:
     shown = record.model_dump(mode="json", include=set(JobSummary.model_fields))
-    return {"id": record.id} | shown | {"webhook_state": record.webhook and record.webhook.state}
+    return (
+        {"id": record.id}
+        | shown
+        | {
+            "solver": record.options.get("solver", {}).get("name"),
+            "webhook_state": record.webhook and record.webhook.state,
+        }
+    )

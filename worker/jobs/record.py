@@ -101,6 +101,8 @@ class Record(Stored):
 
     kind: Kind
     options: dict[str, Any]
+    sources: dict[str, str] = Field(default_factory=dict)
+    """The ids that the request named its data by."""
     lane: Lane
     status: Status = Status.QUEUED
     attempts: int = 0
