@@ -73,7 +73,11 @@ class Belief:
             estimate, offsets = LowRank.from_factors(*factors), (left[:, -2], right[:, -1])
             before, self.age = whole, self.age + 1
             young = self.width < self.max_width and self.age <= _SWEEPS_BEFORE_WIDENING
-            cost, gap = self.rows.cost + self.cols.cost, np.inf if young else moved / self._uncertainty(whole, noise)
+            # For each entry, so that a fit on all of them goes on from the trial without a jump.
+            cost, gap = (
+                (self.rows.cost + self.cols.cost) / len(observed),
+                np.inf if young else moved / self._uncertainty(whole, noise),
+            )
             yield Step(estimate, rms(misfit), cost, gap, offsets=offsets, resolved={"noise": noise})
             cramped = bool(np.all(rotation.strengths > _STRONG)) and not self.has_shrunk
             if (

@@ -25,7 +25,7 @@ matplotlib.rcParams.update(
     }
 )
 
-_MOST_POINTS, _MOST_LABELS = 500, 40
+_MOST_POINTS, _MOST_LABELS = 500, 14
 
 
 def heat_map(values: Floats, like: Floats, is_image: bool) -> str:
@@ -59,6 +59,14 @@ def convergence(histories: Mapping[str, Sequence[Mapping[str, Any]]]) -> str:
     return _uri(axes)
 
 
+def descent(history: Sequence[Mapping[str, Any]]) -> str:
+    """For a fit whose misfit may rise as it learns the noise, while its objective falls."""
+    axes, shown = _axes(xlabel="iteration", ylabel="objective"), history[:: len(history) // _MOST_POINTS + 1]
+    axes.plot([record["iteration"] for record in shown], [record["objective"] for record in shown])
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return _uri(axes)
+
+
 def spectrum(values: Sequence[float], explained: Sequence[float]) -> str:
     axes, count = _axes(xlabel="component", ylabel="singular value"), min(len(values), 100)
     axes.bar(range(1, count + 1), values[:count])
@@ -80,10 +88,10 @@ def against_truth(truth: Floats, predictions: Floats) -> str:
 def components(points: Floats, labels: Sequence[str]) -> str:
     """The points farthest out carry their labels, as far as those do not collide."""
     axes = _axes(xlabel="first component", ylabel="second component")
-    axes.scatter(*points.T, s=12, alpha=0.6, linewidths=0, rasterized=True)
+    axes.scatter(points[:, 0], points[:, 1], s=12, alpha=0.6, linewidths=0, rasterized=True)
     scaled, placed = (points - points.mean(axis=0)) / (np.ptp(points, axis=0) + 1e-300), [np.full(2, np.inf)]
     for index in np.argsort(-np.hypot(*scaled.T)):
-        if len(placed) <= _MOST_LABELS and (np.abs(scaled[index] - placed) > [0.2, 0.06]).any(axis=1).all():
+        if len(placed) <= _MOST_LABELS and (np.abs(scaled[index] - placed) > [0.25, 0.08]).any(axis=1).all():
             text = "".join(filter(str.isprintable, labels[index]))[:20]
             axes.annotate(text, points[index], (0, 3), textcoords="offset points", ha="center", fontsize=8)
             placed.append(scaled[index])
@@ -95,9 +103,8 @@ def _axes(**settings: Any) -> Axes:
 
 
 def _uri(axes: Axes) -> str:
-    file = io.BytesIO()
+    file, figure = io.BytesIO(), axes.get_figure(root=True)
+    assert figure
     with warnings.catch_warnings(action="ignore"):  # Missing glyphs are the browser's to draw.
-        axes.get_figure(root=True).savefig(
-            file, format="svg", dpi=150, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        )  # type: ignore[union-attr]
+        figure.savefig(file, format="svg", dpi=150, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()

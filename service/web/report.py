@@ -79,7 +79,8 @@ def solver_page(title: str, result: Result, command: str) -> Page:
         "Solver": f"{result['solver']['name']}: {ending} in {result['iterations']:,} iterations",
         "Rank": str(result["rank"]),
     }
-    plots = {"Convergence": figures.convergence({"": result["history"]})}
+    history, learns_noise = result["history"], result["solver"].get("model") == "bayesian"
+    plots = {"Convergence": figures.descent(history) if learns_noise else figures.convergence({"": history})}
     if len(s):
         plots["Singular values"] = figures.spectrum(
             s.tolist(), (np.cumsum((s / s[0]) ** 2) / np.sum((s / s[0]) ** 2)).tolist()
@@ -101,7 +102,7 @@ def decomposition_page(result: Result, decomposition: Decomposition, labels: Lab
     )
     for title, points, names in ("Rows", x.u * x.s, labels.rows), ("Columns", x.v, labels.cols):
         shown = _evenly(len(points), _MOST_POINTS)
-        plots[f"{title} in the first two components"] = figures.components(
+        plots[f"{title} by component"] = figures.components(
             np.pad(points[shown], [(0, 0), (0, 2 - x.rank)]), _named(names, shown)
         )
     notes = ["Only the leading singular values were computed."] * result["truncated"]
@@ -134,7 +135,7 @@ def _heat_maps(model: Model, is_image: bool) -> dict[str, str]:
     for axis, noun, scales in (0, "columns", model.surface.col_scales), (1, "rows", model.surface.row_scales):
         if np.ptp(scales) > 0:
             after = (after - after.mean(axis, keepdims=True)) / (after.std(axis, keepdims=True) + 1e-300)
-            remarks.append(f"{noun} standardised")
+            remarks.append(f"{noun} scaled")
     remark = f" ({', '.join(remarks)})" if remarks else ""
     views = {f"Before{remark}": np.where(is_gap, np.nan, after), f"After{remark}": after}
     return {title: figures.heat_map(values, after, is_image) for title, values in views.items()}

@@ -62,7 +62,7 @@ function describe({ n_rows, n_cols, n_observed, reading }) {
 function roleField({ name, role }, position, columns) {
   const choices = Object.entries(ROLE_OPTIONS).map(([option, text]) => new Option(text, option));
   const isUnique = name && columns.filter((column) => column.name === name).length === 1;
-  const control = element("select", { name: isUnique ? name : position + 1 }, new Option(`as read: ${role}`, ""), ...choices);
+  const control = element("select", { name: isUnique ? name : position + 1 }, new Option(role, ""), ...choices);
   return element("label", {}, name ?? `column ${position + 1}`, control);
 }
 

@@ -1,0 +1,88 @@
+"""Stores one of everything with today's code, for test_formats.py."""
+
+import json
+import sys
+import tempfile
+import zipfile
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from tests.harness import Redis, Serve, T
+from tests.problems import as_rows, with_gaps
+from worker.settings import DAY
+
+TABLE = "name;a;b;size\nann;1,5;3;s\nbob;2;4;s\ncy;8;;l\ndee;9;18;\n"
+
+
+def calls_after_storing(api):
+    matrix_id = api.post("/v1/matrices", params={"format": "csv", "categories": "size"}, content=TABLE).json()["id"]
+    waves = with_gaps(np.sin(np.arange(60)[:, None] / [3, 4, 5, 6]).round(2), 0.8)
+    completions = [
+        api.run(matrix_id=matrix_id),
+        api.run(matrix=as_rows(waves), interval=0.8, draws=1, solver={"name": "auto", "max_iterations": 6}),
+        api.run(matrix=[[2, None], [6, None], [None, 30], [None, 50]], solver={"name": "enm", "max_iterations": 3}),
+        api.run(
+            matrix=[[1, 0], [2, 0], [9, 1], [8, None]],
+            solver={
+                "name": "glrm",
+                "loss": "huber",
+                "max_iterations": 3,
+                "columns": [{"column": 1, "loss": "logistic"}],
+            },
+        ),
+    ]
+    assert completions[1]["result"]["corrections"]
+    decomposition = api.run("decompositions", job_id=completions[0]["id"], center=True)
+    recovery = api.run("recoveries", operator={"matrix": [[1, 0, 1], [0, 1, 1]]}, measurements=[3, 3])
+    batch = api.post("/v1/batches", json={"items": [{"custom_id": "a", "request": {"matrix": [[1]]}}]}).headers[
+        "location"
+    ]
+    api.get(batch, headers={"Prefer": "wait=60"})
+    yield from (("GET", route, None) for route in (f"/v1/matrices/{matrix_id}", batch, f"{batch}/results"))
+    for job in *completions, decomposition, recovery:
+        yield "GET", f"/v1/jobs/{job['id']}", None
+    for job in completions:
+        yield "POST", f"/v1/jobs/{job['id']}/predict", {"rows": [0, 1, 2, 3] * 2, "cols": [0] * 4 + [1] * 4}
+    for job, name in (completions[0], "matrix"), (decomposition, "u"), (recovery, "vector"):
+        yield "GET", f"/v1/jobs/{job['id']}/arrays/{name}?format=csv", None
+
+
+def commands_of(client):
+    """RQ's own keys are left out: a lost ticket is issued again."""
+    for key in sorted(set(client.keys("rankfill:*")) - set(client.keys("rankfill:worker*"))):
+        match client.type(key):
+            case b"string":
+                yield "SET", key, client.get(key)
+            case b"set":
+                yield "SADD", key, *client.smembers(key)
+            case b"hash":
+                yield "HSET", key, *chain(*client.hgetall(key).items())
+            case b"zset":
+                yield "ZADD", key, *chain(*map(reversed, client.zrange(key, 0, -1, withscores=True)))
+
+
+def record(path, folder):
+    with Redis(folder) as redis, Serve(folder, redis_url=redis.url, retention_seconds=36_000 * DAY) as server:
+        calls = list(calls_after_storing(server.api))
+        replies = [server.api.request(method, route, json=body) for method, route, body in calls]
+        contents = [reply.text if "format=csv" in str(reply.url) else reply.json() for reply in replies]
+        processes = server.child("worker").children()
+        for process in processes:
+            process.suspend()
+        queued = server.api.submit(matrix=T)
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(
+                "replies.json", json.dumps([[*call, content] for call, content in zip(calls, contents, strict=True)])
+            )
+            archive.writestr("redis.json", json.dumps(list(commands_of(redis.client)), default=bytes.decode))
+            archive.writestr("queued", queued)
+            for name in server.arrays():
+                archive.write(server.data_dir / "arrays" / name, f"arrays/{name}")
+        server.kill()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        record(sys.argv[1], Path(scratch))
