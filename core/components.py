@@ -11,7 +11,7 @@ from core.svd import Engine
 
 _ABOVE_EDGE = 1.1
 _CLEAR_GAP = 1.15
-_FEWEST_RECTANGLES, _MOST_PAIRS = 2000, 2e7
+_FEWEST_RECTANGLES, _PLENTY, _MOST_PAIRS = 2000, 1e5, 2e7
 
 
 def standing_out(pattern: Observed, misfit: Floats, seed: int, most: int, least: int = 0) -> LowRank:
@@ -39,7 +39,7 @@ def standing_out(pattern: Observed, misfit: Floats, seed: int, most: int, least:
     return LowRank.from_factors(left, right * (values @ misfit) / (values @ values))
 
 
-def hides_low_rank(pattern: Observed, misfit: Floats, most: int) -> bool:
+def hides_low_rank(pattern: Observed, misfit: Floats, fitted_rank: int) -> bool:
     """Whether the misfit may be low-rank, even where no single component stands out. If in doubt, yes.
 
     Over observed rectangles, the product of the four corners averages 0 for noise, and 1 / r for a matrix of rank r.
@@ -53,8 +53,11 @@ def hides_low_rank(pattern: Observed, misfit: Floats, most: int) -> bool:
     mean = _sum_over_rectangles(part, values) / max(count, 1)
     if count < _FEWEST_RECTANGLES:
         return True
-    # Fitting other components leaves a little of that pattern in noise too.
-    return bool(mean > max(2 / np.sqrt(count), 0.45 / most - 1.5 / np.sqrt(count)))
+    (m, n), size = pattern.shape, len(pattern)
+    # Fitting leaves a little of that pattern in noise too. With few rectangles, allowing for it would hide real ones.
+    left_by_fit = fitted_rank * (m**2 + n**2) / size**2 * (count > _PLENTY)
+    at_highest_rank = 1 / (size // (m + n) + 1)
+    return bool(mean > max(2 / np.sqrt(count), 0.45 * at_highest_rank + left_by_fit - 1.5 / np.sqrt(count)))
 
 
 def _sum_over_rectangles(pattern: Observed, values: Floats) -> float:

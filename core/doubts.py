@@ -14,8 +14,9 @@ from core.labels import Labels
 from core.layout import Layout
 from core.lowrank import freedom
 from core.observed import Observed
-from core.report import ResultWarning, Validation, WarningCode
+from core.report import ResultWarning, WarningCode
 from core.solvers.base import Fit
+from core.validation import Scores
 
 # A fit this close to its entries is held in place by their count, not by a penalty.
 _CLOSE_FIT, _EXACT_FIT = 0.05, 1e-3
@@ -42,9 +43,9 @@ class Determinacy:
     loose_cols: Flags
 
     @classmethod
-    def of(cls, layout: Layout, fit: Fit, validation: Validation | None) -> "Determinacy":
+    def of(cls, layout: Layout, fit: Fit, scores: Scores | None) -> "Determinacy":
         observed, step = layout.observed, fit.run.step
-        reason = _why_underdetermined(layout, fit, validation) if observed.density < 1 else None
+        reason = _why_underdetermined(layout, fit, scores) if observed.density < 1 else None
         if reason or fit.learned or step.residual > _EXACT_FIT:
             rows, cols = np.zeros(observed.shape[0], dtype=bool), np.zeros(observed.shape[1], dtype=bool)
         else:
@@ -82,7 +83,8 @@ def about_run(run: Run) -> Iterator[ResultWarning]:
         yield ResultWarning(code=WarningCode.NOT_CONVERGED, message=message)
 
 
-def about_validation(validation: Validation, worse_columns: Flags, labels: Labels) -> Iterator[ResultWarning]:
+def about_validation(scores: Scores, labels: Labels) -> Iterator[ResultWarning]:
+    validation, worse_columns = scores.summary(), scores.worse_columns()
     if validation.rmse > _NO_BETTER * validation.baseline_rmse > 0:
         message = f"The held-out error is {validation.rmse:.3g}; column means reach {validation.baseline_rmse:.3g}."
         yield ResultWarning(code=WarningCode.NO_BETTER_THAN_MEANS, message=message)
@@ -98,7 +100,7 @@ def name_lines(noun: str, flags: Flags, labels: Labels) -> str:
     return f"{noun}{'s' if len(lines) > 1 else ''} {', '.join(shown)}{more}"
 
 
-def _why_underdetermined(layout: Layout, fit: Fit, validation: Validation | None) -> str | None:
+def _why_underdetermined(layout: Layout, fit: Fit, scores: Scores | None) -> str | None:
     observed, step = layout.observed, fit.run.step
     rank, count = step.estimate.rank, len(observed)
     if fit.learned is None:
@@ -110,14 +112,12 @@ def _why_underdetermined(layout: Layout, fit: Fit, validation: Validation | None
         if fit.exact_rank is not None and rank > fit.exact_rank and fit.run.stop_reason.converged:
             return f"This answer has rank {rank}, but `auto` finds a match of rank {fit.exact_rank}."
         return None
-    if validation is None and count < _TOO_FEW_TO_TELL:
+    if scores is None and count < _TOO_FEW_TO_TELL:
         return (
             f"No low-rank matrix matches these {count} entries with any to spare, and they are too few to test a fit."
         )
     share = fit.learned.freedom / count
-    unexplained = (
-        validation.rmse / (validation.baseline_rmse or 1.0) if validation else step.residual / (1 - min(share, 0.9))
-    )
+    unexplained = scores.unexplained if scores else step.residual / (1 - min(share, 0.9))
     stretched = share > (_STRETCHED_WITH_REPEATS if values_repeat(observed) else _STRETCHED)
     if stretched and unexplained > _UNEXPLAINED and 2 * rank < min(observed.shape):
         return (

@@ -1,6 +1,7 @@
 """The one loop around every solver: it counts, times, records, reports and decides when to stop."""
 
 import math
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -106,7 +107,7 @@ class Driver:
         for step in islice(steps, max_iterations - len(history)):
             if best and not (step.residual < _DIVERGED_RESIDUAL and math.isfinite(step.objective)):
                 return Run(best, history, StopReason.DIVERGED)
-            figures = float(step.residual), float(step.objective), step.rank
+            figures = _finite(step.residual), _finite(step.objective), step.rank
             history.append(Iteration(len(history) + 1, *figures, self.seconds))
             self._latest = history[-1]
             if self._listener:
@@ -128,3 +129,8 @@ class Driver:
         # Searching and validating must leave the final fit half of the time.
         allowed = self._time_limit if phase == "fit" else self._time_limit / 2
         return StopReason.TIME_LIMIT if self.seconds > allowed else None
+
+
+def _finite(figure: float) -> float:
+    """JSON has no infinity, and a first step is kept whatever it holds."""
+    return float(figure) if math.isfinite(figure) else sys.float_info.max

@@ -1,6 +1,7 @@
 """The fit without the held-out entries, and what it tells about the final one."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -40,6 +41,7 @@ class Trial:
         model = replace(final, surface=layout.restore(fit.trial), factors=fit.trial_factors)
         return cls(Holdout(final.observed, positions, hidden), model, per_column)
 
+    @cached_property
     def scores(self) -> Scores:
         nominal = self.model.factors.coding.has(Loss.CATEGORICAL, Loss.LOGISTIC) if self.model.factors else None
         hidden = self.holdout.hidden

@@ -4,8 +4,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from core import intake
-from core.completion import Options, complete
+from core.completion import complete
 from core.driver import Driver
+from core.options import Options
 
 NO_LIMITS = intake.SizeLimits(2**30, 2**30, 2**40)
 CLASSICAL = ("enm", "svt", "alm", "apgl", "reweighted", "als")

@@ -1,6 +1,7 @@
 """The whole posterior: cell = row factors @ column factors + two offsets + noise of the column's own level."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,8 @@ from core.products import sample
 
 # A component's strength is its singular value over the largest that noise alone would give.
 _FADED, _STRONG = 0.05, 0.45
-_SWEEPS_BEFORE_WIDENING = 4
+_SWEEPS_BEFORE_WIDENING, _AGES_TO_CUT = 4, (3, 8, 20, 50)
+_GAP, _FLAT = 3, 2
 # Tables this narrow start at full rank, which is a Gaussian with any covariance.
 _NARROW = 32
 # Beyond this, only components that stand out from the noise are added: a sweep costs the square of the width.
@@ -61,8 +63,7 @@ class Belief:
         """The gap is how far a sweep moved the fit, relative to its own uncertainty about a cell."""
         before = LowRank.zero(observed.shape)
         while True:
-            self.rows = self.rows.updated(observed, self.cols, learn_noise=False)
-            self.cols = self.cols.updated(observed.T, self.rows, learn_noise=True)
+            cost = self._sweep(observed)
             left, right = self._centered()
             rotation = _Rotation.of(left[:, :-2], right[:, :-2], observed, self.cols.precisions)
             alive = int(np.count_nonzero(rotation.strengths > _FADED))
@@ -73,11 +74,7 @@ class Belief:
             estimate, offsets = LowRank.from_factors(*factors), (left[:, -2], right[:, -1])
             before, self.age = whole, self.age + 1
             young = self.width < self.max_width and self.age <= _SWEEPS_BEFORE_WIDENING
-            # For each entry, so that a fit on all of them goes on from the trial without a jump.
-            cost, gap = (
-                (self.rows.cost + self.cols.cost) / len(observed),
-                np.inf if young else moved / self._uncertainty(whole, noise),
-            )
+            gap = np.inf if young else moved / self._uncertainty(whole, noise)
             yield Step(estimate, rms(misfit), cost, gap, offsets=offsets, resolved={"noise": noise})
             cramped = bool(np.all(rotation.strengths > _STRONG)) and not self.has_shrunk
             if (
@@ -86,9 +83,31 @@ class Belief:
                 and self._widen(observed, estimate, offsets, misfit, cramped)
             ):
                 self.age, self.has_shrunk = 0, False
+            elif self.age in _AGES_TO_CUT and self._cut_at_gap(observed, rotation, cost):
+                self.has_shrunk = True
             elif alive < self.width:
                 self._keep(rotation, alive)
                 self.has_shrunk = True
+
+    def _sweep(self, observed: Observed) -> float:
+        """The cost for each entry, so that a fit on all of them goes on from the trial without a jump."""
+        self.rows = self.rows.updated(observed, self.cols, learn_noise=False)
+        self.cols = self.cols.updated(observed.T, self.rows, learn_noise=True)
+        return (self.rows.cost + self.cols.cost) / len(observed)
+
+    def _cut_at_gap(self, observed: Observed, rotation: "_Rotation", cost: float) -> bool:
+        """Components that only share out the noise fade very slowly. Drop a flat tail, if the evidence then rises."""
+        strengths = rotation.strengths[rotation.strengths > _FADED]
+        before_gap = np.flatnonzero(strengths[:-1] > _GAP * strengths[1:]) + 1
+        count = next((int(k) for k in before_gap if strengths[k] < _FLAT * np.median(strengths[k:])), None)
+        if count is None:
+            return False
+        cut = copy(self)
+        cut._keep(rotation, count)
+        if min(cut._sweep(observed) for _ in range(4)) >= cost:
+            return False
+        self.rows, self.cols = cut.rows, cut.cols
+        return True
 
     def _uncertainty(self, whole: LowRank, noise: float) -> float:
         order = swapped(self.width + 2)

@@ -70,7 +70,7 @@ class Search:
         if max_rank < 1 or (repeats and len(observed) > _MOST_ENTRIES_WITH_REPEATS):
             return None
         misfit = training.values - swept.step.estimate.on(training) if swept else training.values
-        if not hides_low_rank(training, misfit, most=len(observed) // sum(observed.shape) + 1):
+        if not hides_low_rank(training, misfit, swept.step.rank if swept else 0):
             return None
         patience = _PATIENCE / 5 if repeats else _PATIENCE + 500 * len(observed)
         return self._run(newton_steps(observed, self.seed, max_rank, patience), self.max_iterations)

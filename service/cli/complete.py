@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from core.completion import Extras, Options, complete
+from core.completion import complete
 from core.driver import Driver, Iteration, Listener
 from core.errors import InvalidInput, TooLarge
 from core.formats.document import Document, read_content, read_document
 from core.formats.filling import check_has_gaps
 from core.formats.reading import ReadOptions
 from core.kernels.threads import use_threads
+from core.options import Extras, Options
 from core.outputs import OutputOptions, Outputs
 from core.report import Report, WarningCode
 from service.cli.files import Destination, format_of, plan_destinations

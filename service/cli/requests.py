@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from core.completion import Options
 from core.errors import InvalidInput
 from core.formats.reading import ReadOptions
+from core.options import Options
 from service.messages import describe
 
 

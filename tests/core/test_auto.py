@@ -63,6 +63,11 @@ def test_a_high_rank_with_a_falling_spectrum_is_found():
     assert gap_rmse(dense(model), truth, matrix) < 0.9
 
 
+@pytest.mark.parametrize(("shape", "rank"), [((1000, 20), 3), ((3000, 40), 10), ((200, 8), 2)])
+def test_the_rank_of_a_narrow_noisy_table(shape, rank):
+    assert solve(low_rank(shape, rank, 0.8, noise=0.2)[1])[1].rank == rank
+
+
 def gaussian_table(n_rows=1500):
     random = np.random.default_rng(3)
     root = random.standard_normal((8, 8)) * np.geomspace(1, 0.1, 8)

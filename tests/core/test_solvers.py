@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from core import intake
-from core.completion import Options, complete
+from core.completion import complete
 from core.driver import Driver
+from core.options import Options
 from core.penalties import Entropy
 from tests.problems import (
     CLASSICAL,

@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 
-from core.completion import Extras, Options, complete
+from core.completion import complete
 from core.driver import Driver
 from core.formats.document import read_document
 from core.formats.reading import ReadOptions
+from core.options import Extras, Options
 from core.outputs import OutputOptions, Outputs
 from tests.problems import NO_LIMITS
 

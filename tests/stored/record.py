@@ -18,7 +18,7 @@ TABLE = "name;a;b;size\nann;1,5;3;s\nbob;2;4;s\ncy;8;;l\ndee;9;18;\n"
 
 def calls_after_storing(api):
     matrix_id = api.post("/v1/matrices", params={"format": "csv", "categories": "size"}, content=TABLE).json()["id"]
-    waves = with_gaps(np.sin(np.arange(60)[:, None] / [3, 4, 5, 6]).round(2), 0.8)
+    waves = with_gaps(np.sin(np.arange(150)[:, None] / [3, 4, 5, 6]).round(2), 0.8)
     completions = [
         api.run(matrix_id=matrix_id),
         api.run(matrix=as_rows(waves), interval=0.8, draws=1, solver={"name": "auto", "max_iterations": 6}),

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
-from core.completion import Extras, Options, complete
+from core.completion import complete
 from core.driver import Driver
 from core.formats.document import Document
 from core.formats.streams import Download
 from core.model import Model, View
 from core.observed import Observed
+from core.options import Extras, Options
 from core.outputs import OutputOptions, Outputs
 from core.report import WarningCode
 from core.surface import Surface
