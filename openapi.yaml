@@ -2446,7 +2446,7 @@ components:
           - minimum: 1
             type: integer
           - type: 'null'
-          description: Left open, it is chosen on held-out entries, or else is 10.
+          description: Left open, it is chosen on held-out entries, or else is 10 with no gaps and 1 with some.
         loss:
           $ref: '#/components/schemas/Loss'
           default: squared
@@ -3492,6 +3492,7 @@ components:
       - no_better_than_means
       - columns_worse_than_means
       - rank_capped
+      - unmatched
       - uncalibrated
       title: WarningCode
       type: string

@@ -101,6 +101,28 @@ def long_runs(bench):
             )
 
 
+def nonnegative(bench):
+    """Non-negative factors of scikit-learn's digits, against the best of its NMF's starts, run to its own tolerance"""
+    from sklearn.datasets import load_digits
+    from sklearn.decomposition import NMF
+
+    header("rank", "error over scikit-learn's best", "seconds", "scikit-learn's seconds for that", "ratio")
+    api, digits, held = bench.server.api, load_digits().data, {"nonnegative": True}
+    for rank in 5, 10, 16, 25:
+        request = {
+            "matrix_id": api.upload(digits),
+            "solver": {"name": "glrm", "rank": rank, "left": held, "right": held},
+        }
+        job = min((api.run(**request) for _ in range(3)), key=lambda job: job["result"]["solve_seconds"])
+        fits = (
+            timed(NMF(rank, init=start, max_iter=5000, random_state=0).fit, digits)
+            for start in ("nndsvd", "nndsvda", "random")
+        )
+        best, theirs = min(fits, key=lambda fit: fit[0].reconstruction_err_)
+        error, seconds = np.linalg.norm(api.array(job["id"], "fitted") - digits), job["result"]["solve_seconds"]
+        row(rank, error / best.reconstruction_err_, seconds, theirs, theirs / seconds)
+
+
 def _applies(peer, name, kind):
     if peer == "softImpute":
         return peers.HAS_R and kind != "image"
@@ -128,4 +150,4 @@ def _run_peer(peer, case, name, kind):
     return case.error(np.clip(guess, low, high) * scale + center), seconds
 
 
-SUITES = [classical, low_rank_peers, ratings_speed, all_peers, long_runs]
+SUITES = [classical, low_rank_peers, ratings_speed, all_peers, long_runs, nonnegative]

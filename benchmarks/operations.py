@@ -13,6 +13,7 @@ import httpx
 import numpy as np
 
 from benchmarks.bench import header, row, timed
+from benchmarks.generated import ratings
 from tests.fault_run import fault_run
 from tests.harness import Api, Process, Redis, T, eventually, free_port, saved
 from tests.operations.test_limits import npz_declaring, one_entry
@@ -148,6 +149,15 @@ def load(bench):
         row(name, round(1000 * max(waits)))
 
 
+def large_job(bench):
+    """10 million skewed ratings through auto, and the size of that job's report"""
+    api, case = bench.server.api, ratings(200_000, 20_000, 10_000_000, 0)
+    job, seconds = timed(api.run, matrix_id=api.upload(case.observed))
+    error = case.error(np.array(api.predict(job["id"], case.rows, case.cols)["values"]))
+    header("error", "seconds", "report, kB")
+    row(error, seconds, len(api.get(f"/v1/jobs/{job['id']}/report").content) // 1000)
+
+
 def _streamed(api, path):
     with api.stream("GET", path) as reply:
         yield from reply.iter_raw()
@@ -171,4 +181,4 @@ async def _crowd(port, clients, jobs_each):
     return sum(await asyncio.gather(*(one_client(number % 2) for number in range(clients))))
 
 
-SUITES = [round_trip, faults, reaction, refusals, load]
+SUITES = [round_trip, faults, reaction, refusals, load, large_job]

@@ -40,7 +40,7 @@ def complete(
     trial = Trial.of(layout, holdout, fit, model) if validate and holdout else None
     if trial and axes is not None and fit.learned and not blocks:
         model, trial, corrections = assembly.corrected(model, trial, axes, driver)
-    determinacy = doubts.Determinacy.of(layout, fit, trial.scores if trial else None)
+    determinacy = doubts.Determinacy.of(layout, fit, trial.scores if trial else None, model.has_open_gaps)
     if trial:
         model = replace(model, held_out=trial.scores.examples())
     if options.needs_spread:

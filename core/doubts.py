@@ -43,9 +43,9 @@ class Determinacy:
     loose_cols: Flags
 
     @classmethod
-    def of(cls, layout: Layout, fit: Fit, scores: Scores | None) -> "Determinacy":
+    def of(cls, layout: Layout, fit: Fit, scores: Scores | None, has_open_gaps: bool) -> "Determinacy":
         observed, step = layout.observed, fit.run.step
-        reason = _why_underdetermined(layout, fit, scores) if observed.density < 1 else None
+        reason = _why_underdetermined(layout, fit, scores) if has_open_gaps and observed.density < 1 else None
         if reason or fit.learned or step.residual > _EXACT_FIT:
             rows, cols = np.zeros(observed.shape[0], dtype=bool), np.zeros(observed.shape[1], dtype=bool)
         else:
@@ -103,6 +103,9 @@ def name_lines(noun: str, flags: Flags, labels: Labels) -> str:
 def _why_underdetermined(layout: Layout, fit: Fit, scores: Scores | None) -> str | None:
     observed, step = layout.observed, fit.run.step
     rank, count = step.estimate.rank, len(observed)
+    is_untested = scores is None and count < _TOO_FEW_TO_TELL and step.residual > _EXACT_FIT
+    if is_untested and (fit.learned or fit.factors):
+        return f"No low-rank model matches these {count} entries, and they are too few to test a looser fit."
     if fit.learned is None:
         needed = freedom(observed, rank)
         if needed >= count and step.residual < _CLOSE_FIT:
@@ -112,10 +115,6 @@ def _why_underdetermined(layout: Layout, fit: Fit, scores: Scores | None) -> str
         if fit.exact_rank is not None and rank > fit.exact_rank and fit.run.stop_reason.converged:
             return f"This answer has rank {rank}, but `auto` finds a match of rank {fit.exact_rank}."
         return None
-    if scores is None and count < _TOO_FEW_TO_TELL:
-        return (
-            f"No low-rank matrix matches these {count} entries with any to spare, and they are too few to test a fit."
-        )
     share = fit.learned.freedom / count
     unexplained = scores.unexplained if scores else step.residual / (1 - min(share, 0.9))
     stretched = share > (_STRETCHED_WITH_REPEATS if values_repeat(observed) else _STRETCHED)

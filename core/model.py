@@ -43,6 +43,11 @@ class Model:
     def shape(self) -> tuple[int, int]:
         return self.observed.shape
 
+    @property
+    def has_open_gaps(self) -> bool:
+        """Whether any gap is in a column whose limits leave a choice."""
+        return bool(((self.observed.col_counts < self.shape[0]) & (self.limits.lower < self.limits.upper)).any())
+
     def at(self, rows: Indices, cols: Indices, errors: Floats | float | None = None) -> Floats:
         """The model's own values, observed cells included, moved by a multiple of each cell's typical error.
 

@@ -10,6 +10,7 @@ from core import doubts
 from core.arrays import Floats, rms
 from core.driver import Driver, Iteration, Rule, Run, Step, StopReason
 from core.errors import InvalidInput
+from core.frame import column_sizes
 from core.lowrank import LowRank
 from core.observed import Observed
 from core.report import ResultWarning, WarningCode
@@ -22,6 +23,7 @@ from core.spaces import Combinations, Operator, Space, Vector, Vectors
 RecoverySolver = Annotated[Enm | Reweighted | Apgl, Field(discriminator="name")]
 
 _FEWEST_HELD_OUT = 5
+_MATCHED = 1e-4
 
 
 class RecoveryOptions(Strict):
@@ -57,6 +59,8 @@ def recover(
     entries: Observed, measurements: Floats, options: RecoveryOptions, driver: Driver, max_rank: int
 ) -> tuple[LowRank, RecoveryReport]:
     """A vector comes back as a matrix of one column."""
+    if options.solver.noise in (None, 0) and not options.solver.states_problem:
+        entries, measurements = _in_one_unit(entries, measurements)
     recovery = _Recovery(
         Operator(entries), measurements / (unit := rms(measurements) or 1.0), unit, options, driver, max_rank
     )
@@ -77,7 +81,10 @@ def recover(
         vector = Vector(np.where(np.abs(found) > level, found, 0) * (unit / recovery.operator.norm))
         x, s = vector.as_column(), vector.s
     warnings = list(doubts.about_run(run))
-    if (needed := recovery.freedom(run.step)) >= (0.6 if noisy else 1) * count:
+    if run.stop_reason.converged and not (noisy or solver.states_problem) and run.step.residual > _MATCHED:
+        message = f"Nothing was found that matches the measurements: the relative misfit is {run.step.residual:.2g}."
+        warnings.append(ResultWarning(code=WarningCode.UNMATCHED, message=message))
+    if (needed := recovery.freedom(run.step)) >= (0.6 if noisy else 1) * count and count < entries.shape[1]:
         message = f"The answer has {needed:,} degrees of freedom, which {count:,} measurements do not pin down."
         warnings.append(ResultWarning(code=WarningCode.UNDERDETERMINED, message=message))
     return x, RecoveryReport(
@@ -93,6 +100,14 @@ def recover(
         warnings=warnings,
         history=run.history,
     )
+
+
+def _in_one_unit(entries: Observed, measurements: Floats) -> tuple[Observed, Floats]:
+    """Where the operator's rows differ widely in size, each equation is divided by its own, so that none is drowned."""
+    sizes = column_sizes(entries.T, entries.T.values)
+    if sizes.max() < 10 * sizes.min():
+        return entries, measurements
+    return entries.with_values(entries.values / sizes[entries.rows]), measurements / sizes
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,7 @@ class WarningCode(StrEnum):
     NO_BETTER_THAN_MEANS = "no_better_than_means"
     COLUMNS_WORSE_THAN_MEANS = "columns_worse_than_means"
     RANK_CAPPED = "rank_capped"
+    UNMATCHED = "unmatched"
     UNCALIBRATED = "uncalibrated"
 
 

@@ -10,6 +10,7 @@ import orjson
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
+_OUR_FOLDERS = tuple(f"{Path(__file__).parents[1] / name}/" for name in ("core", "worker", "service"))
 _logger = logging.getLogger("rankfill")
 
 
@@ -30,7 +31,7 @@ def log_failure(event: str, error: BaseException, **fields: object) -> None:
 
 
 def _describe(error: BaseException) -> dict[str, str]:
-    frames = traceback.extract_tb(error.__traceback__)
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(_OUR_FOLDERS)]
     place = f"{'/'.join(Path(frames[-1].filename).parts[-2:])}:{frames[-1].lineno}" if frames else ""
     return {"error": type(error).__name__, "at": place}
 

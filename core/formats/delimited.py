@@ -43,6 +43,8 @@ def read_grid(content: memoryview, options: ReadOptions) -> Grid:
             table, skipped = _read_uneven(data_rows(), width), 0
         _check_shape(head.names, table)
     filled = _without_blank_rows(table)
+    if width == 1 and re.search(rb"[^\r\n](\n\n|\r\n\r\n|\r\r)\s*\S", content):
+        raise InvalidInput("In a file of one column, an empty line may be a gap or nothing. Write NA for each gap.")
     empty_rows = skipped + len(table) - len(filled)
     return Grid(
         head, filled.columns, lambda row: f"line {next(islice(data_rows(), row, None))[0]}", empty_rows, delimiter
@@ -207,7 +209,7 @@ def _explaining(options: ReadOptions) -> Iterator[None]:
         yield
     except UnicodeError:
         raise InvalidInput(
-            f"The file is not {options.encoding} text. Give its `encoding`, such as cp1252, or check its format."
+            f"The file is not {options.encoding} text. Give its `encoding`, such as cp1252 or utf-16."
         ) from None
     except LookupError:
         raise InvalidInput("`encoding` does not name a text encoding.") from None

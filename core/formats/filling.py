@@ -16,10 +16,9 @@ from core.errors import InvalidInput
 from core.formats import delimited, parquet, workbook
 from core.formats.document import Source, read_grid
 from core.formats.fills import Fills, Word
-from core.formats.grid import Grid
+from core.formats.grid import Grid, is_text
 from core.formats.number_text import rounded
 from core.formats.plain_tables import OutputFormat, write_tables
-from core.formats.roles import is_text
 from core.formats.tables import LongLines, numbers_of
 from core.intake import SizeLimits
 from core.model import Model
@@ -150,6 +149,9 @@ def _typed_like(column: pa.ChunkedArray, values: Floats) -> pa.Array:
     filled = pa.array(values, from_pandas=True)
     if pa.types.is_floating(column.type):
         return filled.cast(column.type, safe=False)
+    if pa.types.is_decimal(column.type):
+        with suppress(pa.ArrowInvalid):
+            return pc.coalesce(column, filled.cast(column.type))
     if pa.types.is_integer(column.type):
         with suppress(pa.ArrowInvalid):
             is_known = pc.equal(column.cast(pa.float64(), safe=False), filled).fill_null(False)

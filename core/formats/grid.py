@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import pyarrow as pa
 
@@ -12,7 +12,7 @@ from core.formats.number_text import is_word, looks_numeric
 from core.formats.reading import ReadOptions
 
 HEAD_ROWS = 200
-_TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
+_FOOTER = re.compile(r"((grand )?totals?|sum|mean|average):?|(sources?|notes?) ?:.*|[*\u00a9].*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,11 @@ class Grid:
         return len(self.columns[0])
 
     def without_footer(self, count: int | None) -> "Grid":
-        """A row of totals is no observation. Left open, it is told by its label."""
+        """Totals and footnotes are no observations. Left open, they are told by their labels."""
         if count is None:
-            label = str(self.columns[0][-1].as_py()).strip()
-            count = int(self.n_rows > 1 and _TOTAL.fullmatch(label) is not None)
+            first = self.columns[0]
+            labels = first[max(1, len(first) - 10) :].to_pylist() if is_text(first) else []
+            count = len(list(takewhile(lambda label: _FOOTER.fullmatch((label or "").strip()), reversed(labels))))
         if count >= self.n_rows:
             raise InvalidInput("`skip_footer` leaves no rows of data.")
         return (
@@ -78,6 +79,10 @@ class Grid:
         )
 
 
+def is_text(column: pa.ChunkedArray) -> bool:
+    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+
+
 def find_head(rows: Sequence[tuple[int, list[str]]], options: ReadOptions) -> Head:
     """From the first rows that are not blank, each with its line."""
     lines = [line for line, _ in rows if line > (options.skip_lines or 0)]
@@ -90,12 +95,15 @@ def find_head(rows: Sequence[tuple[int, list[str]]], options: ReadOptions) -> He
     if has_header is None:
         has_header = _is_header(cells[first], cells[first + 1 :], numeric, options, lines[first])
     data = first + has_header
-    while has_header and data < min(len(cells) - 1, first + 3) and _is_all_words(cells[data], numeric, options):
-        data += 1  # A line of units, say.
+    names = cells[first] if has_header else None
+    while names and data < min(len(cells) - 1, first + 3) and _is_all_words(row := cells[data], numeric, options):
+        if _count_names(row) > _count_names(names):  # The line above named groups of columns.
+            names = row
+        elif any(cell for position, cell in enumerate(row) if position not in numeric) or _count_names(row) < 2:
+            break  # Not a line of units: it has a label of its own, or one word throughout.
+        data += 1
     if data == len(cells):
         raise InvalidInput("The file has a header, but no rows of data.")
-    # Of several lines of names, the most telling: above it stand groups, and below it units.
-    names = max(cells[first:data], key=lambda row: (len(set(row) - {""}), sum(map(len, row))), default=None)
     return Head(names, lines[first] - 1, lines[data])
 
 
@@ -156,6 +164,10 @@ def _is_header(row: list[str], below: list[list[str]], numeric: list[int], optio
 def _is_all_words(row: list[str], numeric: list[int], options: ReadOptions) -> bool:
     cells = [row[position] for position in numeric if position < len(row)]
     return not any(map(looks_numeric, cells)) and 2 * sum(is_word(cell, options.missing) for cell in cells) > len(cells)
+
+
+def _count_names(row: list[str]) -> int:
+    return len(set(row) - {""})
 
 
 def _is_year(cell: str) -> bool:

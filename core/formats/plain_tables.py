@@ -74,9 +74,11 @@ def _delimited(names: list[str] | None, parts: Iterable[pa.RecordBatch], delimit
 
 
 def _rows(part: pa.RecordBatch, guard: Any = None) -> Iterator[tuple[Any, ...]]:
+    # Arrow writes times itself: Python's types cannot hold nanoseconds.
+    plain = (column.cast(pa.string()) if pa.types.is_temporal(column.type) else column for column in part.columns)
     columns = (
         map(guard, column.to_pylist()) if guard and not pa.types.is_primitive(column.type) else column.to_pylist()
-        for column in part.columns
+        for column in plain
     )
     return zip(*columns, strict=True)
 

@@ -7,22 +7,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from core.errors import InvalidInput
-from core.formats.grid import Grid
+from core.formats.grid import Grid, is_text
 from core.formats.number_text import Notation, is_word, looks_numeric
 from core.formats.reading import ReadOptions, Role
 
 _SAMPLE_CELLS = 1500
 _ID_NAME = re.compile(
-    r"(?i:^(.*[\W_])?id$|^id[\W_]|^(user|item|movie|product|customer|row|col)id$|^__index_level)|[a-z]I[dD]$"
+    r"(?i:^(.*[\W_])?id$|^id[\W_]|^(user|item|movie|product|customer|row|col)id$"
+    r"|^__index_level|^(zip|post(al)?)[\W_]?(code)?$|^phone$)|[a-z]I[dD]$"
 )
 _TIME_NAME = re.compile(r"^(.*[\W_])?(date|datetime|timestamp)$", re.IGNORECASE)
 _COUNTER_NAME = re.compile(r"^(no\.?|nr\.?|#|index|row|key|unnamed: 0|)$", re.IGNORECASE)
 _VALUE_NAME = re.compile(r"^(value|rating|score|stars)s?$", re.IGNORECASE)
 _WITH_UNIT = re.compile(r"^(-?[$€£¥]\s?-?[\d.,]+|-?[\d.,]+\s?[%$€£¥]|\([\d.,]+\))$")
-
-
-def is_text(column: pa.ChunkedArray) -> bool:
-    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
 
 
 def as_ids(column: pa.ChunkedArray) -> pa.Array:

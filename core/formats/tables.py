@@ -12,10 +12,10 @@ from core import intake
 from core.arrays import Floats, Indices
 from core.categories import Categories
 from core.errors import InvalidInput
-from core.formats.grid import Grid
+from core.formats.grid import Grid, is_text
 from core.formats.number_text import Notation
 from core.formats.reading import ColumnReading, Reading, ReadOptions
-from core.formats.roles import Roles, as_ids, is_text
+from core.formats.roles import Roles, as_ids
 from core.formats.sentinels import check_for_undeclared_code
 from core.glrm.coding import MOST_LEVELS
 from core.kernels.threads import over_rows
@@ -141,6 +141,8 @@ def categories_of(grid: Grid, reading: Reading, options: ReadOptions) -> Categor
 
 def _as_floats(column: pa.ChunkedArray, title: str) -> Floats:
     try:
+        # By way of text, a decimal becomes the double that is nearest to it.
+        column = column.cast(pa.string()) if pa.types.is_decimal(column.type) else column
         return column.cast(pa.float64(), safe=False).to_numpy()
     except pa.ArrowException:
         raise InvalidInput(f"The type of {title} is {column.type}, which is not a number.") from None

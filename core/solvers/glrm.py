@@ -14,7 +14,7 @@ from core.glrm.coding import Coding
 from core.glrm.descent import Descent
 from core.glrm.factors import Factors, Features, Regularizer
 from core.glrm.losses import Loss
-from core.lowrank import LowRank
+from core.lowrank import LowRank, freedom
 from core.observed import Observed
 from core.schema import Strict
 from core.solvers.base import Fit, Iterations, Solver, Task, Tolerance
@@ -55,7 +55,11 @@ class Glrm(Solver):
     keeps_layout: ClassVar[bool] = True
     max_iterations: Iterations = 500
     tolerance: Tolerance = 1e-4
-    rank: int | None = Field(None, ge=1, description="Left open, it is chosen on held-out entries, or else is 10.")
+    rank: int | None = Field(
+        None,
+        ge=1,
+        description="Left open, it is chosen on held-out entries, or else is 10 with no gaps and 1 with some.",
+    )
     loss: Loss = Field(Loss.SQUARED, strict=False, description="For every column that `columns` does not name.")
     columns: list[ColumnLoss] = Field(default=[], fail_fast=True)
     left: FactorPenalty = FactorPenalty()
@@ -88,8 +92,9 @@ class Glrm(Solver):
         holdout = holdout if task.validate or None in (self.rank, self.left.ridge, self.right.ridge) else None
         first = Features.of(holdout.training if holdout else observed, coding, task.weights)
         hidden = Features.of(holdout.hidden, coding, task.weights) if holdout else None
+        usual_rank = _USUAL_RANK if observed.density == 1 else 1
         ranks = sorted(
-            {min(rank, most) for rank in ([self.rank] if self.rank else _RANKS if holdout else [_USUAL_RANK])}
+            {min(rank, most) for rank in ([self.rank] if self.rank else _RANKS if holdout else [usual_rank])}
         )
         descent = _best((self._trial(first, hidden, coding, rank, offsets, task) for rank in ranks), hidden, gain=0.01)
         rank = descent.factors.left.shape[1]
@@ -133,9 +138,12 @@ class Glrm(Solver):
         left, right = (Regularizer(side.ridge or 0.0, side.l1, side.nonnegative) for side in (self.left, self.right))
         descent = Descent.initial(training, coding, rank, (left, right), offsets, self.huber_threshold, self.seed)
         if None in (self.left.ridge, self.right.ridge) and task.observed.density < 1:
-            return _best(
-                self._falling_ridges(descent, training, _MOST_RIDGES if hidden else 3, task), hidden, gain=0.001
+            # With nothing to hold out, only numbers that outnumber the parameters can do without a ridge.
+            is_pinned = freedom(training.observed, rank) + offsets * (len(coding.losses) - rank) < len(
+                training.observed
             )
+            count = _MOST_RIDGES if hidden or (is_pinned and not len(coding.levels)) else 3
+            return _best(self._falling_ridges(descent, training, count, task), hidden, gain=0.001)
         if hidden:
             task.driver.run(descent.steps(training), "validate", self.max_iterations, self.tolerance)
         return descent

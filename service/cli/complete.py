@@ -55,7 +55,8 @@ def complete_files(inputs: list[Path], output: Path | None, overwrite: bool, ord
         except BrokenPipeError:
             raise
         except (InvalidInput, TooLarge, OSError) as error:
-            say(f"{path}: {getattr(error, 'strerror', None) or as_flags(str(error))}")
+            cause = getattr(error, "strerror", None) or as_flags(str(error))
+            say(f"{getattr(error, 'filename', None) or path}: {cause}")
             statuses.add(EXIT_REFUSED)
     return EXIT_REFUSED if EXIT_REFUSED in statuses else max(statuses)
 

@@ -42,7 +42,7 @@ def about_reading(document: Document) -> str:
 
 def about_result(report: Report, n_filled: int | None) -> str:
     parts = [] if n_filled is None else [f"filled {n_filled:,} cell{'' if n_filled == 1 else 's'}"]
-    if n_filled == 0 and report.n_cols <= 4:
+    if n_filled == 0 and report.n_cols in (3, 4):
         parts.append("if each line is one entry, use --layout long")
     parts.append(f"rank {report.rank}")
     if validation := report.validation:

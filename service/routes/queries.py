@@ -90,8 +90,10 @@ def _transform(backend: Backend, record: Record, body: Body) -> bytes:
         else _known("col", None, asked.col_labels, document.labels.cols, width)
     )
     limits.check_shape(sent.shape)
-    if sent.shape[1] != len(cols) or len(np.unique(cols)) < len(cols):
-        raise InvalidInput(f"matrix has {sent.shape[1]} columns, but needs {len(np.unique(cols))}, each once.")
+    if len(np.unique(cols)) < len(cols):
+        raise InvalidInput("col_labels names a column twice.")
+    if sent.shape[1] != len(cols):
+        raise InvalidInput(f"matrix has {sent.shape[1]} columns, but needs {len(cols)}.")
     if len(sent) * width > (limit := backend.settings.max_json_values):
         raise TooLarge(f"These rows have {len(sent) * width:,} cells at full width; the limit is {limit:,}.")
     matrix = np.full((len(sent), width), np.nan)

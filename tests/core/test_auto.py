@@ -114,3 +114,15 @@ def test_the_callers_choice_of_model_and_scaling_holds():
     assert (report.solver.model, report.solver.scaling) == ("bayesian", "columns")
     with pytest.raises(InvalidInput, match="no low-rank matrix"):
         solve(low_rank((20, 20), 2, 0.7, noise=0.3)[1], model="exact")
+
+
+@pytest.mark.parametrize(
+    ("matrix", "expected"),
+    [
+        ([[7, 1, 2], [7, 2, 4], [np.nan, 3, 6], [7, 4, 8]], 7),
+        ([*([c, 1.8 * c + 32] for c in range(11)), [11, np.nan]], 51.8),
+    ],
+)
+def test_a_small_table_that_is_exact_up_to_offsets_has_no_warning(matrix, expected):
+    model, report = solve(matrix)
+    assert (dense(model)[np.isnan(matrix)], report.warnings) == (pytest.approx([expected], rel=1e-4), [])

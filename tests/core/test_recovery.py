@@ -72,3 +72,13 @@ def test_noise_is_not_fitted_and_gross_errors_are_withstood():
     assert (relative_error(found, truth) < 0.04, report.rank) == (True, 2)
     found, _ = recovered(operator, clean + 1e3 * (random.random(330) < 0.04), (20, 20), name="enm", loss="huber")
     assert relative_error(found, truth) < 1e-3
+
+
+@pytest.mark.parametrize("name", ["enm", "apgl"])
+def test_a_measurement_in_small_units_counts(name):
+    found, report = recovered(np.diag([1000, 0.001]), np.array([1000, 0.002]), name=name)
+    assert (found, report.warnings) == (pytest.approx([1, 2], rel=1e-4), [])
+
+
+def test_measurements_that_nothing_matches():
+    assert codes(recovered(np.array([[1, 0], [0, 1], [1, 1]]), np.array([1.0, 2, 10]), name="enm")[1]) == {"unmatched"}

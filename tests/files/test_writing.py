@@ -1,10 +1,13 @@
 """What comes back."""
 
 import io
+from decimal import Decimal
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import scipy.io
 
@@ -88,3 +91,15 @@ def test_factors_come_with_their_labels_and_arrays_in_any_format():
     expected = np.outer([1.5, 2.5, 3.5, 4.5], [1, 2, 5])
     assert np.allclose(scipy.io.mmread(io.BytesIO(written(document, "mtx"))).toarray(), expected)
     assert np.allclose(np.load(io.BytesIO(written(document, "npy"))), expected)
+
+
+def test_nanoseconds_and_decimals_come_back_as_they_were():
+    times, prices = pa.array([1, 2, 3], pa.timestamp("ns", "UTC")), [Decimal("1.10"), None, Decimal("3.30")]
+    pq.write_table(pa.table({"t": times, "a": [1.0, 2, 3], "price": prices}), file := io.BytesIO())
+    document = read(file.getvalue(), "parquet")
+    filled = pq.read_table(io.BytesIO(written(document, "parquet")))
+    assert (filled["t"].chunk(0), filled["price"].to_pylist()) == (
+        times,
+        [Decimal("1.10"), Decimal("2.20"), Decimal("3.30")],
+    )
+    assert written(document).decode().splitlines()[3] == "1970-01-01 00:00:00.000000003Z,3.0,3.30"
