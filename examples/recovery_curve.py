@@ -32,6 +32,6 @@ def curve(ranks, trials):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=100)
-    parser.add_argument("--ranks", type=int, nargs="+", default=[5, 10, 15, 20, 26, 28])
+    parser.add_argument("--ranks", type=int, nargs="+", default=[5, 10, 15, 20, 26])
     options = parser.parse_args()
     print_table(["rank", *SOLVERS], curve(options.ranks, options.trials))

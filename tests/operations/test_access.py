@@ -26,12 +26,19 @@ def test_without_a_valid_key_only_the_public_routes_answer(keyed, key):
 def test_an_owner_sees_only_its_own_with_any_of_its_keys(keyed):
     matrix_id = keyed.api.upload(np.array(T, dtype=float))
     job_id = keyed.api.run(matrix_id=matrix_id)["id"]
-    bob = Api(keyed.port, "bob-key")
+    batch_id = keyed.api.post("/v1/batches", json={"items": [{"custom_id": "a", "request": {"matrix": T}}]}).json()[
+        "id"
+    ]
+    bob, ids = Api(keyed.port, "bob-key"), {"job_id": job_id, "matrix_id": matrix_id, "batch_id": batch_id}
     for path, operations in bob.get("/openapi.json").json()["paths"].items():
-        for method in operations if "{job_id}" in path or "{matrix_id}" in path else []:
-            assert bob.request(method, path.format(job_id=job_id, matrix_id=matrix_id, name="u")).status_code == 404
+        for method in operations if "_id}" in path else []:
+            assert bob.request(method, path.format(**ids, name="u")).status_code == 404
     for request in {"matrix_id": matrix_id}, {"matrix": T, "solver": {"name": "als"}, "start_from": job_id}:
         assert bob.post("/v1/completions", json=request).status_code == 404
+    assert bob.post("/v1/decompositions", json={"job_id": job_id}).status_code == 404
+    own = bob.run(matrix=T)["id"]
+    assert bob.get(f"/v1/jobs/{own}/report", params={"compare": job_id}).status_code == 404
+    bob.delete(f"/v1/jobs/{own}")
     assert bob.get("/v1/jobs").json()["jobs"] == []
     for key in "ann-new", "ann:ann-new":
         assert Api(keyed.port, key).job(job_id)["status"] == "succeeded"

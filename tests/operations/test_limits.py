@@ -23,6 +23,7 @@ LIMITS = {
     "max_job_bytes": 30 << 20,
     "max_run_seconds": 3,
     "max_queued": 3,
+    "max_batch_items": 5,
 }
 
 
@@ -75,6 +76,14 @@ def test_past_a_limit(api, path, request_parts, figure):
     assert (reply.status_code, figure in reply.json()["detail"]) == (413, True), reply.text
 
 
+@pytest.mark.parametrize(("count", "status", "figure"), [(6, 413, "limit is 5"), (4, 429, "limit is 3")])
+def test_a_batch_that_does_not_fit_is_refused_whole(api, count, status, figure):
+    reply = api.post(
+        "/v1/batches", json={"items": [{"custom_id": str(k), "request": {"matrix": T}} for k in range(count)]}
+    )
+    assert (reply.status_code, figure in reply.text, api.get("/v1/jobs").json()["jobs"]) == (status, True, [])
+
+
 def test_brackets_in_a_string_are_not_nesting(api):
     assert api.post("/v1/completions", content=json.dumps({"matrix_id": '\\"' + "[" * 50})).status_code == 404
 
@@ -95,6 +104,9 @@ def test_expiry_frees_the_disk_and_spares_what_is_kept(tmp_path):
     with Serve(tmp_path, retention_seconds=2) as server:
         api, matrix_id = server.api, server.api.upload(np.array(T, dtype=float))
         kept, kept_later, expiring = api.run(matrix_id=matrix_id, keep=True), api.run(matrix=T), api.run(matrix=T)
+        batch = api.post("/v1/batches", json={"items": [{"custom_id": "a", "request": {"matrix": T}}]}).headers[
+            "location"
+        ]
         api.put(f"/v1/jobs/{kept_later['id']}/keep")
         assert (kept["expires_at"], expiring["expires_at"] > expiring["completed_at"]) == (None, True)
         eventually(lambda: {name.partition(".")[0] for name in server.arrays()} == {kept["id"], kept_later["id"]})
@@ -105,4 +117,4 @@ def test_expiry_frees_the_disk_and_spares_what_is_kept(tmp_path):
         assert api.array(kept["id"], "matrix")[3] == pytest.approx([4, 8, 20])
         for job in kept, kept_later:
             api.delete(f"/v1/jobs/{job['id']}/keep")
-        eventually(lambda: server.arrays() == [])
+        eventually(lambda: server.arrays() == [] and api.get(batch).status_code == 404)
