@@ -32,7 +32,8 @@ def near_limit(bench):
     for oversampling in 1.5, 1.35, 1.25, 1.15:
         for condition in 10, 1e5:
             runs = [bench.solve(conditioned(1000, 5, oversampling, condition, seed)) for seed in range(5)]
-            errors, silent = [run.error for run in runs], sum(run.error >= 1e-3 and not run.codes for run in runs)
+            errors = [run.error for run in runs]
+            silent = sum(run.error >= 1e-3 and not run.codes for run in runs)
             recovered = f"{sum(error < 1e-6 for error in errors)} of 5"
             row(oversampling, condition, recovered, np.median(errors), silent, np.median([run.seconds for run in runs]))
 
@@ -52,7 +53,8 @@ def svt(bench):
 def large(bench):
     """10,000 x 10,000 at rank 10 with 1.2 million entries and default parameters"""
     header("solver", "error", "seconds", "worker's peak MB")
-    case, processes = gaussian(10_000, 10, 1_200_000, 0), bench.server.child("worker").children()
+    case = gaussian(10_000, 10, 1_200_000, 0)
+    processes = bench.server.child("worker").children()
     for name in SOLVERS:
         for process in processes:
             Path(f"/proc/{process.pid}/clear_refs").write_text("5")

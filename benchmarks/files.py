@@ -68,7 +68,8 @@ def command_line(bench):
 
 def batch(bench):
     """1,000 matrices of 100 x 100, rank 5 and half observed, against a plain loop over the solver on one core"""
-    api, matrices = bench.server.api, [low_rank((100, 100), 5, 0.5, seed)[1] for seed in range(1000)]
+    api = bench.server.api
+    matrices = [low_rank((100, 100), 5, 0.5, seed)[1] for seed in range(1000)]
     body = json.dumps(
         {"items": [{"custom_id": str(k), "request": {"matrix": as_rows(m)}} for k, m in enumerate(matrices)]}
     )

@@ -72,7 +72,8 @@ def ratings(n_users, n_items, n_entries, seed):
 
 def with_runs(matrix, time_axis, length, to_the_end, seed=1):
     """A real panel with a tenth hidden. Where time runs down, columns have their own units, and errors are in those."""
-    random, series = np.random.default_rng(seed), matrix.T if time_axis else matrix
+    random = np.random.default_rng(seed)
+    series = matrix.T if time_axis else matrix
     if to_the_end:
         hidden = np.arange(len(series))[:, None] >= len(series) * np.where(
             random.random(series.shape[1]) < 0.4, random.uniform(0.6, 0.9, series.shape[1]), 1
@@ -82,14 +83,16 @@ def with_runs(matrix, time_axis, length, to_the_end, seed=1):
             : len(series)
         ]
     hidden = hidden.T if time_axis else hidden
-    known, asked = np.nonzero(~hidden & ~np.isnan(matrix)), np.nonzero(hidden & ~np.isnan(matrix))
+    known = np.nonzero(~hidden & ~np.isnan(matrix))
+    asked = np.nonzero(hidden & ~np.isnan(matrix))
     units = 1.0 if time_axis else np.nanstd(matrix, axis=0)[asked[1]]
     return Generated(sp.coo_array((matrix[known], known), shape=matrix.shape), *asked, matrix[asked], False, units)
 
 
 def _exact(left, right, cells, random):
     n = len(left)
-    known, asked = np.divmod(cells, n), np.divmod(random.choice(n * n, min(n * n, _ASKED), replace=False), n)
+    known = np.divmod(cells, n)
+    asked = np.divmod(random.choice(n * n, min(n * n, _ASKED), replace=False), n)
     return Generated(sp.coo_array((_at(left, right, *known), known), shape=(n, n)), *asked, _at(left, right, *asked))
 
 

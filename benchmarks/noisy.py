@@ -38,7 +38,8 @@ def low_rank_peers(bench):
     )
     ratios = []
     for name in bench.real_sets():
-        case, recorded = bench.cases.real(name), [peer for peer in bench.cases.peers() if peer["set"] == name]
+        case = bench.cases.real(name)
+        recorded = [peer for peer in bench.cases.peers() if peer["set"] == name]
         best = min(float(peer["error"]) for peer in recorded if peer["low_rank"] == "yes")
         run = bench.solve(case, request={"interval": 0.9})
         values, lower, upper = (np.array(run.predictions[part]) for part in ("values", "lower", "upper"))
@@ -88,7 +89,8 @@ def long_runs(bench):
     for name, day in ("hangzhou_metro", 108), ("air_quality_uci", 24):
         for to_the_end in (False, True) if name in bench.real_sets() else ():
             matrix = np.load(bench.options.cases / "data" / f"{name}.npz")["x"].astype(float)
-            case, kind = with_runs(matrix, _TIME_AXIS[name], day, to_the_end), bench.real_sets()[name]
+            case = with_runs(matrix, _TIME_AXIS[name], day, to_the_end)
+            kind = bench.real_sets()[name]
             ours, part = bench.solve(case), bench.solve(case, corrections=False)
             others = (_run_peer(peer, case, name, kind)[0] for peer in ("interpolate", "forest"))
             row(
@@ -107,7 +109,9 @@ def nonnegative(bench):
     from sklearn.decomposition import NMF
 
     header("rank", "error over scikit-learn's best", "seconds", "scikit-learn's seconds for that", "ratio")
-    api, digits, held = bench.server.api, load_digits().data, {"nonnegative": True}
+    api = bench.server.api
+    digits = load_digits().data
+    held = {"nonnegative": True}
     for rank in 5, 10, 16, 25:
         request = {
             "matrix_id": api.upload(digits),
@@ -119,7 +123,8 @@ def nonnegative(bench):
             for start in ("nndsvd", "nndsvda", "random")
         )
         best, theirs = min(fits, key=lambda fit: fit[0].reconstruction_err_)
-        error, seconds = np.linalg.norm(api.array(job["id"], "fitted") - digits), job["result"]["solve_seconds"]
+        error = np.linalg.norm(api.array(job["id"], "fitted") - digits)
+        seconds = job["result"]["solve_seconds"]
         row(rank, error / best.reconstruction_err_, seconds, theirs, theirs / seconds)
 
 
@@ -135,7 +140,8 @@ def _run_peer(peer, case, name, kind):
     """Tables are standardised, the long side or time runs down, and predictions are clipped to the observed range."""
     matrix = peers.dense(case)
     center, scale = (np.nanmean(matrix, axis=0), np.nanstd(matrix, axis=0) + 1e-12) if kind == "table" else (0.0, 1.0)
-    matrix, axis = (matrix - center) / scale, 0 if kind == "table" else None
+    matrix = (matrix - center) / scale
+    axis = 0 if kind == "table" else None
     if peer in ("myFM", "softImpute"):
         scaled = replace(case, observed=as_sparse(matrix))
         guess, seconds = timed(peers.myfm, scaled) if peer == "myFM" else peers.tuned_soft_impute(scaled)

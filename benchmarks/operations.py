@@ -131,10 +131,8 @@ def load(bench):
         )
         row(1000 * round_number, errors, *(round(size / 1e6) for size in memory))
     matrix = low_rank((3000, 3000), 3, 0.1)[1]
-    job_id, body = (
-        api.run(matrix_id=api.upload(matrix))["id"],
-        httpx.Request("POST", "/", json={"matrix": as_rows(matrix)}).content,
-    )
+    job_id = api.run(matrix_id=api.upload(matrix))["id"]
+    body = httpx.Request("POST", "/", json={"matrix": as_rows(matrix)}).content
     print()
     header("beside", "slowest /readyz, ms")
     for name, transfer in (

@@ -19,7 +19,9 @@ HAS_R = shutil.which("Rscript") is not None
 def svt_on_propack(case, tau, step):
     """The paper's loop, asking scipy for five more triplets whenever the last is still above the threshold."""
     known = sp.csr_array(case.observed)
-    rows, cols, values = known.tocoo().row, known.indices, known.data.copy()
+    rows = known.tocoo().row
+    cols = known.indices
+    values = known.data.copy()
     y = known * (np.ceil(tau / (step * svds(known, 1, return_singular_vectors=False)[0])) * step)
     rank = iterations = 0
     while True:
@@ -27,7 +29,9 @@ def svt_on_propack(case, tau, step):
         while (triplets := _propack(y, count))[1].min() > tau:
             count += 5
         u, s, vt = triplets
-        left, right, rank = (u * (s - tau))[:, s > tau], np.ascontiguousarray(vt[s > tau].T), int((s > tau).sum())
+        left = (u * (s - tau))[:, s > tau]
+        right = np.ascontiguousarray(vt[s > tau].T)
+        rank = int((s > tau).sum())
         misfit = values - np.einsum("ij,ij->i", np.ascontiguousarray(left).take(rows, axis=0), right.take(cols, axis=0))
         if np.linalg.norm(misfit) <= 1e-4 * np.linalg.norm(values):
             return np.einsum("ij,ij->i", left[case.rows], right[case.cols]), iterations
@@ -85,7 +89,8 @@ def myfm(case):
 def tuned_soft_impute(case):
     """R's softImpute, by soft_impute.R. Gives the predictions and the seconds spent in the fit."""
     with tempfile.TemporaryDirectory() as folder:
-        known, files = case.observed, [Path(folder, name) for name in ("in", "out")]
+        known = case.observed
+        files = [Path(folder, name) for name in ("in", "out")]
         parts = (
             [*known.shape, known.nnz, len(case.rows)],
             known.row + 1,

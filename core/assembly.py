@@ -60,6 +60,8 @@ def _suspects(model: Model) -> Indices:
         judged = judged[model.factors.coding.has(Loss.HUBER, Loss.ABSOLUTE)[observed.cols]]
     if not len(judged):
         return judged
-    rows, cols, values = observed.rows[judged], observed.cols[judged], observed.values[judged]
+    rows = observed.rows[judged]
+    cols = observed.cols[judged]
+    values = observed.values[judged]
     scales = model.surface.row_scales[rows] * model.surface.col_scales[cols]
     return judged[robust.suspects((values - model.cells(rows, cols, "fitted")) / scales, values / scales)]

@@ -29,10 +29,8 @@ def filled_codes(numbers: Observed, categories: Categories, driver: Driver, max_
     table = np.hstack([np.full(numbers.shape, np.nan), np.where(codes < 0, np.nan, codes)])
     table[numbers.rows, numbers.cols] = numbers.values
     known = np.nonzero(~np.isnan(table))
-    observed, own = (
-        Observed.from_sorted((len(table), table.shape[1]), known[0], known[1], table[known]),
-        np.arange(n, table.shape[1]),
-    )
+    observed = Observed.from_sorted((len(table), table.shape[1]), known[0], known[1], table[known])
+    own = np.arange(n, table.shape[1])
     columns = [ColumnLoss(column=col, loss=Loss.CATEGORICAL) for col in own.tolist()]
     solver = Glrm(name="glrm", columns=columns, seed=seed)
     factors = solver.fit(Task(observed, True, Holdout.draw(observed, seed), False, max_rank, driver)).factors

@@ -32,7 +32,8 @@ def complete(
     axes = _ordered_axes(layout, solver)
     holdout = Holdout.draw(layout.observed, solver.seed, axes[0] ^ layout.transposed if axes else None)
     validate = options.validation or options.needs_spread or axes is not None
-    start, scaled = layout.factors_of(extras.start) if extras.start else None, layout.scaling != "none"
+    start = layout.factors_of(extras.start) if extras.start else None
+    scaled = layout.scaling != "none"
     fit = solver.fit(Task(layout.observed, scaled, holdout, validate, max_rank, driver, start, extras.weights))
 
     blocks, corrections = Blocks.find(observed), list[str]()

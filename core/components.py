@@ -1,5 +1,7 @@
 """Finds the low-rank components that stand out from the noise in a misfit."""
 
+from typing import Any
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -11,7 +13,8 @@ from core.svd import Engine
 
 _ABOVE_EDGE = 1.1
 _CLEAR_GAP = 1.15
-_FEWEST_RECTANGLES, _PLENTY, _MOST_PAIRS = 2000, 1e5, 2e7
+_FEWEST_RECTANGLES, _PLENTY = 2000, 1e5
+_FEWEST_ROWS, _MOST_PAIRS = 200, 2e7
 
 
 def standing_out(pattern: Observed, misfit: Floats, seed: int, most: int, least: int = 0) -> LowRank:
@@ -32,7 +35,8 @@ def standing_out(pattern: Observed, misfit: Floats, seed: int, most: int, least:
     before_gap = found.s > _CLEAR_GAP * np.append(found.s[1:], np.inf)
     real = np.flatnonzero((found.s > _ABOVE_EDGE * edge) | (before_gap & (found.s > 0.8 * edge)))
     found = found.above(1e-9 * edge).leading(min(max(int(real.max(initial=-1)) + 1, least), most))
-    left, right = found.u * row_scales[:, None], found.v * found.s * col_scales[:, None]
+    left = found.u * row_scales[:, None]
+    right = found.v * found.s * col_scales[:, None]
     if not found.rank:
         return found
     values = sample(pattern, left, right)
@@ -46,7 +50,8 @@ def hides_low_rank(pattern: Observed, misfit: Floats, fitted_rank: int) -> bool:
     """
     if not misfit.any():
         return False
-    n_rows = max(1, int(np.searchsorted(np.cumsum(pattern.counts.astype(float) ** 2), _MOST_PAIRS)))
+    affordable = int(np.searchsorted(np.cumsum(pattern.counts.astype(float) ** 2), _MOST_PAIRS))
+    n_rows = min(max(affordable, _FEWEST_ROWS), pattern.shape[0])
     part = pattern.with_values(_evened(pattern, misfit / rms(misfit))[2]).row_block(0, n_rows)
     values = part.values / (rms(part.values) or 1.0)
     count = _sum_over_rectangles(part, np.ones(len(part)))
@@ -61,8 +66,14 @@ def hides_low_rank(pattern: Observed, misfit: Floats, fitted_rank: int) -> bool:
 
 
 def _sum_over_rectangles(pattern: Observed, values: Floats) -> float:
-    matrix = sp.csr_array((values, pattern.cols, pattern.starts), shape=pattern.shape)
-    gram = pattern.dense(values).T @ pattern.dense(values) if pattern.density > 0.1 else (matrix.T @ matrix).data
+    """Through the Gram matrix of whichever side has fewer pairs of entries."""
+    is_dense = pattern.density > 0.1
+    matrix: Any = (
+        pattern.dense(values) if is_dense else sp.csr_array((values, pattern.cols, pattern.starts), pattern.shape)
+    )
+    by_columns = np.linalg.norm(pattern.counts) < np.linalg.norm(pattern.col_counts)
+    gram = matrix.T @ matrix if by_columns else matrix @ matrix.T
+    gram = gram if is_dense else gram.data
     squares = values**2
     degenerate = (pattern.row_sums(squares) ** 2).sum() + (pattern.col_sums(squares) ** 2).sum() - squares @ squares
     return float(np.vdot(gram, gram) - degenerate) / 4

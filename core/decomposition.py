@@ -93,13 +93,15 @@ def decompose(
 ) -> tuple[Decomposition, DecompositionReport]:
     (m, n), unit = observed.shape, rms(observed.values) or 1.0
     means = observed.col_sums(observed.values) / m if options.center else np.zeros(n)
-    deviations, absent = (observed.values - means[observed.cols]) / unit, m - observed.col_counts
+    deviations = (observed.values - means[observed.cols]) / unit
+    absent = m - observed.col_counts
     total = float(deviations @ deviations + absent @ (means / unit) ** 2)
     if options.is_truncated(observed.shape):
         run = driver.run(
             _leading_steps(observed, means, unit, total, options, max_rank), "fit", _MOST_ITERATIONS, _TOLERANCE
         )
-        svd, converged = run.step.estimate.times(unit), run.stop_reason.converged
+        svd = run.step.estimate.times(unit)
+        converged = run.stop_reason.converged
     else:
         u, s, vt = np.linalg.svd(observed.dense(observed.values) - means, full_matrices=False)
         svd, converged = LowRank(u, s, vt.T), True

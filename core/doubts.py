@@ -47,9 +47,11 @@ class Determinacy:
         observed, step = layout.observed, fit.run.step
         reason = _why_underdetermined(layout, fit, scores) if has_open_gaps and observed.density < 1 else None
         if reason or fit.learned or step.residual > _EXACT_FIT:
-            rows, cols = np.zeros(observed.shape[0], dtype=bool), np.zeros(observed.shape[1], dtype=bool)
+            rows = np.zeros(observed.shape[0], dtype=bool)
+            cols = np.zeros(observed.shape[1], dtype=bool)
         else:
-            rows, cols = loose_rows(observed, step.estimate), loose_rows(observed.T, step.estimate.T)
+            rows = loose_rows(observed, step.estimate)
+            cols = loose_rows(observed.T, step.estimate.T)
         return cls(reason, *layout.restore_flags(rows, cols))
 
     def warnings(self, labels: Labels) -> Iterator[ResultWarning]:
@@ -94,7 +96,8 @@ def about_validation(scores: Scores, labels: Labels) -> Iterator[ResultWarning]:
 
 
 def name_lines(noun: str, flags: Flags, labels: Labels) -> str:
-    lines, names = np.flatnonzero(flags), labels.rows if noun == "row" else labels.cols
+    lines = np.flatnonzero(flags)
+    names = labels.rows if noun == "row" else labels.cols
     shown = names.at(lines[:_NAMED_LINES]) if names else map(str, lines[:_NAMED_LINES])
     more = f" and {len(lines) - _NAMED_LINES:,} more" if len(lines) > _NAMED_LINES else ""
     return f"{noun}{'s' if len(lines) > 1 else ''} {', '.join(shown)}{more}"

@@ -27,17 +27,18 @@ class Holdout:
     def draw(cls, observed: Observed, seed: int, ordered_axis: int | None = None) -> "Holdout | None":
         """A tenth of the entries, or less of many, emptying no line. None where too few can be spared."""
         random = np.random.default_rng(seed)
-        count, in_runs = min(len(observed) // 10, max(_ENOUGH, len(observed) // 30), _MOST), np.zeros(0, dtype=int)
+        count = min(len(observed) // 10, max(_ENOUGH, len(observed) // 30), _MOST)
+        in_runs = np.zeros(0, dtype=int)
         if ordered_axis is not None:
             # Entries in a run say much the same, so it takes more of them.
-            known, more = observed.dense(np.ones(len(observed))) > 0, min(len(observed) // 10, _MOST)
+            known = observed.dense(np.ones(len(observed))) > 0
+            more = min(len(observed) // 10, _MOST)
             runs, share = like_the_long_gaps(known.T if ordered_axis else known, more, random)
-            in_runs, count = (
-                np.flatnonzero((runs.T if ordered_axis else runs)[known]),
-                int((1 - share) * (more if share else count)),
-            )
+            in_runs = np.flatnonzero((runs.T if ordered_axis else runs)[known])
+            count = int((1 - share) * (more if share else count))
         positions = np.union1d(in_runs, random.choice(len(observed), count, replace=False, shuffle=False))
-        rows, cols = np.searchsorted(observed.starts, positions, side="right") - 1, observed.cols[positions]
+        rows = np.searchsorted(observed.starts, positions, side="right") - 1
+        cols = observed.cols[positions]
         spare = _leaves_some(rows, observed.counts) & _leaves_some(cols, observed.col_counts)
         if spare.sum() < _FEWEST:
             return None

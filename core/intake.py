@@ -49,10 +49,12 @@ def from_dense(matrix: np.ndarray, limits: SizeLimits, allow_empty: bool = False
         counts[start : start + height] = n - np.isnan(matrix[start : start + height]).sum(axis=1)
         limits.check_entries(int(counts.sum()))
     starts = np.concatenate([[0], np.cumsum(counts)])
-    cols, values = np.empty(starts[-1], dtype=np.int32), np.empty(starts[-1])
+    cols = np.empty(starts[-1], dtype=np.int32)
+    values = np.empty(starts[-1])
     for start in range(0, m, height):
         block = matrix[start : start + height]
-        known, entries = ~np.isnan(block), slice(starts[start], starts[start + len(block)])
+        known = ~np.isnan(block)
+        entries = slice(starts[start], starts[start + len(block)])
         cols[entries], values[entries] = np.broadcast_to(np.arange(n, dtype=np.int32), known.shape)[known], block[known]
     return checked(Observed((m, n), starts, cols, values), allow_empty)
 
@@ -113,7 +115,8 @@ def _sorted_once_each(cells: Indices, values: Floats, n_cols: int, duplicates: D
     if duplicates == "last":
         return cells[firsts], values[np.maximum.reduceat(order, firsts)]
     values = values[order]
-    lowest, highest = np.minimum.reduceat(values, firsts), np.maximum.reduceat(values, firsts)
+    lowest = np.minimum.reduceat(values, firsts)
+    highest = np.maximum.reduceat(values, firsts)
     conflicting = lowest < highest
     if duplicates == "refuse" and conflicting.any():
         row, col = divmod(int(cells[firsts[conflicting.argmax()]]), n_cols)

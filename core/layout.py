@@ -68,17 +68,20 @@ class Layout:
 
     def restore_entries(self, entries: Observed) -> Observed:
         compact = entries.T if self.transposed else entries
-        rows, cols = np.flatnonzero(self.filled_rows)[compact.rows], np.flatnonzero(self.filled_cols)[compact.cols]
+        rows = np.flatnonzero(self.filled_rows)[compact.rows]
+        cols = np.flatnonzero(self.filled_cols)[compact.cols]
         return Observed.from_sorted(self.original_shape, rows, cols, compact.values)
 
     def restore_flags(self, rows: Flags, cols: Flags) -> tuple[Flags, Flags]:
-        full_rows, full_cols = np.zeros_like(self.filled_rows), np.zeros_like(self.filled_cols)
+        full_rows = np.zeros_like(self.filled_rows)
+        full_cols = np.zeros_like(self.filled_cols)
         full_rows[self.filled_rows], full_cols[self.filled_cols] = self._turned(rows, cols)
         return full_rows, full_cols
 
     def factors_of(self, surface: Surface) -> tuple[Floats, Floats]:
         """A surface of the caller's shape, as a product in this layout."""
-        rows, cols = np.flatnonzero(self.filled_rows), np.flatnonzero(self.filled_cols)
+        rows = np.flatnonzero(self.filled_rows)
+        cols = np.flatnonzero(self.filled_cols)
         return self._turned(surface.row_factors(rows), surface.col_factors(cols))
 
     def _turned(self, by_row: np.ndarray, by_col: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -78,7 +78,8 @@ class LowRank:
     def distance_to_product(self, left: Floats, right: Floats) -> float:
         """||self - left @ right.T||, split along u so that close matrices do not cancel to noise."""
         overlap = self.u.T @ left
-        inside, outside = self.v * self.s - right @ overlap.T, left - self.u @ overlap
+        inside = self.v * self.s - right @ overlap.T
+        outside = left - self.u @ overlap
         beyond = float(np.vdot(outside.T @ outside, right.T @ right))
         return float(np.sqrt(np.vdot(inside, inside) + max(beyond, 0.0)))
 

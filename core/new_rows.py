@@ -6,7 +6,7 @@ import numpy as np
 
 from core.arrays import Floats, rms
 from core.bayes.side import fitted_prior, noise_precisions
-from core.corrections.blending import NewRowCorrector
+from core.corrections.transfer import NewRowCorrector
 from core.model import Model
 from core.observed import Observed
 from core.posterior import Moments, Prior, pack, regress_rows, unpack
@@ -33,11 +33,13 @@ class RowModel:
         observed = model.observed
         chosen = np.zeros(model.shape[0], dtype=bool)
         chosen[np.flatnonzero(observed.counts)[:: len(observed) // _LEARNING_ENTRIES + 1]] = True
-        rows, codes = observed.select_rows(chosen), model.surface.row_factors(np.flatnonzero(observed.counts))
+        rows = observed.select_rows(chosen)
+        codes = model.surface.row_factors(np.flatnonzero(observed.counts))
         units = model.surface.col_scales * (rms(rows.values / model.surface.col_scales[rows.cols]) or 1.0)
         rows = rows.with_values(rows.values / units[rows.cols])
         columns = model.surface.col_factors(np.arange(model.shape[1])) / units[:, None]
-        baseline, features = columns @ codes.mean(axis=0), _loadings(codes, columns)
+        baseline = columns @ codes.mean(axis=0)
+        features = _loadings(codes, columns)
         misfit = rows.values - sample(rows, model.surface.row_factors(np.flatnonzero(chosen)), columns)
         noise = 1 / noise_precisions(rows.col_sums(misfit**2), rows.col_counts)
         prior = Prior(np.zeros(features.shape[1]), np.eye(features.shape[1]))

@@ -51,7 +51,8 @@ class Observed:
     @cached_property
     def T(self) -> "Observed":
         by_column = sp.csr_array((self.values, self.cols, self.starts.astype(np.int32)), shape=self.shape).tocsc()
-        starts, rows = by_column.indptr.astype(np.int64), by_column.indices.astype(np.int32, copy=False)
+        starts = by_column.indptr.astype(np.int64)
+        rows = by_column.indices.astype(np.int32, copy=False)
         transposed = Observed(
             (self.shape[1], self.shape[0]), starts, rows, np.asarray(by_column.data, dtype=np.float64)
         )
@@ -98,11 +99,14 @@ class Observed:
 
     def positions(self, rows: Indices, cols: Indices) -> Indices:
         """Where these cells stand in `values`, or -1 for a gap. By bisection, which reads only the rows asked for."""
-        low, high, end = self.starts[rows], self.starts[rows + 1], self.starts[rows + 1]
+        low = self.starts[rows]
+        high = self.starts[rows + 1]
+        end = self.starts[rows + 1]
         while (searching := low < high).any():
             middle = (low + high) // 2
             before = searching & (self.cols.take(middle, mode="clip") < cols)
-            low, high = np.where(before, middle + 1, low), np.where(searching & ~before, middle, high)
+            low = np.where(before, middle + 1, low)
+            high = np.where(searching & ~before, middle, high)
         return np.where((low < end) & (self.cols.take(low, mode="clip") == cols), low, -1)
 
     def dense(self, values: Floats) -> Floats:

@@ -34,7 +34,9 @@ class Outputs:
 
     def downloads(self) -> dict[str, Callable[[], Download]]:
         """Nothing is computed until one is written."""
-        model, labels, size = self.model, self.document.labels, self.model.shape[0] * self.model.shape[1]
+        model = self.model
+        labels = self.document.labels
+        size = self.model.shape[0] * self.model.shape[1]
         surface, x = model.surface, model.surface.low_rank
         views: list[View] = ["matrix", "fitted", "lower", "upper"] if model.coverage else ["matrix", "fitted"]
         arrays = {str(view): Streamed(model.shape, model.row_blocks(view), labels) for view in views}

@@ -69,7 +69,9 @@ def posterior_rows(
     forms = np.ascontiguousarray(multiply(observed, weights, columns.seconds))
     pulls = multiply(observed, weighted, columns.means).take(swapped(size), axis=1)
     precision = np.linalg.inv(prior.covariance)
-    means, costs, log_dets = np.empty((n_rows, size)), np.empty(n_rows), np.empty(n_rows)
+    means = np.empty((n_rows, size))
+    costs = np.empty(n_rows)
+    log_dets = np.empty(n_rows)
     energy = forms, _swapped_packed(size), pulls, row_precisions, pack(precision), prior.means @ precision
     task = partial(gaussian.posterior, *energy, means, costs, log_dets)
     over_rows(task, np.arange(n_rows + 1), n_rows * size**2 * (size + 16) // 2)

@@ -70,7 +70,8 @@ def recover(
     is_open = solver.noise is None and not solver.states_problem
     if is_open and recovery.freedom(run.step) >= count >= 10 * _FEWEST_HELD_OUT:
         # The exact fit proves nothing, so the measurements are noisy, or too few.
-        solver, noisy = solver.model_copy(update={"penalty": recovery.held_out_penalty()}), True
+        solver = solver.model_copy(update={"penalty": recovery.held_out_penalty()})
+        noisy = True
         run = recovery.run(solver, everything, "fit", None)
     x, level = run.step.estimate, solver.error_level(run)
     if options.shape:

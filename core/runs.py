@@ -25,7 +25,9 @@ def like_the_long_gaps(known: Flags, count: int, random: np.random.Generator) ->
     cols, starts, lengths = cols[long], starts[long], (stops - starts)[long]
     taken = share * count / lengths.sum()
     for start in np.unique(starts).tolist():
-        together, is_drawn, place = np.flatnonzero(starts == start), random.random() < taken, random.random()
+        together = np.flatnonzero(starts == start)
+        is_drawn = random.random() < taken
+        place = random.random()
         for col, length in zip(cols[together].tolist(), lengths[together].tolist(), strict=True):
             # A part of every very long run, since those hold most of the gaps, and a sample of the others whole.
             size = round(taken * length) if taken * length >= _LONG_ENOUGH else length * is_drawn

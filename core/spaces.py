@@ -59,8 +59,11 @@ class Cells:
     """A low-rank matrix, measured cell by cell: completion."""
 
     def __init__(self, observed: Observed, seed: int, max_rank: int) -> None:
-        self._pattern, self._engine = observed, Engine(observed, seed, max_rank)
-        self.values, self.zero, self.gain = observed.values, LowRank.zero(observed.shape), observed.density
+        self._pattern = observed
+        self._engine = Engine(observed, seed, max_rank)
+        self.values = observed.values
+        self.zero = LowRank.zero(observed.shape)
+        self.gain = observed.density
 
     @property
     def capped(self) -> bool:
@@ -77,7 +80,8 @@ class Cells:
     ) -> tuple[LowRank, float]:
         left, right = x.u, x.v * ((1 + momentum) * x.s)
         if momentum:
-            left, right = np.hstack([left, before.u]), np.hstack([right, before.v * (-momentum * before.s)])
+            left = np.hstack([left, before.u])
+            right = np.hstack([right, before.v * (-momentum * before.s)])
         shrunk = self._engine.shrink(self._pulled_back(misfit), (left, right), thresholds, grow)
         return shrunk, shrunk.distance_to_product(left, right)
 
@@ -107,7 +111,8 @@ class Operator:
             else frobenius
         )
         self.matrix: Any = matrix / norm
-        self.norm, self.gain = peak * float(norm), (frobenius / norm) ** 2 / entries.shape[1]
+        self.norm = peak * float(norm)
+        self.gain = (frobenius / norm) ** 2 / entries.shape[1]
 
     def rows(self, used: Flags) -> "Operator":
         part = copy(self)
@@ -120,7 +125,9 @@ class Combinations(Cells):
 
     def __init__(self, operator: Operator, values: Floats, shape: tuple[int, int], seed: int, max_rank: int) -> None:
         super().__init__(Observed.whole(np.zeros(shape)), seed, max_rank)
-        self._matrix, self.values, self.gain = operator.matrix, values, operator.gain
+        self._matrix = operator.matrix
+        self.values = values
+        self.gain = operator.gain
 
     def measure(self, x: LowRank) -> Floats:
         return self._matrix @ super().measure(x)
@@ -156,7 +163,9 @@ class Vectors:
     capped = False
 
     def __init__(self, operator: Operator, values: Floats) -> None:
-        self._matrix, self.values, self.gain = operator.matrix, values, operator.gain
+        self._matrix = operator.matrix
+        self.values = values
+        self.gain = operator.gain
         self.zero = Vector(np.zeros(operator.matrix.shape[1]))
 
     def measure(self, x: Vector) -> Floats:

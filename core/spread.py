@@ -61,7 +61,8 @@ class Spread:
         scaled = errors / spread.at(hidden.rows, hidden.cols)
         # A column can be easy to fit and yet hard to predict, which only hidden entries show.
         typical = max(float(np.abs(scaled).mean()), 1e-14)
-        sums, counts = _PRIOR_ENTRIES * typical + hidden.col_sums(np.abs(scaled)), _PRIOR_ENTRIES + hidden.col_counts
+        sums = _PRIOR_ENTRIES * typical + hidden.col_sums(np.abs(scaled))
+        counts = _PRIOR_ENTRIES + hidden.col_counts
         without_own = np.maximum((sums[hidden.cols] - np.abs(scaled)) / (counts[hidden.cols] - 1), 1e-14)
         return replace(spread, col_factors=sums / counts, scores=_by_magnitude(scaled / without_own))
 

@@ -17,7 +17,9 @@ _LONGEST_FULL_BASIS = 5000
 
 def arrays_of(result: Decomposition, labels: Labels) -> dict[str, Callable[[], Streamed]]:
     svd, kept = result.svd, result.kept
-    by_row, by_col, across = Labels(rows=labels.rows), Labels(rows=labels.cols), Labels(cols=labels.cols)
+    by_row = Labels(rows=labels.rows)
+    by_col = Labels(rows=labels.cols)
+    across = Labels(cols=labels.cols)
 
     def whole() -> LowRank:
         if result.rank is None:

@@ -50,11 +50,13 @@ class Trial:
     def calibrated(self, final: Model, blind: tuple[Flags, Flags]) -> Model:
         """The final model with its spread. Along an order, cells far from a known one get a factor of their own."""
         hidden, surface = self.holdout.hidden, self.model.surface
-        misfit, errors = self._misfit(self.holdout.training), self._misfit(hidden)
+        misfit = self._misfit(self.holdout.training)
+        errors = self._misfit(hidden)
         spread = Spread.calibrated(self.holdout, misfit, errors, surface, blind)
         if not (self.model.correction and final.correction):
             return replace(final, spread=spread)
-        reach, n_classes = self.model.correction.reach[hidden.rows, hidden.cols], len(final.correction.doubts)
+        reach = self.model.correction.reach[hidden.rows, hidden.cols]
+        n_classes = len(final.correction.doubts)
         sizes = np.abs(errors) / spread.at(hidden.rows, hidden.cols) + 1e-14
         # By their tails, which intervals are about. A class with too few entries takes the factor of the one before.
         tails = [

@@ -63,5 +63,6 @@ def _are_units(observed: Observed, columns: _Range) -> bool:
 def _width(squares: Floats, counts: Indices) -> float:
     """Only as much as sampling cannot explain. A few entries are far more often too small than too large."""
     logs = np.log(squares) / 2
-    upward, downward = 1.5 / np.sqrt(counts), 1.5 / np.sqrt(counts) + 6 / (counts - 1)
+    upward = 1.5 / np.sqrt(counts)
+    downward = 1.5 / np.sqrt(counts) + 6 / (counts - 1)
     return float((logs - upward).max(initial=-np.inf) - (logs + downward).min(initial=np.inf))

@@ -55,7 +55,8 @@ class Scores:
 
     def worse_columns(self) -> Flags:
         """Those filled worse than by their mean, by more than chance among so many columns explains."""
-        counts, n_cols = np.maximum(self.hidden.col_counts, 1), self.hidden.shape[1]
+        counts = np.maximum(self.hidden.col_counts, 1)
+        n_cols = self.hidden.shape[1]
         if not self.per_column:
             return np.zeros(n_cols, dtype=bool)
         excess = self.errors**2 - self.baseline_errors**2

@@ -14,6 +14,7 @@ def load_kernels() -> None:
     multiply_transposed(one, sample(one, factor, factor), factor)
     refine_rows(one, factor, factor, np.ones(1), n_steps=1)
     coordinates.descend(factor, factor, 0.0, 0.0, False, 1, 1, factor.copy(), 0, 1)
-    single, index = np.ones((1, 1), dtype=np.float32), np.zeros((1, 1), dtype=np.int64)
+    single = np.ones((1, 1), dtype=np.float32)
+    index = np.zeros((1, 1), dtype=np.int64)
     nearest.smallest_ratios(single, single, index[0], index.copy(), factor.copy())
     regress_rows(one, factor, np.zeros(1), Prior(factor, factor), np.ones(1))

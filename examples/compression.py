@@ -13,7 +13,8 @@ matrix_id = upload(gray)
 
 def figures(rank):
     job = run("decompositions", matrix_id=matrix_id, rank=rank)
-    k, error = job["result"]["k"], relative_error(array(job, "approximation"), gray)
+    k = job["result"]["k"]
+    error = relative_error(array(job, "approximation"), gray)
     return k, 100 * job["result"]["explained"][k - 1], error, 100 * k * sum(gray.shape) / gray.size
 
 

@@ -15,7 +15,8 @@ def is_recovered(name, shape, count, seed):
         truth = (random.standard_normal((30, 3)) @ random.standard_normal((3, 30))).ravel()
     else:
         truth = random.standard_normal(400) * (random.permutation(400) < 30)
-    operator, solver = random.standard_normal((count, len(truth))), {"name": name, "noise": 0}
+    operator = random.standard_normal((count, len(truth)))
+    solver = {"name": name, "noise": 0}
     job = run(
         "recoveries",
         operator={"matrix_id": upload(operator)},

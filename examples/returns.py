@@ -10,7 +10,8 @@ if sys.argv[1:]:
     returns = np.load(sys.argv[1])["x"]
 else:
     random = np.random.default_rng(0)
-    market, regions = random.normal(0, 0.01, (500, 1)), random.normal(0, 0.005, (500, 2)).repeat(4, axis=1)
+    market = random.normal(0, 0.01, (500, 1))
+    regions = random.normal(0, 0.005, (500, 2)).repeat(4, axis=1)
     returns = market + regions + random.normal(0, 0.003, (500, 8))
 
 job = run("decompositions", matrix_id=upload(returns), center=True, variance=0.9)

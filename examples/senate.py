@@ -9,7 +9,8 @@ from examples.service import array, run, upload, with_gaps
 if sys.argv[1:]:
     votes, party = (np.load(sys.argv[1])[name] for name in ("x", "party"))
 else:
-    random, party = np.random.default_rng(0), np.repeat(["left", "right"], 50)
+    random = np.random.default_rng(0)
+    party = np.repeat(["left", "right"], 50)
     leaning = np.where(party == "left", -1, 1) + random.normal(0, 0.4, 100)
     votes = with_gaps(
         np.sign(np.outer(leaning, random.normal(size=400)) + random.normal(0.3, 0.7, (100, 400))), 0.9, random

@@ -77,10 +77,8 @@ def validated(model: type[_M], text: bytes) -> _M:
 @asynccontextmanager
 async def receive(request: Request, backend: Backend, limit: int, as_file: bool = False) -> AsyncIterator[Body]:
     """The limit holds for the declared length, the bytes that arrive, and what they decompress to."""
-    check_size, encoding = (
-        partial(_check_size, limit=limit),
-        request.headers.get("content-encoding", "identity").lower(),
-    )
+    check_size = partial(_check_size, limit=limit)
+    encoding = request.headers.get("content-encoding", "identity").lower()
     if encoding not in ("identity", "gzip"):
         raise HTTPException(415, "Content-Encoding must be gzip, or absent.")
     check_size(int(request.headers.get("content-length", 0)))
@@ -100,7 +98,8 @@ async def receive(request: Request, backend: Backend, limit: int, as_file: bool 
         await to_thread.run_sync(_write, backend, file, [held])
         if encoding == "gzip":
             file.seek(0)
-            pieces, file = unpacked(file, check_size), files.enter_context(backend.store.scratch_file())
+            pieces = unpacked(file, check_size)
+            file = files.enter_context(backend.store.scratch_file())
             await to_thread.run_sync(_write, backend, file, pieces)
         yield Body(Path(file.name), file.tell())
 

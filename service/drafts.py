@@ -66,7 +66,8 @@ def draft_completion(backend: Backend, owner: str, body: Body) -> Draft:
 
 def draft_of(request: CompletionRequest, backend: Backend, owner: str) -> Draft:
     observed, source = _entries_of(request, backend, owner)
-    lane, second = completion.admit(request, observed, backend.settings), None
+    lane = completion.admit(request, observed, backend.settings)
+    second = None
     if request.start_from is not None:
         earlier = finished_completion(backend.jobs.get(owner, request.start_from))
         _check_same_shape("start_from", load_document(backend.store, earlier.input_name).observed, observed)

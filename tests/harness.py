@@ -111,7 +111,8 @@ class Process:
     """A command in a session of its own. Leaving the block kills whatever is left of it."""
 
     def __init__(self, command, folder, env=None, **options):
-        self._arguments, self.log_path = (command, folder, env, options), folder / f"{free_port()}.log"
+        self._arguments = (command, folder, env, options)
+        self.log_path = folder / f"{free_port()}.log"
         self.start()
 
     def start(self):
@@ -188,7 +189,9 @@ class Redis(Process):
     DURABLE = ("--appendonly", "yes", "--appendfsync", "always")
 
     def __init__(self, folder, options=DURABLE):
-        port, program = free_port(), shutil.which("redis-server") or str(get_binary_path())
-        self.url, self.client = f"redis://127.0.0.1:{port}", redis.Redis("127.0.0.1", port)
+        port = free_port()
+        program = shutil.which("redis-server") or str(get_binary_path())
+        self.url = f"redis://127.0.0.1:{port}"
+        self.client = redis.Redis("127.0.0.1", port)
         super().__init__([program, *options, "--bind", "127.0.0.1", "--port", str(port), "--save", ""], folder)
         eventually(self.client.ping)

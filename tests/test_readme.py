@@ -38,8 +38,6 @@ def test_a_file_in_and_a_file_out(tmp_path):
 
 
 def test_the_python_client(api):
-    block, options = (
-        block_with("import Client"),
-        {"cwd": ROOT / "client", "env": environment(url=api.base_url), "text": True},
-    )
+    block = block_with("import Client")
+    options = {"cwd": ROOT / "client", "env": environment(url=api.base_url), "text": True}
     assert subprocess.check_output([sys.executable, "-c", block], **options) == promised(block)

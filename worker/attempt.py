@@ -30,7 +30,9 @@ class Attempt:
     """`run` does the work. Another thread calls `watch` a few times a second, since one iteration may take long."""
 
     def __init__(self, jobs: Jobs, record: Record, on_iteration: Callable[[], None]) -> None:
-        self._jobs, self.record, self._on_iteration = jobs, record, on_iteration
+        self._jobs = jobs
+        self.record = record
+        self._on_iteration = on_iteration
         self._started = self._reported_at = time.monotonic()
         self._latest: tuple[str, Iteration] | None = None
         self._reported: Progress | None = None
@@ -49,7 +51,9 @@ class Attempt:
             time.sleep(_RETRY_SECONDS)
 
     def watch(self) -> None:
-        now, progress, limit = time.monotonic(), self._progress(), self._jobs.settings.max_run_seconds
+        now = time.monotonic()
+        progress = self._progress()
+        limit = self._jobs.settings.max_run_seconds
         if self._publishing.is_set():
             return
         if self._superseded_at:

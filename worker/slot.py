@@ -38,7 +38,9 @@ class Slot(SimpleWorker):
     def __init__(
         self, settings: Settings, name: str, lanes: list[Lane], busy: "ctypes.Array[ctypes.c_bool]", index: int
     ) -> None:
-        self._jobs, self._busy, self._index = Jobs(Database(settings)), busy, index
+        self._jobs = Jobs(Database(settings))
+        self._busy = busy
+        self._index = index
         self._attempt: Attempt | None = None
         self._stop_by: float | None = None
         self._next_beat = 0.0

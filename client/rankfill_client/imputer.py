@@ -24,7 +24,9 @@ class RankfillImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         with Client(self.url) as client:
             fit = client.fit(self._checked(X, reset=True), solver=self.solver, keep=self.keep)
-        self.job_id_, self.rank_, self.validation_ = fit.job_id, fit.result["rank"], fit.result["validation"]
+        self.job_id_ = fit.job_id
+        self.rank_ = fit.result["rank"]
+        self.validation_ = fit.result["validation"]
         return self
 
     def transform(self, X: Any) -> np.ndarray:

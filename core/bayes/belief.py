@@ -68,10 +68,12 @@ class Belief:
             rotation = _Rotation.of(left[:, :-2], right[:, :-2], observed, self.cols.precisions)
             alive = int(np.count_nonzero(rotation.strengths > _FADED))
             misfit = observed.values - sample(observed, left, right)
-            whole, noise = LowRank.from_factors(left, right), float(np.mean(1 / self.cols.precisions)) ** 0.5
+            whole = LowRank.from_factors(left, right)
+            noise = float(np.mean(1 / self.cols.precisions)) ** 0.5
             moved = whole.distance(before) / np.sqrt(observed.shape[0] * observed.shape[1])
             factors = left[:, :-2] @ rotation.left[:, :alive], right[:, :-2] @ rotation.right[:, :alive]
-            estimate, offsets = LowRank.from_factors(*factors), (left[:, -2], right[:, -1])
+            estimate = LowRank.from_factors(*factors)
+            offsets = (left[:, -2], right[:, -1])
             before, self.age = whole, self.age + 1
             young = self.width < self.max_width and self.age <= _SWEEPS_BEFORE_WIDENING
             gap = np.inf if young else moved / self._uncertainty(whole, noise)
@@ -120,7 +122,8 @@ class Belief:
         return self.rows.moments.means @ to_rows.T, self.cols.moments.means @ to_cols[swapped(self.width + 2)].T
 
     def _centering(self) -> tuple[Floats, Floats]:
-        row_mean, col_mean = self.rows.factors.mean(axis=0), self.cols.factors.mean(axis=0)
+        row_mean = self.rows.factors.mean(axis=0)
+        col_mean = self.cols.factors.mean(axis=0)
         to_rows, to_cols = np.eye(self.width + 2), np.eye(self.width + 2)
         to_rows[:-2, -1], to_rows[-2, :-2], to_rows[-2, -1] = -row_mean, col_mean, -row_mean @ col_mean
         to_cols[:-2, -1], to_cols[-2, :-2] = -col_mean, row_mean

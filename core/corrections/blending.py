@@ -4,19 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Floats, Indices, rms
-from core.bounds import Limits
+from core.arrays import Floats, Indices
 from core.corrections import order
 from core.corrections.correction import Correction
 from core.corrections.neighbors import N_GUESSES, Neighbors, has_neighbors
+from core.corrections.scales import Scales
 from core.corrections.stacking import weights_for
 from core.corrections.table import Table
 from core.driver import Driver
 from core.holdout import Holdout
 from core.model import Model
-from core.observed import Observed
 
 _PROBED_LINES = 800
+# Where the classes of remoteness from a known cell part: lone gaps, pairs, short runs, long ones and the rest.
 _REACHES = 0.55, 0.85, 2.5, 8
 # Where all columns share a unit and this much is noise, as in ratings, neighbours seldom add anything.
 # They are then tried only where that is cheap.
@@ -30,48 +30,19 @@ class Blend:
     used: list[str]
 
 
-@dataclass(frozen=True, eq=False)
-class _Units:
-    center: Floats
-    scale: Floats
-
-    @classmethod
-    def of(cls, model: Model) -> "_Units":
-        surface, known = model.surface, model.observed
-        if np.ptp(surface.row_scales) > 0:
-            return cls(surface.row_offsets[:, None], surface.row_scales[:, None])
-        if np.ptp(surface.col_scales) > 0:
-            return cls(surface.col_offsets, surface.col_scales)
-        return cls(np.array(known.values.mean()), np.array(rms(known.values - known.values.mean()) or 1.0))
-
-    def table(self, model: Model, known: Observed) -> Table:
-        values = model.grid(np.arange(model.shape[0]))
-        values[known.rows, known.cols] = known.values
-        return Table((values - self.center) / self.scale, known.dense(np.ones(len(known))) > 0)
-
-    def at(self, entries: Observed) -> Floats:
-        center, scale = (
-            np.broadcast_to(part, entries.shape)[entries.rows, entries.cols] for part in (self.center, self.scale)
-        )
-        return (entries.values - center) / scale
-
-
 class _Guesses:
     """The changes that each guess would make to one table."""
 
     def __init__(self, table: Table, axes: list[int]) -> None:
-        self.table, self.changes = table, [guess - table.values for guess in order.guesses(table, axes)]
-        distances = [order.remoteness(side.known) for side in (table, table.T)] if axes else []
-        along = (
-            np.minimum.reduce([distances[axis].T if axis else distances[axis] for axis in axes])
-            if axes
-            else table.known * 0
-        )
-        self.reach = np.searchsorted(_REACHES, along).astype(np.int8)
+        self.table = table
+        self.changes = [guess - table.values for guess in order.guesses(table, axes)]
+        remoteness = [order.remoteness(table.known.T).T if axis else order.remoteness(table.known) for axis in axes]
+        self.reach = np.searchsorted(_REACHES, np.minimum.reduce(remoteness or [table.known * 0])).astype(np.int8)
 
     def add_neighbors(self, axis: int, start: Table, wanted: Indices) -> None:
         """Of the rows, or with axis 1 the columns. Only the wanted lines get guesses."""
-        side, changes = start.T if axis else start, np.zeros((N_GUESSES, *self.table.values.shape), dtype=np.float32)
+        side = start.T if axis else start
+        changes = np.zeros((N_GUESSES, *self.table.values.shape), dtype=np.float32)
         base, target = (self.table.values.T, changes.mT) if axis else (self.table.values, changes)
         target[:, wanted] = (
             Neighbors(side).guesses(Table(side.values[wanted], side.known[wanted]), wanted) - base[wanted]
@@ -100,13 +71,12 @@ def blend(
     sides = [] if shares_unit and unexplained > _MOSTLY_NOISE and len(final.observed) > _CHEAP else sides
     if not (axes or sides):
         return None
-    units, cells = _Units.of(final), (holdout.hidden.rows, holdout.hidden.cols)
+    units = Scales.of(final)
+    cells = (holdout.hidden.rows, holdout.hidden.cols)
     tried = _Guesses(units.table(trial, holdout.training), axes)
-    errors, groups, n_ordered = (
-        units.at(holdout.hidden) - tried.table.values[cells],
-        tried.reach[cells],
-        len(tried.changes),
-    )
+    errors = units.at(holdout.hidden) - tried.table.values[cells]
+    groups = tried.reach[cells]
+    n_ordered = len(tried.changes)
     first_weights = weights_for(tried.at(cells), errors, groups, len(_REACHES) + 1)
     sides = [
         axis for axis in sides if _is_promising(tried.improved(first_weights), axis, cells, units.at(holdout.hidden))
@@ -141,32 +111,8 @@ def _is_promising(table: Table, axis: int, cells: tuple[Indices, Indices], truth
     if len(wanted := np.unique(lines)) <= 2 * _PROBED_LINES:
         return True
     wanted = wanted[:: len(wanted) // _PROBED_LINES]
-    probed, guesses = (
-        np.isin(lines, wanted),
-        Neighbors(side).guesses(Table(side.values[wanted], side.known[wanted]), wanted),
-    )
+    probed = np.isin(lines, wanted)
+    guesses = Neighbors(side).guesses(Table(side.values[wanted], side.known[wanted]), wanted)
     so_far = side.values[lines[probed], places[probed]]
     changes = guesses[:, np.searchsorted(wanted, lines[probed]), places[probed]] - so_far
     return bool(weights_for(changes, truth[probed] - so_far, np.zeros(len(so_far), dtype=int), 1).any())
-
-
-class NewRowCorrector:
-    """The neighbours' correction, for rows that the fit never saw."""
-
-    def __init__(self, model: Model, weights: Floats) -> None:
-        self._units, self._weights = _Units.of(model), weights
-        self._limits = Limits(model.limits.lower.copy(), model.limits.upper.copy())
-        self._neighbors = Neighbors(self._units.table(model, model.observed))
-
-    @classmethod
-    def of(cls, model: Model) -> "NewRowCorrector | None":
-        applies = model.correction and model.correction.row_weights.any() and np.ptp(model.surface.row_scales) == 0
-        return cls(model, model.correction.row_weights) if model.correction and applies else None
-
-    def corrected(self, new: Observed, fills: Floats) -> Floats:
-        fills = self._limits.clip(fills, np.arange(new.shape[1]))
-        values, units = fills.copy(), self._units
-        values[new.rows, new.cols] = new.values
-        asked = Table((values - units.center) / units.scale, new.dense(np.ones(len(new))) > 0)
-        changes = self._neighbors.guesses(asked, np.full(len(values), -1)) - asked.values
-        return fills + np.tensordot(self._weights, changes, 1) * units.scale * (new.counts > 0)[:, None]

@@ -31,7 +31,8 @@ class Neighbors:
         self._scale = 2 * (scale + scale.mean()) + 1e-30
         self._x = x = self._coordinates(self._values)
         weights = np.where(self._known, 1, _GUESSED_IN_DISTANCE).astype(np.float32)
-        self._terms, self._weights = np.hstack([weights, -2 * weights * x, weights * x**2]).T.copy(), weights.T.copy()
+        self._terms = np.hstack([weights, -2 * weights * x, weights * x**2]).T.copy()
+        self._weights = weights.T.copy()
         self._relevance = _relevance(self._values)
 
     def guesses(self, asked: Table, own_rows: Indices) -> Floats:
@@ -53,8 +54,10 @@ class Neighbors:
 
     def _nearest(self, x: Floats, known: Flags, skipped: Indices) -> tuple[Indices, Floats]:
         """By the mean squared difference over the cells that the asked row knows, as a share of the farthest one's."""
-        mask, count = known.astype(np.float32) + np.float32(1e-6), min(_COUNT, len(self._values) - 1)
-        places, distances = np.empty((len(x), count), dtype=np.int64), np.empty((len(x), count))
+        mask = known.astype(np.float32) + np.float32(1e-6)
+        count = min(_COUNT, len(self._values) - 1)
+        places = np.empty((len(x), count), dtype=np.int64)
+        distances = np.empty((len(x), count))
         smallest_ratios(
             np.hstack([mask * x**2, mask * x, mask]) @ self._terms, mask @ self._weights, skipped, places, distances
         )
@@ -64,7 +67,9 @@ class Neighbors:
     def _guess(self, x: Floats, known: Flags, skipped: Indices) -> list[Floats]:
         """Two local regressions, a local mean, a mean by the columns that bear on each cell, and a near twin's word."""
         places, distances = self._nearest(x, known, skipped)
-        values, near_known, offsets = self._values[places], self._known[places], self._x[places] - x[:, None]
+        values = self._values[places]
+        near_known = self._known[places]
+        offsets = self._x[places] - x[:, None]
         loose, tight = _regressions(offsets * known[:, None], values, np.exp(-2 * distances))
         votes = near_known + _GUESSED_IN_VOTE
         mean = np.average(values, axis=1, weights=votes * distances[:, :, None] ** -3)
@@ -93,10 +98,8 @@ def _regressions(offsets: Floats, values: Floats, weights: Floats) -> list[Float
     spread = (offsets - center[:, None]) * roots[:, :, None]
     by_column = spread.shape[2] < spread.shape[1]
     gram = spread.mT @ spread if by_column else spread @ spread.mT
-    size, target = (
-        np.einsum("ikk->i", gram) / gram.shape[1] + 1e-12,
-        -center if by_column else -np.matvec(spread, center),
-    )
+    size = np.einsum("ikk->i", gram) / gram.shape[1] + 1e-12
+    target = -center if by_column else -np.matvec(spread, center)
     planes = []
     for ridge in _RIDGES:
         solved = np.linalg.solve(gram + (ridge * size)[:, None, None] * np.eye(gram.shape[1]), target[..., None])[

@@ -71,7 +71,8 @@ def _bent_least(table: Table, axes: list[int], start: Floats) -> Floats:
 
 def _surprised_least(table: Table, both_ordered: bool) -> Floats:
     """The fills that an autoregression down the columns finds likeliest, its surprises being correlated across them."""
-    center, scale = table.values.mean(axis=0), table.values.std(axis=0) + 1e-3 * table.values.std() + 1e-30
+    center = table.values.mean(axis=0)
+    scale = table.values.std(axis=0) + 1e-3 * table.values.std() + 1e-30
     if both_ordered:
         center, scale = center.mean(), scale.mean()
     scaled = Table((table.values - center) / scale, table.known)
@@ -110,7 +111,8 @@ def _across_by_covariance(surprises: Floats) -> Energy:
 
 
 def _least(energy: Energy, start: Table) -> Floats:
-    gaps, values = (~start.known).astype(np.float32), start.values.astype(np.float32)
+    gaps = (~start.known).astype(np.float32)
+    values = start.values.astype(np.float32)
     change, _ = conjugate_gradients(
         lambda d: energy(d) * gaps, lambda r: r, -energy(values) * gaps, _CG_STEPS, _CG_TOLERANCE
     )

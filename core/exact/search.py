@@ -79,7 +79,8 @@ class Search:
         first = next(steps, None) if max_iterations else None
         if first is None:
             return None
-        after = after and replace(after, step=replace(after.step, setback=np.inf))
+        if after:  # Its best step is no answer for these entries.
+            after = replace(after, step=replace(after.step, setback=np.inf))
         return self.task.driver.run(chain([first], steps), "search", max_iterations, self.tolerance, after=after)
 
     def _is_exact(self, observed: Observed, run: Run) -> bool:

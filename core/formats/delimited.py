@@ -52,7 +52,8 @@ def read_grid(content: memoryview, options: ReadOptions) -> Grid:
 
 
 def patched(content: memoryview, options: ReadOptions, reading: Reading, fills: Iterable[Fills]) -> Iterator[bytes]:
-    delimiter, encode = reading.delimiter or ",", codecs.getincrementalencoder(options.encoding)().encode
+    delimiter = reading.delimiter or ","
+    encode = codecs.getincrementalencoder(options.encoding)().encode
     raw_cell = re.compile(rf'(?:^|{re.escape(delimiter)})((?:"(?:[^"]|"")*")?[^{re.escape(delimiter)}]*)')
     must_quote = reading.decimal == delimiter
     pending, row, out, size = by_row(fills, reading.decimal), 0, [], 0
@@ -67,7 +68,8 @@ def patched(content: memoryview, options: ReadOptions, reading: Reading, fills: 
                 cells += [""] * (due[1][-1] + 1 - len(cells))
                 for position, text in zip(due[1], due[2], strict=True):
                     cells[position] = _quoted(text, delimiter) if must_quote or type(text) is Word else text
-                record, due = mark + delimiter.join(cells) + record[len(mark) + len(body) :], next(pending, None)
+                record = mark + delimiter.join(cells) + record[len(mark) + len(body) :]
+                due = next(pending, None)
             row += 1
         out.append(record)
         if (size := size + len(record)) > 1 << 18:

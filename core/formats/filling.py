@@ -70,7 +70,7 @@ class FilledTable:
         check_has_gaps(source)
         if format == source.options.format == "xlsx":
             return iter(list(workbook.patched(source.content, source.reading, self.limits, self._all_fills())))
-        if source.reading.delimiter and format in (source.options.format, "csv"):
+        if source.reading.delimiter and format == source.options.format:
             return delimited.patched(source.content, source.options, source.reading, self._all_fills())
         table = self._table()
         return write_tables(iter([table]), table.shape, format, header=source.reading.header)
@@ -86,17 +86,16 @@ class FilledTable:
         return iter([Fills(lines, positions.repeat(len(lines)), values)])
 
     def _all_fills(self) -> Iterator[Fills]:
-        codes, positions = self.filler.model.category_codes, np.array(self.source.reading.positions("category"))
+        codes = self.filler.model.category_codes
+        positions = np.array(self.source.reading.positions("category"))
         if self.categories is None or codes is None:
             yield from self._fills()
             return
         for (start, stop), numbers in zip(self.filler.model.spans(), self._fills(), strict=True):
             rows, cols = np.nonzero(self.categories.codes[start:stop] < 0)
             words = self.categories.words.at(codes[rows + start, cols])
-            all_rows, all_positions = (
-                np.append(rows + start, numbers.rows),
-                np.append(positions[cols], numbers.positions),
-            )
+            all_rows = np.append(rows + start, numbers.rows)
+            all_positions = np.append(positions[cols], numbers.positions)
             order = np.lexsort((all_positions, all_rows))
             placed = dict(zip(np.argsort(order)[: len(words)].tolist(), map(Word, words), strict=True))
             yield Fills(
@@ -116,7 +115,8 @@ class FilledTable:
 
     def _table(self) -> pa.Table:
         grid, reading = self._grid, self.source.reading
-        positions, numbers = reading.positions("number"), numbers_of(grid, reading, self.source.options)
+        positions = reading.positions("number")
+        numbers = numbers_of(grid, reading, self.source.options)
         has_gaps = [np.isnan(column).any() for column in numbers]
         for fills in self._fills():
             numbers[np.searchsorted(positions, fills.positions), fills.rows] = fills.values

@@ -27,7 +27,9 @@ class Word(str):
 
 def by_row(blocks: Iterable[Fills], decimal: str = ".") -> Iterator[tuple[int, list[int], list[str]]]:
     for fills in blocks:
-        rows, positions, texts = fills.rows.tolist(), fills.positions.tolist(), as_text(fills.values, decimal)
+        rows = fills.rows.tolist()
+        positions = fills.positions.tolist()
+        texts = as_text(fills.values, decimal)
         for index, word in fills.words.items():
             texts[index] = word
         for start, stop in pairwise([*np.flatnonzero(np.diff(fills.rows, prepend=-1)).tolist(), len(rows)]):

@@ -141,7 +141,8 @@ def _is_data(row: list[str], numeric: list[int], width: int) -> bool:
 
 def _is_header(row: list[str], below: list[list[str]], numeric: list[int], options: ReadOptions, line: int) -> bool:
     cells = [row[position] for position in numeric if position < len(row) and row[position]]
-    numbers, has_words = list(filter(looks_numeric, cells)), any(is_word(cell, options.missing) for cell in cells)
+    numbers = list(filter(looks_numeric, cells))
+    has_words = any(is_word(cell, options.missing) for cell in cells)
     if not numbers:
         return has_words or not numeric
     if not all(re.fullmatch(r"[0-9]{1,18}", cell) for cell in numbers) or len(set(numbers)) < len(numbers):

@@ -39,7 +39,10 @@ class Roles:
                 self.of_column[grid.position_of(wanted, option)] = role  # type: ignore[call-overload]
         self.row_id = None if options.row_id is None else grid.position_of(options.row_id, "row_id")
         self.is_long = options.layout == "long" or (options.layout is None and self._looks_long())
-        self._cast_long() if self.is_long else self._cast_wide()
+        if self.is_long:
+            self._cast_long()
+        else:
+            self._cast_wide()
         if "number" not in self.of_column:
             raise InvalidInput(
                 "The file has no column of numbers. Check its `delimiter` and `skip_lines`, or see `include`."
@@ -52,7 +55,8 @@ class Roles:
     def _sample(self, column: pa.ChunkedArray) -> list[str]:
         if not is_text(column):
             return []
-        count, missing = max(12, _SAMPLE_CELLS // len(self._grid.columns)), self._options.missing
+        count = max(12, _SAMPLE_CELLS // len(self._grid.columns))
+        missing = self._options.missing
         probe = column.slice(0, count).to_pylist() + column.slice(max(count, len(column) - count)).to_pylist()
         for _ in range(2):
             cells = (cell.strip() for cell in probe if cell)
@@ -63,11 +67,14 @@ class Roles:
         return filled
 
     def _guess(self, position: int) -> Role:
-        column, sample, name = self._grid.columns[position], self._samples[position], self._grid.name_of(position)
+        column = self._grid.columns[position]
+        sample = self._samples[position]
+        name = self._grid.name_of(position)
         if is_text(column):
             if not sample:
                 return "number" if name else "empty"
-            if 2 * sum(map(looks_numeric, sample)) < len(sample):
+            # By different values, so that one unknown spelling of a gap, however common, does not make it text.
+            if 2 * sum(map(looks_numeric, set(sample))) < len(set(sample)):
                 return "text"
         elif not any(
             test(column.type)
@@ -92,39 +99,25 @@ class Roles:
         return repeat and len(np.unique(pairs)) > 0.5 * len(pairs)
 
     def _cast_long(self) -> None:
-        grid, roles = self._grid, self.of_column
-        if self._options.categories:
+        """What the caller has not named is taken in order: the value by its name or its type, and then the two ids."""
+        grid, options, roles = self._grid, self._options, self.of_column
+        if options.categories:
             raise InvalidInput("`categories` is for wide tables.")
-        col_id, value = (
-            None if wanted is None else grid.position_of(wanted, option)
-            for option, wanted in (("col_id", self._options.col_id), ("value", self._options.value))
-        )
-        free = [
-            p
-            for p, role in enumerate(roles)
-            if role not in ("empty", "excluded") and p not in (self.row_id, col_id, value)
-        ]
-        if free and free[0] == 0 and roles[0] == "id" and len(free) > 3 and _names_each_row(grid.columns[0]):
+        named = {name: getattr(options, name) for name in ("row_id", "col_id", "value")}
+        found = {name: grid.position_of(wanted, name) for name, wanted in named.items() if wanted is not None}
+        free = [at for at, role in enumerate(roles) if role not in ("empty", "excluded") and at not in found.values()]
+        if len(free) > 3 and free[0] == 0 and roles[0] == "id" and _names_each_row(grid.columns[0]):
             free.pop(0)  # A line number.
-        if value is None and len(free) > (self.row_id is None) + (col_id is None):
-            numbers = [position for position in free if roles[position] == "number"]
-            named = [position for position in numbers if _VALUE_NAME.match(grid.name_of(position) or "")]
-            value = (
-                named[0]
-                if named
-                else numbers[0]
-                if len(numbers) == 1
-                else free[(self.row_id is None) + (col_id is None)]
-            )
-            free.remove(value)
-        if self.row_id is None and free:
-            self.row_id = free.pop(0)
-        if col_id is None and free:
-            col_id = free.pop(0)
-        if self.row_id is None or col_id is None or value is None or len({self.row_id, col_id, value}) < 3:
+        numbers = [at for at in free if roles[at] == "number"]
+        likely = [at for at in numbers if len(numbers) == 1 or _VALUE_NAME.match(grid.name_of(at) or "")]
+        if likely and "value" not in found:
+            found["value"] = free.pop(free.index(likely[0]))
+        found |= zip([name for name in named if name not in found], free, strict=False)
+        if len(set(found.values())) < 3:
             raise InvalidInput("A long file needs three different columns: `row_id`, `col_id` and `value`.")
-        self.of_column = ["excluded" if role == "number" else role for role in roles]
-        self.of_column[self.row_id], self.of_column[col_id], self.of_column[value] = "row_id", "col_id", "number"
+        self.row_id = found["row_id"]
+        self.of_column = roles = ["excluded" if role == "number" else role for role in roles]
+        roles[self.row_id], roles[found["col_id"]], roles[found["value"]] = "row_id", "col_id", "number"
 
     def _cast_wide(self) -> None:
         roles = self.of_column

@@ -65,7 +65,8 @@ def describe(grid: Grid, options: ReadOptions) -> Reading:
 def wide_entries(
     grid: Grid, reading: Reading, options: ReadOptions, limits: intake.SizeLimits
 ) -> tuple[Observed, Labels, Reading]:
-    positions, columns = reading.positions("number"), numbers_of(grid, reading, options)
+    positions = reading.positions("number")
+    columns = numbers_of(grid, reading, options)
     with _placed(lambda row, col: f"{grid.place_of(row)}, {grid.title_of(positions[col])}"):
         observed = intake.from_dense(columns.T, limits)
     check_for_undeclared_code(columns, options.real)
@@ -78,7 +79,8 @@ def long_entries(
     grid: Grid, reading: Reading, options: ReadOptions, limits: intake.SizeLimits
 ) -> tuple[Observed, Labels, Reading]:
     lines = LongLines.of(grid, reading, options)
-    known, shape = ~np.isnan(lines.values), (int(lines.rows.max()) + 1, int(lines.cols.max()) + 1)
+    known = ~np.isnan(lines.values)
+    shape = (int(lines.rows.max()) + 1, int(lines.cols.max()) + 1)
 
     def place(row: int, col: int) -> str:
         found = np.flatnonzero(known & (lines.rows == row) & (lines.cols == col))
@@ -94,10 +96,8 @@ def long_entries(
 
 def numbers_of(grid: Grid, reading: Reading, options: ReadOptions) -> Floats:
     """The modelled columns, one a row, with NaN for a gap."""
-    notation, positions = (
-        Notation(reading.decimal, reading.thousands, tuple(options.missing)),
-        reading.positions("number"),
-    )
+    notation = Notation(reading.decimal, reading.thousands, tuple(options.missing))
+    positions = reading.positions("number")
     numbers = np.empty((len(positions), grid.n_rows))
     strays: list[tuple[int, int]] = []
     all_text = all(is_text(grid.columns[position]) for position in positions)
@@ -124,7 +124,8 @@ def numbers_of(grid: Grid, reading: Reading, options: ReadOptions) -> Floats:
 
 
 def categories_of(grid: Grid, reading: Reading, options: ReadOptions) -> Categories | None:
-    gaps, codes = pa.array(Notation(".", None, tuple(options.missing)).gaps - {"none"}), []
+    gaps = pa.array(Notation(".", None, tuple(options.missing)).gaps - {"none"})
+    codes = []
     words: list[str] = []
     for position in reading.positions("category"):
         cells = as_ids(grid.columns[position])

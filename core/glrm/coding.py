@@ -68,11 +68,14 @@ class Coding:
     def encode(self, observed: Observed) -> tuple[Observed, Indices]:
         """The features, and for each the entry that it comes from."""
         widths = np.diff(self.starts)[observed.cols]
-        ends, entry = np.cumsum(widths), np.arange(len(observed)).repeat(widths)
-        within, cols = np.arange(len(entry)) - (ends - widths)[entry], observed.cols[entry]
+        ends = np.cumsum(widths)
+        entry = np.arange(len(observed)).repeat(widths)
+        within = np.arange(len(entry)) - (ends - widths)[entry]
+        cols = observed.cols[entry]
         values = (observed.values[entry] - self.centers[cols]) / self.scales[cols]
         if len(self.levels):
-            nominal, level = self.has(Loss.CATEGORICAL)[cols], self.level_starts[cols] + within
+            nominal = self.has(Loss.CATEGORICAL)[cols]
+            level = self.level_starts[cols] + within
             reaches = values > self.levels.take(level, mode="clip")
             values = np.where(
                 np.diff(self.level_starts)[cols] > 0,
@@ -92,10 +95,14 @@ class Coding:
         n_levels = np.diff(self.level_starts)[cols]
         if not n_levels.any():
             return values
-        best, likeliest, reached = fit, np.zeros(fit.shape, dtype=np.int64), (fit > 0) * 1
+        best = fit
+        likeliest = np.zeros(fit.shape, dtype=np.int64)
+        reached = (fit > 0) * 1
         for step in range(1, int(widths.max())):
             fit = np.where(step < widths, fit_of(first + np.minimum(step, widths - 1)), -np.inf)
-            likeliest, best, reached = np.where(fit > best, step, likeliest), np.maximum(fit, best), reached + (fit > 0)
+            likeliest = np.where(fit > best, step, likeliest)
+            best = np.maximum(fit, best)
+            reached = reached + (fit > 0)
         level = np.minimum(np.where(self.has(Loss.CATEGORICAL)[cols], likeliest, reached), n_levels - 1)
         return np.where(n_levels > 0, self.levels.take(self.level_starts[cols] + level, mode="clip"), values)
 
@@ -103,7 +110,8 @@ class Coding:
 def _levels(col: int, loss: Loss, values: Floats) -> Floats:
     if loss is Loss.POISSON and (values < 0).any():
         raise InvalidInput(f"Column {col} has a negative value, which the poisson loss does not allow.")
-    levels, most = np.unique(values) if loss.has_levels else values[:0], 2 if loss is Loss.LOGISTIC else MOST_LEVELS
+    levels = np.unique(values) if loss.has_levels else values[:0]
+    most = 2 if loss is Loss.LOGISTIC else MOST_LEVELS
     if len(levels) > most:
         raise InvalidInput(f"Column {col} has {len(levels):,} different values; the {loss} loss allows {most}.")
     return levels

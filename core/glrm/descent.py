@@ -57,13 +57,13 @@ class Descent:
     def steps(self, features: Features) -> Iterator[Step]:
         """The gap is the share of the objective that a sweep gained."""
         self._revive(features)
-        values, fit, least = features.observed.values, self._refreshed(features), features.least_loss()
-        size, previous, earlier, streak = (
-            len(values) * ((robust.clipped_rms(values) if features.is_robust else rms(values)) or 1.0) ** 2,
-            np.inf,
-            self.factors,
-            0,
-        )
+        values = features.observed.values
+        fit = self._refreshed(features)
+        least = features.least_loss()
+        size = len(values) * ((robust.clipped_rms(values) if features.is_robust else rms(values)) or 1.0) ** 2
+        previous = np.inf
+        earlier = self.factors
+        streak = 0
         while True:
             start, earlier = self._ahead(features, earlier, streak), self.factors
             factors = start.with_better_rows(features, fit)
@@ -80,7 +80,8 @@ class Descent:
                 else loss
             )
             objective = loss + factors.row_regularizer.value(factors.left) + self.col_regularizer.value(factors.right)
-            residual, overshot = (max(ordinary, 0.0) / size) ** 0.5, start is not earlier and objective > previous
+            residual = (max(ordinary, 0.0) / size) ** 0.5
+            overshot = start is not earlier and objective > previous
             gap = (
                 0.0
                 if residual < 1e-7 or objective <= loss - ordinary
@@ -117,7 +118,8 @@ class Descent:
             misfit = (values - fit)[where]
             knee = robust.huber_threshold(misfit) or 0.1 * float(np.abs(misfit).mean()) if len(misfit) else 1.0
             # Too low for the ridge, or too soon, and a strong line would be written off as wrong.
-            (m, n), ridge = features.observed.shape, self.factors.row_regularizer.ridge * self.col_regularizer.ridge
+            m, n = features.observed.shape
+            ridge = self.factors.row_regularizer.ridge * self.col_regularizer.ridge
             for_ridge = 2 * ridge**0.5 / (len(values) ** 0.5 * (m**-0.5 + n**-0.5)) * (Loss.HUBER in losses)
             floor = max(
                 for_ridge, 0.8 * self.factors.knee * _alive(self.factors).any(), 1e-9 * robust.deviation(values)
@@ -144,7 +146,8 @@ class Descent:
         rows, cols = factors.row_regularizer, self.col_regularizer
         if not self._is_free_to_rotate:
             return factors
-        x, tilt = LowRank.from_factors(factors.left, factors.right), (cols.ridge / rows.ridge) ** 0.25
+        x = LowRank.from_factors(factors.left, factors.right)
+        tilt = (cols.ridge / rows.ridge) ** 0.25
         left, right = (np.pad(side, [(0, 0), (0, factors.left.shape[1] - x.rank)]) for side in x.balanced())
         return replace(factors, left=left * tilt, right=right / tilt)
 

@@ -144,7 +144,8 @@ class Factors:
         observed, rank = features.observed, self.left.shape[1]
         left = np.column_stack([self.left, np.full(len(self.left), float(offsets))])
         if features.is_plain:
-            grams, pulls = padded(pack(left.T @ left)[None]), observed.values.reshape(observed.shape).T @ left
+            grams = padded(pack(left.T @ left)[None])
+            pulls = observed.values.reshape(observed.shape).T @ left
         else:
             weights, targets = features.parabolas(fit, self.knee)
             grams = multiply_transposed(observed, weights, Moments.certain(left).seconds)

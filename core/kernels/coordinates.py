@@ -24,7 +24,9 @@ def descend(
     Each G is packed as its lower triangle. If there is only one, all rows share it.
     """
     size, zero = solution.shape[1], splat(0.0)
-    gram, x, slack = np.empty(size * size * WIDTH), np.empty(size * WIDTH), np.empty(size * WIDTH)
+    gram = np.empty(size * size * WIDTH)
+    x = np.empty(size * WIDTH)
+    slack = np.empty(size * WIDTH)
     for start in range(first, last, WIDTH):
         for lane in range(WIDTH):
             row, p = min(start + lane, last - 1), 0
@@ -43,7 +45,8 @@ def descend(
                 own, held = load(gram, (i * size + i) * WIDTH), i < n_penalized
                 # A touch of pull toward the old value keeps a coordinate that nothing determines where it is.
                 touch = splat(1e-12) * own + splat(1e-290)
-                force, dead_zone = load(slack, i * WIDTH) + (own + touch) * old, splat(l1 / 2 if held else 0.0)
+                force = load(slack, i * WIDTH) + (own + touch) * old
+                dead_zone = splat(l1 / 2 if held else 0.0)
                 new = larger(force - dead_zone, zero)
                 if not (held and nonnegative):
                     new = new - larger(zero - force - dead_zone, zero)

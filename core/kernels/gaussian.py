@@ -20,7 +20,8 @@ def _sweep(packed: Floats, size: int, n_pivots: int, column: Floats, pivots: Flo
         inverse = splat(1.0) / load(column, pivot * WIDTH)
         at = 0
         for i in range(0, size - 1, 2):
-            upper, lower = load(column, i * WIDTH) * inverse, load(column, (i + 1) * WIDTH) * inverse
+            upper = load(column, i * WIDTH) * inverse
+            lower = load(column, (i + 1) * WIDTH) * inverse
             below = at + (i + 1) * WIDTH
             for j in range(0, (i + 1) * WIDTH, WIDTH):
                 shared = load(column, j)
@@ -63,7 +64,9 @@ def posterior(
     free, length = size - 1, len(order)
     edge = length - size
     form, packed = np.empty(length * WIDTH), np.empty(length * WIDTH)
-    column, pivots, lanes = np.empty(size * WIDTH), np.empty(size * WIDTH), np.empty(WIDTH)
+    column = np.empty(size * WIDTH)
+    pivots = np.empty(size * WIDTH)
+    lanes = np.empty(WIDTH)
     for start in range(first, last, WIDTH):
         for lane in range(WIDTH):
             row = min(start + lane, last - 1)
@@ -86,11 +89,14 @@ def posterior(
         store(packed, (length - 1) * WIDTH, splat(1.0))
         cost, at = splat(0.0), 0
         for i in range(size):
-            mean, off_diagonal, term = load(packed, (edge + i) * WIDTH), splat(0.0), splat(0.0)
+            mean = load(packed, (edge + i) * WIDTH)
+            off_diagonal = splat(0.0)
+            term = splat(0.0)
             for j in range(i + 1):
                 if i < free:
                     store(packed, at, mean * load(packed, (edge + j) * WIDTH) - load(packed, at))
-                off_diagonal, term = off_diagonal + term, load(packed, at) * load(form, at)
+                off_diagonal = off_diagonal + term
+                term = load(packed, at) * load(form, at)
                 at += WIDTH
             cost = cost + splat(2.0) * off_diagonal + term
         store(lanes, 0, cost)

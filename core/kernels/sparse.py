@@ -11,7 +11,10 @@ def dot_rows(vector: Floats, factor: Floats, picked: Indices, out: Floats) -> No
     """out = factor[picked] @ vector"""
     width, count = factor.shape[1], len(picked)
     for e in range(0, count - 3, 4):
-        a, b, c, d = picked[e] * width, picked[e + 1] * width, picked[e + 2] * width, picked[e + 3] * width
+        a = picked[e] * width
+        b = picked[e + 1] * width
+        c = picked[e + 2] * width
+        d = picked[e + 3] * width
         sum_a = sum_b = sum_c = sum_d = splat(0.0)
         for k in range(0, width, WIDTH):
             x = load(vector, k)
@@ -32,8 +35,14 @@ def add_rows(weights: Floats, factor: Floats, picked: Indices, out: Floats) -> N
     """out += weights @ factor[picked]"""
     width, count = factor.shape[1], len(picked)
     for e in range(0, count - 3, 4):
-        a, b, c, d = picked[e] * width, picked[e + 1] * width, picked[e + 2] * width, picked[e + 3] * width
-        wa, wb, wc, wd = splat(weights[e]), splat(weights[e + 1]), splat(weights[e + 2]), splat(weights[e + 3])
+        a = picked[e] * width
+        b = picked[e + 1] * width
+        c = picked[e + 2] * width
+        d = picked[e + 3] * width
+        wa = splat(weights[e])
+        wb = splat(weights[e + 1])
+        wc = splat(weights[e + 2])
+        wd = splat(weights[e + 3])
         for k in range(0, width, WIDTH):
             pair = wa * load(factor, a + k) + wb * load(factor, b + k)
             store(out, k, load(out, k) + (pair + wc * load(factor, c + k) + wd * load(factor, d + k)))
@@ -67,11 +76,18 @@ def scatter(starts: Indices, cols: Indices, values: Floats, factor: Floats, out:
     """out += sparse[first:last].T @ factor[first:last]"""
     width = factor.shape[1]
     for row in range(first, last):
-        picked, weights = cols[starts[row] : starts[row + 1]], values[starts[row] : starts[row + 1]]
+        picked = cols[starts[row] : starts[row + 1]]
+        weights = values[starts[row] : starts[row + 1]]
         count = len(picked)
         for e in range(0, count - 3, 4):
-            a, b, c, d = picked[e] * width, picked[e + 1] * width, picked[e + 2] * width, picked[e + 3] * width
-            wa, wb, wc, wd = splat(weights[e]), splat(weights[e + 1]), splat(weights[e + 2]), splat(weights[e + 3])
+            a = picked[e] * width
+            b = picked[e + 1] * width
+            c = picked[e + 2] * width
+            d = picked[e + 3] * width
+            wa = splat(weights[e])
+            wb = splat(weights[e + 1])
+            wc = splat(weights[e + 2])
+            wd = splat(weights[e + 3])
             for k in range(0, width, WIDTH):
                 x = load(factor, row * width + k)
                 store(out, a + k, load(out, a + k) + wa * x)

@@ -47,7 +47,9 @@ class Alm(SpectralSolver):
         mu = problem.working(self.mu, degree=-1) if self.mu else 0.3 * math.sqrt(observed.density) / spectral_norm
         growth = self.growth or 1.2172 + 1.8588 * observed.density
         resolved = {"mu": self.mu or mu / unit, "growth": growth}
-        a, misfit, y = LowRank.zero(observed.shape), observed.values, np.zeros(len(observed))
+        a = LowRank.zero(observed.shape)
+        misfit = observed.values
+        y = np.zeros(len(observed))
         while True:
             last_a, last_misfit = a, misfit
             a = engine.shrink(misfit + y / mu, (a.u, a.v * a.s), 1 / mu)

@@ -49,7 +49,8 @@ class Als(SpectralSolver):
         return replace(fit, solver=fit.solver.model_copy(update={"rank": rank}))
 
     def steps(self, problem: Problem) -> Iterator[Step]:
-        observed, max_rank = problem.observed, min(self.rank or problem.max_rank, problem.max_rank)
+        observed = problem.observed
+        max_rank = min(self.rank or problem.max_rank, problem.max_rank)
         engine = Engine(observed, self.seed, max_rank)
         x = (problem.start or LowRank.zero(observed.shape)).leading(max_rank)
         spectral_norm = engine.spectral_norm(observed.values) or 1.0
@@ -68,11 +69,15 @@ class Als(SpectralSolver):
             at_rest = gamma == target and settled and (x.rank == self.rank or force <= 0.05 * max(gamma, lowest))
             gap = moved / (x.norm or 1.0) if at_rest else math.inf
             objective = (misfit @ misfit + 2 * gamma * x.s.sum()) * problem.unit**2
-            capped, resolved = engine.capped and x.rank != self.rank, {"penalty": self.penalty or gamma * problem.unit}
+            capped = engine.capped and x.rank != self.rank
+            resolved = {"penalty": self.penalty or gamma * problem.unit}
             yield Step(x, problem.residual(misfit), objective, gap, capped=capped, resolved=resolved)
-            was_settled, settled = settled, force <= _SETTLED * max(gamma, lowest) * math.sqrt(max(x.rank, 1))
+            # At the rank asked for, nothing can run away, and the penalty falls at every step.
+            was_settled = settled
+            settled = force <= _SETTLED * max(gamma, lowest) * math.sqrt(max(x.rank, 1))
             if x.rank == self.rank or (settled and was_settled and x.rank <= before.rank):
-                level, settled = _CONTINUATION * level, x.rank == self.rank or gamma == target
+                level = _CONTINUATION * level
+                settled = x.rank == self.rank or gamma == target
 
 
 def _balanced_ridge(gamma: float, x: LowRank) -> Floats:

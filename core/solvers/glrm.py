@@ -86,9 +86,11 @@ class Glrm(Solver):
         return losses
 
     def fit(self, task: Task) -> Fit:
-        observed, holdout = task.observed, task.holdout if task.observed.density < 1 else None
+        observed = task.observed
+        holdout = task.holdout if task.observed.density < 1 else None
         offsets = not (self.left.nonnegative or self.right.nonnegative) if self.offsets is None else self.offsets
-        coding, most = self._coding(task, offsets), min(task.max_rank, *observed.shape)
+        coding = self._coding(task, offsets)
+        most = min(task.max_rank, *observed.shape)
         holdout = holdout if task.validate or None in (self.rank, self.left.ridge, self.right.ridge) else None
         first = Features.of(holdout.training if holdout else observed, coding, task.weights)
         hidden = Features.of(holdout.hidden, coding, task.weights) if holdout else None
@@ -124,7 +126,8 @@ class Glrm(Solver):
         )
 
     def _coding(self, task: Task, offsets: bool) -> Coding:
-        observed, n = robust.tamed(task.observed) if self.is_robust else task.observed, task.observed.shape[1]
+        observed = robust.tamed(task.observed) if self.is_robust else task.observed
+        n = task.observed.shape[1]
         losses = self.losses(n)
         if self.states_problem and not task.scale_columns:
             return Coding.of(task.observed, losses, np.zeros(n), np.ones(n))
@@ -178,7 +181,9 @@ def _best(candidates: Iterator[Descent], hidden: Features | None, gain: float) -
 
 def _finished(factors: Factors, observed: Observed) -> Factors:
     """An empty line becomes the average one."""
-    left, right, offsets = factors.left.copy(), factors.right.copy(), factors.offsets.copy()
+    left = factors.left.copy()
+    right = factors.right.copy()
+    offsets = factors.offsets.copy()
     empty = np.repeat(observed.col_counts == 0, np.diff(factors.coding.starts))
     left[observed.counts == 0] = left[observed.counts > 0].mean(axis=0)
     right[empty], offsets[empty] = right[~empty].mean(axis=0), offsets[~empty].mean()
@@ -187,7 +192,9 @@ def _finished(factors: Factors, observed: Observed) -> Factors:
 
 def _linear_part(factors: Factors) -> Surface:
     """Each column by its first feature, before any link to counts or levels."""
-    coding, first, m = factors.coding, factors.coding.starts[:-1], len(factors.left)
+    coding = factors.coding
+    first = factors.coding.starts[:-1]
+    m = len(factors.left)
     largest = coding.scales.max()
     x = LowRank.from_factors(factors.left, factors.right[first] * (coding.scales / largest)[:, None]).times(largest)
     col_offsets = factors.offsets[first] * coding.scales + coding.centers

@@ -70,7 +70,8 @@ class ProximalSolver(SpectralSolver):
         return self.steps_in(Cells(problem.observed, self.seed, problem.max_rank), Units(problem.unit, problem.unit))
 
     def steps_in(self, space: Space[X], units: Units) -> Iterator[Step]:
-        g, per_penalty = self.g, (units.unknown / units.measured if self.g.degree else 1 / units.measured)
+        g = self.g
+        per_penalty = units.unknown / units.measured if self.g.degree else 1 / units.measured
         stated = held_in_range(self.penalty / units.measured * per_penalty) if self.penalty else None
         x = before = space.zero
         misfit = misfit_before = space.values
@@ -78,15 +79,21 @@ class ProximalSolver(SpectralSolver):
         # Below the knee at which signs alone reach the level, a strong line would be written off as wrong.
         signs = np.random.default_rng(self.seed).choice([-1.0, 1.0], len(misfit)) if self.is_robust else None
         knee_per_level = 0.0 if signs is None else 2 / (space.dual_norm(signs) or 1.0)
-        level, t, streak, moved, settled = _FIRST_LEVEL * start, 1.0, 0, 0.0, True
+        level = _FIRST_LEVEL * start
+        t = 1.0
+        streak = 0
+        moved = 0.0
+        settled = True
         while True:
             tangent = _Tangent(g, x.s, stand_in=start / (space.gain or 1.0))
             last_level = stated * tangent.at_zero if stated else max(self.tolerance, 1e-12) * start
-            penalty, knee = max(level, last_level) / tangent.at_zero, self._knee(misfit, level * knee_per_level, units)
+            penalty = max(level, last_level) / tangent.at_zero
+            knee = self._knee(misfit, level * knee_per_level, units)
 
             momentum = streak / (streak + 3)
             ahead = misfit + momentum * (misfit - misfit_before)
-            pull, t = self._pull(ahead, knee), min(_LENGTHEN * t, 1 / (space.gain or 1.0))
+            pull = self._pull(ahead, knee)
+            t = min(_LENGTHEN * t, 1 / (space.gain or 1.0))
             while True:
                 new, stride = space.step(x, before, momentum, t * pull, partial(tangent.weights, t * penalty), settled)
                 new_misfit = space.values - space.measure(new)
@@ -98,7 +105,8 @@ class ProximalSolver(SpectralSolver):
             streak = 0 if pushed**2 > stride**2 + moved**2 else streak + 1  # Restart when momentum points uphill.
             x, before, misfit, misfit_before, force = new, x, new_misfit, misfit, max(stride, moved) / t
 
-            arrived, pull = settled and level <= last_level and force <= _AT_REST * last_level, self._pull(misfit, knee)
+            arrived = settled and level <= last_level and force <= _AT_REST * last_level
+            pull = self._pull(misfit, knee)
             objective = float(pull @ misfit - pull @ pull / 2 + (penalty * g.value(x.s) if len(x.s) else 0))
             resolved = {"penalty": self.penalty or penalty * units.measured / per_penalty}
             yield Step(
@@ -110,7 +118,8 @@ class ProximalSolver(SpectralSolver):
                 resolved=resolved | {"huber_threshold": self.huber_threshold or (knee or 0) * units.measured},
                 count=len(x.s),
             )
-            was_settled, settled = settled, force <= _SETTLED * max(level, last_level)
+            was_settled = settled
+            settled = force <= _SETTLED * max(level, last_level)
             if was_settled and settled and level > last_level:
                 level, settled = _CONTINUATION * level, False
 

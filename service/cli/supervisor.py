@@ -63,7 +63,8 @@ def supervise(settings: Settings) -> None:
             redis = [_Child("redis", redis_command(settings.data_dir / "redis", socket_path), process_group=0)]
             stack.callback(_end, redis, 30)
         # -P keeps the current folder, which may hold someone else's `core`, off the import path.
-        rankfill, fd = [sys.executable, "-P", "-m", "service.cli"], listener.fileno()
+        rankfill = [sys.executable, "-P", "-m", "service.cli"]
+        fd = listener.fileno()
         ours = [
             _Child(
                 "api",

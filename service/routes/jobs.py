@@ -78,7 +78,8 @@ async def _events(changes: Changes, record: Record) -> AsyncIterator[bytes]:
     with suppress(NotFound):
         async with aclosing(changes.follow(record, math.inf)) as updates:
             async for latest in updates:
-                data, name = to_json(summary_of(latest)), b"done" if latest.status.is_final else b"progress"
+                data = to_json(summary_of(latest))
+                name = b"done" if latest.status.is_final else b"progress"
                 # A comment keeps proxies from closing a quiet stream.
                 yield b": waiting\n\n" if data == sent else b"event: %s\ndata: %s\n\n" % (name, data)
                 sent = data

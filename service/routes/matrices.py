@@ -53,10 +53,8 @@ def _store(backend: Backend, sender: Sender, options: ReadOptions, body: Body) -
     if earlier := backend.database.replay(MatrixRecord, sender.owner, idempotency):
         return earlier
     document = read_document(body.path, options, backend.settings.size_limits)
-    (n_rows, n_cols), reading = (
-        document.observed.shape,
-        document.source.reading.model_dump() if document.source else None,
-    )
+    n_rows, n_cols = document.observed.shape
+    reading = document.source.reading.model_dump() if document.source else None
     description = {
         "format": options.format,
         "n_rows": n_rows,

@@ -68,7 +68,8 @@ async def _answer(
 
 
 def _predict(backend: Backend, record: Record, body: Body) -> bytes:
-    asked, (model, document) = body.parse(PredictRequest, backend.settings), load_model(backend.store, record)
+    asked = body.parse(PredictRequest, backend.settings)
+    model, document = load_model(backend.store, record)
     rows = _lines("row", asked.rows, asked.row_labels, document.labels.rows, model.shape[0])
     cols = _lines("col", asked.cols, asked.col_labels, document.labels.cols, model.shape[1])
     if len(rows) != len(cols):
@@ -82,8 +83,11 @@ def _predict(backend: Backend, record: Record, body: Body) -> bytes:
 
 
 def _transform(backend: Backend, record: Record, body: Body) -> bytes:
-    asked, (model, document) = body.parse(TransformRequest, backend.settings), load_model(backend.store, record)
-    sent, width, limits = dense_array(asked.matrix), model.shape[1], backend.settings.size_limits
+    asked = body.parse(TransformRequest, backend.settings)
+    model, document = load_model(backend.store, record)
+    sent = dense_array(asked.matrix)
+    width = model.shape[1]
+    limits = backend.settings.size_limits
     cols = (
         np.arange(width)
         if asked.col_labels is None
@@ -105,7 +109,8 @@ def _transform(backend: Backend, record: Record, body: Body) -> bytes:
 
 
 def _top(backend: Backend, record: Record, body: Body) -> bytes:
-    asked, (model, document) = body.parse(TopRequest, backend.settings), load_model(backend.store, record)
+    asked = body.parse(TopRequest, backend.settings)
+    model, document = load_model(backend.store, record)
     labels, rows = document.labels, np.arange(model.shape[0])
     if asked.rows is not None or asked.row_labels is not None:
         rows = _known("row", asked.rows, asked.row_labels, labels.rows, model.shape[0])

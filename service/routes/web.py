@@ -36,7 +36,8 @@ async def get_report(
     others = [await to_thread.run_sync(backend.jobs.get, record.owner, job_id) for job_id in compare]
     for job in (record, *others) if others else ():
         finished_completion(job)
-    url, with_key = str(request.base_url).rstrip("/"), request.app.state.access.needs_key
+    url = str(request.base_url).rstrip("/")
+    with_key = request.app.state.access.needs_key
     html, policy = await to_process.run_sync(_drawn, backend, record, others, url, with_key)
     return HTMLResponse(html, headers={"Content-Security-Policy": policy})
 

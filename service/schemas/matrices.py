@@ -54,7 +54,8 @@ class MatrixSource(Strict):
     def inline_entries(self, limits: intake.SizeLimits) -> Observed:
         if (sent := self.entries) is None:
             return intake.from_dense(dense_array(self.matrix or [], self.mask), limits)
-        rows, cols = np.array(sent.rows, dtype=np.int32), np.array(sent.cols, dtype=np.int32)
+        rows = np.array(sent.rows, dtype=np.int32)
+        cols = np.array(sent.cols, dtype=np.int32)
         return intake.from_entries(
             (sent.n_rows, sent.n_cols), rows, cols, np.array(sent.values), limits, self.duplicates
         )

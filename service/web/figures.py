@@ -61,14 +61,16 @@ def convergence(histories: Mapping[str, Sequence[Mapping[str, Any]]]) -> str:
 
 def descent(history: Sequence[Mapping[str, Any]]) -> str:
     """For a fit whose misfit may rise as it learns the noise, while its objective falls."""
-    axes, shown = _axes(xlabel="iteration", ylabel="objective"), history[:: len(history) // _MOST_POINTS + 1]
+    axes = _axes(xlabel="iteration", ylabel="objective")
+    shown = history[:: len(history) // _MOST_POINTS + 1]
     axes.plot([record["iteration"] for record in shown], [record["objective"] for record in shown])
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return _uri(axes)
 
 
 def spectrum(values: Sequence[float], explained: Sequence[float]) -> str:
-    axes, count = _axes(xlabel="component", ylabel="singular value"), min(len(values), 100)
+    axes = _axes(xlabel="component", ylabel="singular value")
+    count = min(len(values), 100)
     axes.bar(range(1, count + 1), values[:count])
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     shares = axes.twinx()
@@ -89,7 +91,8 @@ def components(points: Floats, labels: Sequence[str]) -> str:
     """The points farthest out carry their labels, as far as those do not collide."""
     axes = _axes(xlabel="first component", ylabel="second component")
     axes.scatter(points[:, 0], points[:, 1], s=12, alpha=0.6, linewidths=0, rasterized=True)
-    scaled, placed = (points - points.mean(axis=0)) / (np.ptp(points, axis=0) + 1e-300), [np.full(2, np.inf)]
+    scaled = (points - points.mean(axis=0)) / (np.ptp(points, axis=0) + 1e-300)
+    placed = [np.full(2, np.inf)]
     for index in np.argsort(-np.hypot(*scaled.T)):
         if len(placed) <= _MOST_LABELS and (np.abs(scaled[index] - placed) > [0.25, 0.08]).any(axis=1).all():
             text = "".join(filter(str.isprintable, labels[index]))[:20]

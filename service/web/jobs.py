@@ -23,7 +23,8 @@ _NEXT_STEPS = {
 
 
 def job_page(backend: Backend, record: Record, others: list[Record], url: str, with_key: bool) -> Page:
-    curl, store = "curl" + ' -H "Authorization: Bearer $RANKFILL_API_KEY"' * with_key, backend.store
+    curl = "curl" + ' -H "Authorization: Bearer $RANKFILL_API_KEY"' * with_key
+    store = backend.store
     if others:
         query = "&".join(f"compare={other.id}" for other in others)
         results = {job.id: _result(backend, job) for job in (record, *others)}

@@ -47,7 +47,8 @@ class Page:
 
 
 def completion_page(result: Result, model: Model, document: Document, command: str) -> Page:
-    page, labels = solver_page("Completion", result, command), document.labels
+    page = solver_page("Completion", result, command)
+    labels = document.labels
     validation, (m, n) = result["validation"], model.shape
     page.facts = {"Matrix": f"{m:,} x {n:,}, {len(model.observed) / (m * n):.1%} known", **page.facts}
     if validation:
@@ -60,9 +61,11 @@ def completion_page(result: Result, model: Model, document: Document, command: s
     page.figures = _heat_maps(model, is_image=result["solver"].get("order") == "both") | page.figures
     if model.held_out is not None:
         page.figures["Held-out predictions"] = figures.against_truth(*model.held_out)
-    rows, cols = np.arange(min(m, _FIRST_ROWS)), np.arange(min(n, _FIRST_COLUMNS))
+    rows = np.arange(min(m, _FIRST_ROWS))
+    cols = np.arange(min(n, _FIRST_COLUMNS))
     values, is_gap = _sampled(model, rows, cols)
-    page.table_title, page.header = "The first rows, with filled cells marked", _named(labels.cols, cols)
+    page.table_title = "The first rows, with filled cells marked"
+    page.header = _named(labels.cols, cols)
     cells = (
         [(f"{value:.6g}", gap) for value, gap in zip(*row, strict=True)]
         for row in zip(values, is_gap.tolist(), strict=True)
@@ -74,12 +77,14 @@ def completion_page(result: Result, model: Model, document: Document, command: s
 
 
 def solver_page(title: str, result: Result, command: str) -> Page:
-    s, ending = np.array(result["singular_values"]), "converged" if result["converged"] else "did not converge"
+    s = np.array(result["singular_values"])
+    ending = "converged" if result["converged"] else "did not converge"
     facts = {
         "Solver": f"{result['solver']['name']}: {ending} in {result['iterations']:,} iterations",
         "Rank": str(result["rank"]),
     }
-    history, learns_noise = result["history"], result["solver"].get("model") == "bayesian"
+    history = result["history"]
+    learns_noise = result["solver"].get("model") == "bayesian"
     plots = {"Convergence": figures.descent(history) if learns_noise else figures.convergence({"": history})}
     if len(s):
         plots["Singular values"] = figures.spectrum(
@@ -96,10 +101,8 @@ def decomposition_page(result: Result, decomposition: Decomposition, labels: Lab
     }
     if result["condition_number"]:
         facts["Condition number"] = f"{result['condition_number']:.4g}"
-    plots, x = (
-        {"Singular values": figures.spectrum(result["singular_values"], result["explained"])},
-        decomposition.svd.leading(2),
-    )
+    plots = {"Singular values": figures.spectrum(result["singular_values"], result["explained"])}
+    x = decomposition.svd.leading(2)
     for title, points, names in ("Rows", x.u * x.s, labels.rows), ("Columns", x.v, labels.cols):
         shown = _evenly(len(points), _MOST_POINTS)
         plots[f"{title} by component"] = figures.components(
@@ -131,7 +134,8 @@ def comparison_page(results: dict[str, Result], same_matrix: bool, command: str)
 
 def _heat_maps(model: Model, is_image: bool) -> dict[str, str]:
     rows, cols = (_evenly(size, _HEAT_MAP_SIDE) for size in model.shape)
-    (after, is_gap), remarks = _sampled(model, rows, cols), ["sampled"] * (max(model.shape) > _HEAT_MAP_SIDE)
+    after, is_gap = _sampled(model, rows, cols)
+    remarks = ["sampled"] * (max(model.shape) > _HEAT_MAP_SIDE)
     for axis, noun, scales in (0, "columns", model.surface.col_scales), (1, "rows", model.surface.row_scales):
         if np.ptp(scales) > 0:
             after = (after - after.mean(axis, keepdims=True)) / (after.std(axis, keepdims=True) + 1e-300)
@@ -142,7 +146,8 @@ def _heat_maps(model: Model, is_image: bool) -> dict[str, str]:
 
 
 def _sampled(model: Model, rows: Indices, cols: Indices) -> tuple[np.ndarray, np.ndarray]:
-    cells, shape = (rows.repeat(len(cols)), np.tile(cols, len(rows))), (len(rows), len(cols))
+    cells = (rows.repeat(len(cols)), np.tile(cols, len(rows)))
+    shape = (len(rows), len(cols))
     return model.cells(*cells, "matrix").reshape(shape), (model.observed.positions(*cells) < 0).reshape(shape)
 
 

@@ -27,10 +27,8 @@ def test_a_stored_matrix_and_its_arrays(api):
 
 
 def test_recoveries(api):
-    operator, truth = (
-        sp.random_array((110, 144), density=0.3, rng=0, data_sampler=np.random.default_rng(0).standard_normal),
-        low_rank((12, 12), 1, 1)[0],
-    )
+    operator = sp.random_array((110, 144), density=0.3, rng=0, data_sampler=np.random.default_rng(0).standard_normal)
+    truth = low_rank((12, 12), 1, 1)[0]
     source = {"matrix_id": api.upload(operator)}
     job = api.run("recoveries", operator=source, measurements=(operator @ truth.ravel()).tolist(), shape=[12, 12])
     assert np.allclose(job["result"]["matrix"], truth, atol=1e-4)

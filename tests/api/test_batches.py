@@ -44,7 +44,8 @@ def test_a_repeated_custom_id_refuses_the_whole(api):
 
 def test_a_lone_job_passes_a_batch_which_can_be_canceled_and_deleted(server):
     slow = endless() | {"solver": endless()["solver"] | {"max_iterations": 300}}
-    api, path = server.api, post(server.api, [(str(k), slow) for k in range(100)]).headers["location"]
+    api = server.api
+    path = post(server.api, [(str(k), slow) for k in range(100)]).headers["location"]
     api.run(matrix=T)
     assert api.get(path).json()["counts"]["queued"] > 50
     canceled = api.post(f"{path}/cancel").json()

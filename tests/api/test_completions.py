@@ -25,7 +25,8 @@ def test_each_solver_runs(api, name):
 def test_every_way_to_send_a_matrix_gives_the_same_bits(api):
     matrix = low_rank((30, 20), 2, 0.6, noise=0.1)[1]
     matrix[0, 0] = 0.0
-    sparse, order = as_sparse(matrix), np.random.default_rng(0).permutation(np.isfinite(matrix).sum())
+    sparse = as_sparse(matrix)
+    order = np.random.default_rng(0).permutation(np.isfinite(matrix).sum())
     parts = {
         "rows": sparse.row[order].tolist(),
         "cols": sparse.col[order].tolist(),
@@ -160,7 +161,8 @@ def test_a_long_job_does_not_hold_up_small_ones(api):
 
 
 def test_deleting_frees_the_disk_but_not_an_input_in_use(server):
-    api, matrix_id = server.api, server.api.upload(np.array(T, dtype=float))
+    api = server.api
+    matrix_id = server.api.upload(np.array(T, dtype=float))
     assert api.get(f"/v1/matrices/{matrix_id}").json()["n_observed"] == 11
     job_id = api.submit(matrix_id=matrix_id)
     assert api.delete(f"/v1/matrices/{matrix_id}").status_code == 204

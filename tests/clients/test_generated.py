@@ -38,7 +38,8 @@ def test_python(api, tmp_path, monkeypatch):
     def part(name):
         return importlib.import_module(f"generated.{name}")
 
-    models, client = part("models"), part("client").Client(str(api.base_url))
+    models = part("models")
+    client = part("client").Client(str(api.base_url))
     body = models.CompletionRequest(matrix=T, solver=models.Auto(name="auto"))
     job = part("api.submit.create_completion").sync(client=client, body=body)
     job = part("api.jobs.get_job").sync(job.id, client=client, prefer="wait=60")

@@ -26,7 +26,9 @@ def client(api):
 
 
 def test_arrays_in_and_out_leave_nothing_behind(client, server):
-    (truth, matrix), heard, before = low_rank((40, 30), 2, 0.6), [], set(server.arrays())
+    truth, matrix = low_rank((40, 30), 2, 0.6)
+    heard = []
+    before = set(server.arrays())
     for data in matrix, np.ma.masked_invalid(matrix), as_sparse(matrix):
         assert relative_error(client.complete(data, progress=heard.append), truth) < 1e-6
     assert client.complete(T, solver="enm").shape == (4, 3)
@@ -89,7 +91,8 @@ def test_a_lost_reply_starts_no_second_job(api):
 
 def test_the_imputer_works_in_a_pipeline_and_survives_pickling(api):
     truth, matrix = low_rank((200, 20), 3, 0.7)
-    frame, target = pd.DataFrame(matrix).add_prefix("x"), truth[:, 0] - truth[:, 1]
+    frame = pd.DataFrame(matrix).add_prefix("x")
+    target = truth[:, 0] - truth[:, 1]
     pipeline = make_pipeline(RankfillImputer(str(api.base_url)), LinearRegression()).fit(frame[:150], target[:150])
     assert pickle.loads(pickle.dumps(pipeline)).score(frame[150:].iloc[:, ::-1], target[150:]) > 0.9999
 

@@ -34,7 +34,8 @@ def test_time_is_found_and_beats_interpolation(transposed):
 
 def test_the_caller_can_switch_order_or_all_corrections_off():
     matrix = with_gaps(sensors(400), 0.7)
-    (corrected, full), (plain, alone) = solve(matrix), solve(matrix, corrections=False)
+    corrected, full = solve(matrix)
+    plain, alone = solve(matrix, corrections=False)
     assert ("order" in solve(matrix, order="none")[1].corrections, alone.corrections, plain.correction) == (
         False,
         [],
@@ -70,7 +71,8 @@ def test_a_curved_table_beats_nearest_neighbours_also_on_new_rows():
     random = np.random.default_rng(0)
     truth = np.sin(random.uniform(-2, 2, (1500, 2)) @ random.standard_normal((2, 10)) * 2 + random.uniform(0, 6, 10))
     matrix = with_gaps(truth + 0.05 * random.standard_normal(truth.shape), 0.8)
-    (model, report), peer = solve(matrix[:1200]), KNNImputer().fit(matrix[:1200])
+    model, report = solve(matrix[:1200])
+    peer = KNNImputer().fit(matrix[:1200])
     filled = np.vstack([dense(model), RowModel.learn(model).fill(as_observed(matrix[1200:]))])
     assert report.corrections == ["neighbors"]
     for rows in slice(1200), slice(1200, None):

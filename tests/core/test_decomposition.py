@@ -27,13 +27,16 @@ def decomposed(matrix, **options):
 @st.composite
 def matrices(draw):
     m, n = draw(st.integers(1, 9)), draw(st.integers(1, 9))
-    rank, random = draw(st.integers(0, min(m, n))), np.random.default_rng(draw(st.integers(0, 999)))
+    rank = draw(st.integers(0, min(m, n)))
+    random = np.random.default_rng(draw(st.integers(0, 999)))
     return random.integers(-9, 9, (m, rank)) @ random.integers(-9, 9, (rank, n)) * 1.0
 
 
 @given(matrices())
 def test_figures_and_subspaces(a):
-    (report, array), (m, n), rank = decomposed(a), a.shape, np.linalg.matrix_rank(a)
+    report, array = decomposed(a)
+    m, n = a.shape
+    rank = np.linalg.matrix_rank(a)
     pinv = np.linalg.pinv(a, rtol=1e-12)
     assert report.singular_values == pytest.approx(scipy.linalg.svdvals(a), abs=1e-9)
     assert report.rank == rank
@@ -60,7 +63,8 @@ def test_figures_and_subspaces(a):
 @given(st.integers(0, 99), st.integers(1, 6), st.floats(0, 4))
 def test_regularised_pca(seed, k, penalty):
     a = np.random.default_rng(seed).standard_normal((12, 6)) + 5
-    (report, array), centered = decomposed(a, center=True, rank=k, penalty=penalty), a - a.mean(axis=0)
+    report, array = decomposed(a, center=True, rank=k, penalty=penalty)
+    centered = a - a.mean(axis=0)
     variances, axes = (part[..., ::-1][..., :k] for part in np.linalg.eigh(centered.T @ centered))
     shrunk = centered @ (axes * np.maximum(1 - penalty / np.sqrt(variances), 0)) @ axes.T
     assert np.allclose(np.abs(array("loadings")), np.abs(axes))

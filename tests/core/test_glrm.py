@@ -17,7 +17,8 @@ from tests.problems import as_observed, dense, gap_rmse, low_rank, relative_erro
 
 
 def corrupted(noise=0.0, size=30):
-    (truth, matrix), random = low_rank((200, 200), 5, 0.5, noise=noise), np.random.default_rng(7)
+    truth, matrix = low_rank((200, 200), 5, 0.5, noise=noise)
+    random = np.random.default_rng(7)
     wrong = (random.random(truth.shape) < 0.05) & ~np.isnan(matrix)
     return (
         truth,
@@ -57,11 +58,13 @@ def test_a_ridge_on_both_factors_is_the_lectures_closed_form():
 
 @pytest.mark.parametrize("loss", ["squared", "huber", "logistic", "poisson"])
 def test_the_last_half_sweep_solves_its_convex_problem(loss):
-    truth, random = low_rank((40, 6), 2, 1, noise=0.3)[1], np.random.default_rng(0)
+    truth = low_rank((40, 6), 2, 1, noise=0.3)[1]
+    random = np.random.default_rng(0)
     matrix = with_gaps(
         {"logistic": (truth > 0) * 1.0, "poisson": random.poisson(np.exp(truth / 2)) * 1.0}.get(loss, truth), 0.8
     )
-    weights, known = random.uniform(0.5, 2, matrix.shape), ~np.isnan(matrix)
+    weights = random.uniform(0.5, 2, matrix.shape)
+    known = ~np.isnan(matrix)
     solver = {
         "name": "glrm",
         "rank": 2,
@@ -74,7 +77,9 @@ def test_the_last_half_sweep_solves_its_convex_problem(loss):
         {"solver": solver | {"left": {"ridge": 1.0}, "right": {"ridge": 0.5, "l1": 1.0}}, "validation": False}
     )
     factors = complete(as_observed(matrix), options, Driver(), 10, Extras(weights=as_observed(weights)))[0].factors
-    right, offsets, x = cvxpy.Variable((6, 2)), cvxpy.Variable((1, 6)), matrix[known]
+    right = cvxpy.Variable((6, 2))
+    offsets = cvxpy.Variable((1, 6))
+    x = matrix[known]
     fit = (factors.left @ right.T + offsets)[known]
     terms = {
         "squared": cvxpy.square(x - fit),

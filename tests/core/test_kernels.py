@@ -17,7 +17,9 @@ NARROW = st.integers(1, 11)
 
 @st.composite
 def patterns(draw, widths=NARROW):
-    m, n, width = draw(st.integers(1, 14)), draw(st.integers(1, 14)), draw(widths)
+    m = draw(st.integers(1, 14))
+    n = draw(st.integers(1, 14))
+    width = draw(widths)
     random = np.random.default_rng(draw(st.integers(0, 1000)))
     matrix = with_gaps(random.standard_normal((m, n)), draw(st.floats(0.1, 1)), draw(st.integers(0, 1000)))
     return matrix, random.standard_normal((m, width)), random.standard_normal((n, width))
@@ -59,7 +61,8 @@ def test_posterior_is_each_rows_gaussian(case):
     swap, prior_precision = swapped(k + 1), np.linalg.inv(prior.covariance)
     for i, row in enumerate(matrix):
         weights, values = by_col * ~np.isnan(row), np.nan_to_num(row)
-        form, pull = np.einsum("j,jab->ab", weights, seconds)[np.ix_(swap, swap)], (weights * values @ means)[swap]
+        form = np.einsum("j,jab->ab", weights, seconds)[np.ix_(swap, swap)]
+        pull = (weights * values @ means)[swap]
         covariance = np.linalg.inv(by_row[i] * form[:k, :k] + prior_precision)
         y = np.append(covariance @ (by_row[i] * (pull[:k] - form[:k, k]) + prior_precision @ prior_means[i]), 1)
         error = weights @ values**2 - 2 * pull @ y + y @ form @ y + np.trace(form[:k, :k] @ covariance)
@@ -81,7 +84,8 @@ def test_low_rank_matches_the_dense_product(case):
 @pytest.mark.parametrize("shape", [(12, 9), (150, 120)])
 def test_the_engine_settles_on_the_true_shrinkage(shape):
     truth, matrix = low_rank(shape, 8, 0.4)
-    observed, x = as_observed(matrix), LowRank.from_factors(truth, np.eye(shape[1])).leading(3)
+    observed = as_observed(matrix)
+    x = LowRank.from_factors(truth, np.eye(shape[1])).leading(3)
     u, s, vt = np.linalg.svd(np.nan_to_num(matrix) + (x.u * x.s) @ x.v.T, full_matrices=False)
     engine, threshold = Engine(observed, 0, 100), (s[6] + s[7]) / 2
     for _ in range(40):

@@ -26,13 +26,15 @@ def sparse_vector(size, count):
 @pytest.mark.parametrize("name", ["enm", "reweighted", "apgl"])
 @pytest.mark.parametrize("share", [1, 0.1])
 def test_a_matrix_from_a_dense_or_sparse_operator(name, share):
-    truth, operator = low_rank((20, 16), 2, 1)[0].ravel(), 1e6 * with_gaps(gaussian(230, 320), share)
+    truth = low_rank((20, 16), 2, 1)[0].ravel()
+    operator = 1e6 * with_gaps(gaussian(230, 320), share)
     found, report = recovered(operator, np.nan_to_num(operator) @ truth, (20, 16), name=name)
     assert (relative_error(found, truth) < 1e-4, report.converged, report.warnings) == (True, True, [])
 
 
 def test_entropy_needs_fewer_measurements_than_the_nuclear_norm():
-    truth, operator = low_rank((30, 30), 3, 1)[0].ravel(), gaussian(260, 900)
+    truth = low_rank((30, 30), 3, 1)[0].ravel()
+    operator = gaussian(260, 900)
     (by_entropy, _), (by_norm, report) = (
         recovered(operator, operator @ truth, (30, 30), name=name) for name in ("enm", "apgl")
     )
@@ -50,7 +52,9 @@ def test_a_sparse_vector(name):
 @pytest.mark.parametrize("shape", [None, (6, 5)])
 @pytest.mark.parametrize("knee", [None, 2.0])
 def test_a_stated_penalty_agrees_with_a_convex_solver(shape, knee):
-    operator, measurements, x = 3 * gaussian(22, 30), 10 * gaussian(1, 22).ravel() ** 3, cvxpy.Variable(30)
+    operator = 3 * gaussian(22, 30)
+    measurements = 10 * gaussian(1, 22).ravel() ** 3
+    x = cvxpy.Variable(30)
     misfit = operator @ x - measurements
     loss = cvxpy.sum(cvxpy.huber(misfit, knee)) if knee else cvxpy.sum_squares(misfit)
     problem = cvxpy.Problem(
@@ -66,7 +70,8 @@ def test_a_stated_penalty_agrees_with_a_convex_solver(shape, knee):
 
 
 def test_noise_is_not_fitted_and_gross_errors_are_withstood():
-    truth, operator = low_rank((20, 20), 2, 1)[0].ravel(), gaussian(330, 400)
+    truth = low_rank((20, 20), 2, 1)[0].ravel()
+    operator = gaussian(330, 400)
     clean, random = operator @ truth, np.random.default_rng(1)
     found, report = recovered(operator, clean + 0.05 * clean.std() * random.standard_normal(330), (20, 20), name="enm")
     assert (relative_error(found, truth) < 0.04, report.rank) == (True, 2)

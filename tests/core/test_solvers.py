@@ -139,7 +139,8 @@ def test_enm_with_a_penalty_ends_at_a_fixed_point_of_the_slides_step():
     matrix, penalty = low_rank((30, 25), 3, 0.7, noise=0.05)[1], 30.0
     model, report = solve(matrix, "enm", penalty=penalty, tolerance=1e-9)
     x, s = dense(model, "fitted"), np.array(report.singular_values)
-    smoothed, at = s + 1e-3 * s[0], np.pad(s, (0, 25 - len(s))) + 1e-3 * s[0]
+    smoothed = s + 1e-3 * s[0]
+    at = np.pad(s, (0, 25 - len(s))) + 1e-3 * s[0]
     weights = -np.log(at) / smoothed.sum() + smoothed @ np.log(smoothed) / smoothed.sum() ** 2
     u, z, vt = np.linalg.svd(x + np.nan_to_num(matrix - x), full_matrices=False)
     assert report.rank == 3
@@ -193,6 +194,15 @@ def test_memory_follows_the_entries_and_not_the_shape(name):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < n * n * 8 / 20
+
+
+def test_memory_stays_small_for_a_very_wide_matrix_with_units():
+    matrix = low_rank((12, 30_000), 6, 0.8, noise=0.1)[1] * np.geomspace(1, 1e9, 30_000)
+    tracemalloc.start()
+    solve(matrix, max_iterations=5, scaling="columns")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100 * matrix.nbytes
 
 
 CELLS = st.sampled_from([np.nan, np.nan, 0, 1, 1, -1, 2, 7.5, 1e-9, 1e12, 1e100, -1e-200]) | st.floats(-10, 10)

@@ -107,6 +107,7 @@ CODED = "a,b\n" + "".join(f"{-200 if i % 5 == 0 else i},{-200 if i % 7 == 0 else
         ("1.5,x,3\n2,4,6\n3,6,9\n", {}, "line 1, column 2 is not a number"),
         ("n,a,b\nA,<0.1,n.d.\nB,2,4\nC,3,6\nD,4,8\n", {}, "line 2, column 2 (a) is not a number"),
         ("a,b\n-,-\n2,4\n3,6\n4,8\n", {}, "line 2, column 1 (a) is not a number"),
+        ("a,b\n1,2\n2,4\n3,-\n4,-\n5,-\n6,-\n7,5\n", {}, "line 4, column 2 (b) is not a number"),
         ("temp\n1\n\n4\n", {}, "Write NA"),
         ("a;b\n1,234;2\n3;5\n", {}, "decimals or thousands"),
         ("101,205,307\n" + "1.5,2.5,3.5\n" * 5, {}, "Line 1 may be a header"),

@@ -46,7 +46,8 @@ def test_a_long_file_gives_its_blanks_its_top_or_other_pairs():
 
 def test_a_workbook_keeps_all_but_its_gaps():
     rows = [["Report"], [], ["name", "a", "b"], ["x", 1, 2], ["y", 2, "NA"], ["z", 3, 6], ["w", None, 8], ["v", 5]]
-    book, file = openpyxl.load_workbook(io.BytesIO(workbook(rows, [["=SUM(1,2)"]]))), io.BytesIO()
+    book = openpyxl.load_workbook(io.BytesIO(workbook(rows, [["=SUM(1,2)"]])))
+    file = io.BytesIO()
     book.active["C5"].number_format = "0.00"
     book.save(file)
     filled = openpyxl.load_workbook(io.BytesIO(written(read(file.getvalue(), "xlsx"), "xlsx")))
@@ -94,7 +95,8 @@ def test_factors_come_with_their_labels_and_arrays_in_any_format():
 
 
 def test_nanoseconds_and_decimals_come_back_as_they_were():
-    times, prices = pa.array([1, 2, 3], pa.timestamp("ns", "UTC")), [Decimal("1.10"), None, Decimal("3.30")]
+    times = pa.array([1, 2, 3], pa.timestamp("ns", "UTC"))
+    prices = [Decimal("1.10"), None, Decimal("3.30")]
     pq.write_table(pa.table({"t": times, "a": [1.0, 2, 3], "price": prices}), file := io.BytesIO())
     document = read(file.getvalue(), "parquet")
     filled = pq.read_table(io.BytesIO(written(document, "parquet")))

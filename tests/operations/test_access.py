@@ -29,7 +29,8 @@ def test_an_owner_sees_only_its_own_with_any_of_its_keys(keyed):
     batch_id = keyed.api.post("/v1/batches", json={"items": [{"custom_id": "a", "request": {"matrix": T}}]}).json()[
         "id"
     ]
-    bob, ids = Api(keyed.port, "bob-key"), {"job_id": job_id, "matrix_id": matrix_id, "batch_id": batch_id}
+    bob = Api(keyed.port, "bob-key")
+    ids = {"job_id": job_id, "matrix_id": matrix_id, "batch_id": batch_id}
     for path, operations in bob.get("/openapi.json").json()["paths"].items():
         for method in operations if "_id}" in path else []:
             assert bob.request(method, path.format(**ids, name="u")).status_code == 404

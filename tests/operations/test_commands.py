@@ -75,7 +75,8 @@ def test_a_redis_that_can_lose_jobs_is_refused_unless_the_operator_opts_out(tmp_
 
 
 def test_the_compose_files_commands_work_together(tmp_path):
-    services, port = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"], free_port()
+    services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+    port = free_port()
     with ExitStack() as stack:
         redis = stack.enter_context(Redis(tmp_path, services["redis"]["command"][1:]))
         env = environment(redis_url=redis.url, data_dir=tmp_path / "data", api_keys="me:secret", port=port)

@@ -113,10 +113,8 @@ def small_disk(tmp_path):
 
 def test_a_full_disk_gives_507_and_loses_no_result(tmp_path, small_disk):
     with Serve(tmp_path, min_free_bytes=8 << 20, workers=1) as server:
-        blocker, job_id = (
-            server.api.submit(**endless()),
-            server.api.submit(matrix=T, solver={"name": "auto", "max_iterations": 10**6}),
-        )
+        blocker = server.api.submit(**endless())
+        job_id = server.api.submit(matrix=T, solver={"name": "auto", "max_iterations": 10**6})
         (small_disk / "ballast").write_bytes(bytes(18 << 20))
         assert server.api.post("/v1/completions", json={"matrix": T}).status_code == 507
         assert server.api.post("/v1/matrices?format=npy", content=bytes(5 << 20)).status_code == 507
@@ -153,7 +151,9 @@ def test_a_stale_attempt_cannot_publish(jobs):
 
 
 def test_a_ticket_lost_with_its_worker_is_issued_again(jobs):
-    job_id, queue, reconciler = queued(jobs).id, jobs.tickets.queues[Lane.SMALL], Reconciler(jobs)
+    job_id = queued(jobs).id
+    queue = jobs.tickets.queues[Lane.SMALL]
+    reconciler = Reconciler(jobs)
     assert queue.pop_job_id() == job_id
     for _ in range(4):
         reconciler.recover()
@@ -161,7 +161,8 @@ def test_a_ticket_lost_with_its_worker_is_issued_again(jobs):
 
 
 def test_the_store_keeps_every_bit(tmp_path):
-    store, arrays = ArrayStore(tmp_path, 0), {"none": np.zeros((3, 0)), "flags": np.eye(3) > 0, "f": np.eye(2, 3).T / 3}
+    store = ArrayStore(tmp_path, 0)
+    arrays = {"none": np.zeros((3, 0)), "flags": np.eye(3) > 0, "f": np.eye(2, 3).T / 3}
     store.write("bundle", arrays)
     assert all(np.array_equal(array, arrays[name]) for name, array in store.read("bundle").items())
 

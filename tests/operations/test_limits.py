@@ -35,7 +35,8 @@ def server(tmp_path_factory):
 
 def npz_declaring(count):
     """A few hundred bytes whose header promises this many entries."""
-    source, file = zipfile.ZipFile(io.BytesIO(saved(sp.csr_array(np.eye(2)))[1])), io.BytesIO()
+    source = zipfile.ZipFile(io.BytesIO(saved(sp.csr_array(np.eye(2)))[1]))
+    file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         for name in set(source.namelist()) - {"data.npy"}:
             archive.writestr(name, source.read(name))
@@ -102,8 +103,11 @@ def test_a_full_queue_and_the_limit_on_run_time(api):
 
 def test_expiry_frees_the_disk_and_spares_what_is_kept(tmp_path):
     with Serve(tmp_path, retention_seconds=2) as server:
-        api, matrix_id = server.api, server.api.upload(np.array(T, dtype=float))
-        kept, kept_later, expiring = api.run(matrix_id=matrix_id, keep=True), api.run(matrix=T), api.run(matrix=T)
+        api = server.api
+        matrix_id = server.api.upload(np.array(T, dtype=float))
+        kept = api.run(matrix_id=matrix_id, keep=True)
+        kept_later = api.run(matrix=T)
+        expiring = api.run(matrix=T)
         batch = api.post("/v1/batches", json={"items": [{"custom_id": "a", "request": {"matrix": T}}]}).headers[
             "location"
         ]

@@ -24,7 +24,8 @@ class Jobs:
         self.tickets = Tickets(database.redis)
 
     def check_room(self, count: int = 1) -> None:
-        queued, limit = self.database.redis.scard(keys.QUEUED), self.settings.max_queued
+        queued = self.database.redis.scard(keys.QUEUED)
+        limit = self.settings.max_queued
         if queued + count > limit:
             raise QueueFull(f"{queued:,} jobs are waiting, and the limit is {limit:,}. Try again later.")
 
@@ -75,7 +76,8 @@ class Jobs:
         return self._as_attempt(attempt, lambda record: record.changed(progress=progress)) is not None
 
     def finish(self, attempt: Record, progress: Progress | None, error: JobError | None) -> None:
-        status, retention = Status.FAILED if error else Status.SUCCEEDED, self.settings.retention_seconds
+        status = Status.FAILED if error else Status.SUCCEEDED
+        retention = self.settings.retention_seconds
         self._as_attempt(attempt, lambda record: record.changed(progress=progress).ended(status, retention, error))
 
     def release(self, attempt: Record) -> None:

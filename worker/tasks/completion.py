@@ -38,10 +38,8 @@ def admit(options: Options, observed: Observed, settings: Settings) -> Lane:
 
 
 def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -> dict[str, object]:
-    options, document = (
-        CompletionOptions.model_validate(record.options, strict=False),
-        load_document(store, record.input_name),
-    )
+    options = CompletionOptions.model_validate(record.options, strict=False)
+    document = load_document(store, record.input_name)
     options = options.model_copy(update={"solver": costs.capped(options.solver, settings)})
     extras = Extras(document.labels, document.categories)
     if store.exists(record.start_name) and options.solver.name == "als":

@@ -28,10 +28,8 @@ def admit(options: RecoveryOptions, operator: Observed, settings: Settings) -> L
 def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -> dict[str, object]:
     options = RecoveryOptions.model_validate(record.options, strict=False)
     options = options.model_copy(update={"solver": costs.capped(options.solver, settings)})
-    operator, measurements = (
-        load_document(store, record.input_name).observed,
-        store.read(record.start_name)["measurements"],
-    )
+    operator = load_document(store, record.input_name).observed
+    measurements = store.read(record.start_name)["measurements"]
     x, report = recover(operator, measurements, options, driver, settings.max_rank)
     inline = (x.u * x.s) @ x.v.T if operator.shape[1] <= INLINE_CELLS else None
     arrays = (

@@ -1,0 +1,32 @@
+"""The neighbours' correction, for rows that the fit never saw."""
+
+
+import numpy as np
+
+from core.arrays import Floats
+from core.bounds import Limits
+from core.corrections.neighbors import Neighbors
+from core.corrections.scales import Scales
+from core.corrections.table import Table
+from core.model import Model
+from core.observed import Observed
+
+
+class NewRowCorrector:
+    def __init__(self, model: Model, weights: Floats) -> None:
+        self._units, self._weights = Scales.of(model), weights
+        self._limits = Limits(model.limits.lower.copy(), model.limits.upper.copy())
+        self._neighbors = Neighbors(self._units.table(model, model.observed))
+
+    @classmethod
+    def of(cls, model: Model) -> "NewRowCorrector | None":
+        applies = model.correction and model.correction.row_weights.any() and np.ptp(model.surface.row_scales) == 0
+        return cls(model, model.correction.row_weights) if model.correction and applies else None
+
+    def corrected(self, new: Observed, fills: Floats) -> Floats:
+        fills = self._limits.clip(fills, np.arange(new.shape[1]))
+        values, units = fills.copy(), self._units
+        values[new.rows, new.cols] = new.values
+        asked = Table((values - units.center) / units.scale, new.dense(np.ones(len(new))) > 0)
+        changes = self._neighbors.guesses(asked, np.full(len(values), -1)) - asked.values
+        return fills + np.tensordot(self._weights, changes, 1) * units.scale * (new.counts > 0)[:, None]
