@@ -1,6 +1,5 @@
 """The neighbours' correction, for rows that the fit never saw."""
 
-
 import numpy as np
 
 from core.arrays import Floats
