@@ -37,7 +37,8 @@ class _Guesses:
         self.table = table
         self.changes = [guess - table.values for guess in order.guesses(table, axes)]
         remoteness = [order.remoteness(table.known.T).T if axis else order.remoteness(table.known) for axis in axes]
-        self.reach = np.searchsorted(_REACHES, np.minimum.reduce(remoteness or [table.known * 0])).astype(np.int8)
+        nearest: Floats = np.minimum.reduce(remoteness) if axes else np.zeros(table.known.shape)
+        self.reach = np.searchsorted(_REACHES, nearest).astype(np.int8)
 
     def add_neighbors(self, axis: int, start: Table, wanted: Indices) -> None:
         """Of the rows, or with axis 1 the columns. Only the wanted lines get guesses."""
