@@ -10,6 +10,7 @@ from core.blocks import Blocks
 from core.driver import Run, StopReason
 from core.exact.evidence import values_repeat
 from core.exact.loose import loose_rows
+from core.exact.search import TOLERANCE
 from core.labels import Labels
 from core.layout import Layout
 from core.lowrank import freedom
@@ -20,6 +21,8 @@ from core.validation import Scores
 
 # A fit this close to its entries is held in place by their count, not by a penalty.
 _CLOSE_FIT, _EXACT_FIT = 0.05, 1e-3
+# Where a fit takes this share of the entries, thin lines magnify any misfit in the gaps.
+_NEAR_LIMIT = 0.75
 _NO_BETTER = 0.97
 _TOO_FEW_TO_TELL = 100
 # Structure that the entries cannot resolve looks like noise. Its sign is a model that is stretched and yet poor.
@@ -114,6 +117,11 @@ def _why_underdetermined(layout: Layout, fit: Fit, scores: Scores | None) -> str
         if needed >= count and step.residual < _CLOSE_FIT:
             return (
                 f"A matrix of rank {rank} can match any {count:,} entries in these places, so the fit proves nothing."
+            )
+        if fit.run.stop_reason is StopReason.NOISE_FLOOR and needed > _NEAR_LIMIT * count and step.residual > TOLERANCE:
+            return (
+                f"Rank {rank} misses the entries by {step.residual:.0e} of their size, and few of them are to spare. "
+                "The gaps may be off by thousands of times that."
             )
         if fit.exact_rank is not None and rank > fit.exact_rank and fit.run.stop_reason.converged:
             return f"This answer has rank {rank}, but `auto` finds a match of rank {fit.exact_rank}."

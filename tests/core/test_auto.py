@@ -20,6 +20,16 @@ def test_ill_conditioned_data_near_the_limit(condition, oversampling):
     assert (report.rank, report.solver.model, report.validation) == (rank, "exact", None)
 
 
+def test_a_misfit_near_the_limit_comes_with_a_warning():
+    n, rank, random = 200, 4, np.random.default_rng(0)
+    truth = random.standard_normal((n, rank)) @ random.standard_normal((rank, n))
+    known = random.random((n, n)) < 5 / n
+    for shift in range(rank + 1):
+        known[np.arange(n), (np.arange(n) + 37 * shift) % n] = True
+    _, report = solve(np.where(known, truth.round(4), np.nan))
+    assert (report.rank, report.solver.model, codes(report)) == (rank, "exact", {"underdetermined"})
+
+
 def test_weak_components_behind_a_strong_one():
     random = np.random.default_rng(0)
     truth = random.random((100, 20)) @ random.random((20, 100))
