@@ -92,7 +92,8 @@ def test_arrays_and_predictions_agree(api):
         assert a[name].tolist() == job["result"][name]
     rows, cols = np.indices(matrix.shape).reshape(2, -1)
     expected = {"values": a["matrix"], "lower": a["lower"], "upper": a["upper"]}
-    assert api.predict(job["id"], rows, cols) == {name: array.ravel().tolist() for name, array in expected.items()}
+    listed = {name: array.ravel().tolist() for name, array in expected.items()}
+    assert api.predict(job["id"], rows, cols) == {**listed, "unknown": None}
     assert api.predict(job["id"], rows, cols, fitted=True)["values"] == a["fitted"].ravel().tolist()
     csv = api.get(f"/v1/jobs/{job['id']}/arrays/matrix", params={"format": "csv"}).text
     assert np.array_equal(np.loadtxt(io.StringIO(csv), delimiter=","), a["matrix"])
