@@ -118,7 +118,8 @@ def _why_underdetermined(layout: Layout, fit: Fit, scores: Scores | None) -> str
             return (
                 f"A matrix of rank {rank} can match any {count:,} entries in these places, so the fit proves nothing."
             )
-        if fit.run.stop_reason is StopReason.NOISE_FLOOR and needed > _NEAR_LIMIT * count and step.residual > TOLERANCE:
+        is_almost_exact = fit.run.stop_reason is StopReason.NOISE_FLOOR and TOLERANCE < step.residual <= _EXACT_FIT
+        if is_almost_exact and needed > _NEAR_LIMIT * count:
             return (
                 f"Rank {rank} misses the entries by {step.residual:.0e} of their size, and few of them are to spare. "
                 "The gaps may be off by thousands of times that."
