@@ -23,7 +23,7 @@ class _Range:
 
     @classmethod
     def of(cls, counts: Indices, sums: Floats, squares: Floats) -> "_Range":
-        usable = (counts > 1) & (squares > 0)
+        usable = (counts > 1) & (squares > np.finfo(float).tiny)  # The mean of less may round to zero.
         counts, sizes = counts[usable], squares[usable] / counts[usable]
         variances = sizes - (sums[usable] / counts) ** 2
         varying = variances > 1e-12 * sizes

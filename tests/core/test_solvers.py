@@ -219,6 +219,11 @@ def test_any_matrix_gets_finite_fills_and_keeps_its_entries(matrix, name):
     assert np.isfinite([[record.residual, record.objective] for record in report.history]).all()
 
 
+def test_a_line_whose_mean_square_underflows():
+    model, _ = solve(np.array([[0.5, 1, 2.3e-162], [0.5, 1, 0], [0.25, 0.5, 0], [np.nan, 0.8, 0]]))
+    assert dense(model)[3, 0] == pytest.approx(0.4, abs=1e-3)
+
+
 @given(st.sampled_from(CLASSICAL), st.sampled_from([1e-300, 1e-12, 1e12, 1e300]), st.sampled_from([1e-150, 1, 1e90]))
 def test_absurd_parameters_do_not_overflow(name, size, unit):
     parameter = {"svt": "tau", "alm": "mu"}.get(name, "penalty")
