@@ -19,8 +19,9 @@ class NewRowCorrector:
 
     @classmethod
     def of(cls, model: Model) -> "NewRowCorrector | None":
-        applies = model.correction and model.correction.row_weights.any() and np.ptp(model.surface.row_scales) == 0
-        return cls(model, model.correction.row_weights) if model.correction and applies else None
+        if model.correction and model.correction.row_weights.any() and np.ptp(model.surface.row_scales) == 0:
+            return cls(model, model.correction.row_weights)
+        return None
 
     def corrected(self, new: Observed, fills: Floats) -> Floats:
         fills = self._limits.clip(fills, np.arange(new.shape[1]))
