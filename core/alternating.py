@@ -5,15 +5,15 @@ from collections.abc import Callable
 import numpy as np
 
 from core.arrays import Floats
+from core.entries import Entries
 from core.lowrank import LowRank
-from core.observed import Observed
 from core.products import refine_rows
 
 Ridge = Callable[[LowRank], Floats]
 """For each component, the weight on the square of its coefficient in u * s."""
 
 
-def sweep(observed: Observed, x: LowRank, ridge: Ridge, n_steps: int) -> tuple[LowRank, float]:
+def sweep(observed: Entries, x: LowRank, ridge: Ridge, n_steps: int) -> tuple[LowRank, float]:
     """The improved estimate and its squared misfit, after `n_steps` conjugate gradient steps for each line."""
     for side in observed, observed.T:
         weights = ridge(x)

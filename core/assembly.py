@@ -11,6 +11,7 @@ from core.bounds import Limits
 from core.corrections.blending import blend
 from core.doubts import Determinacy
 from core.driver import Driver
+from core.entries import Entries
 from core.glrm.losses import Loss
 from core.layout import Layout
 from core.model import Model
@@ -24,10 +25,12 @@ from core.trial import Trial
 _NOISY = 0.25
 
 
-def model_of(observed: Observed, layout: Layout, fit: Fit, options: Options, blocks: Blocks | None) -> Model:
+def model_of(
+    observed: Observed, entries: Entries, layout: Layout, fit: Fit, options: Options, blocks: Blocks | None
+) -> Model:
     limits = Limits.none(observed.shape[1])
     if fit.learned:
-        limits = Limits.evident(observed, layout.scaling == "columns", noisy=fit.run.step.resolved["noise"] > _NOISY)
+        limits = Limits.evident(entries, layout.scaling == "columns", noisy=fit.run.step.resolved["noise"] > _NOISY)
     # A mean is no fill for a column of levels.
     blocks = None if fit.factors and len(fit.factors.coding.levels) else blocks
     model = Model(observed, layout.restore(fit.surface), limits.within(options.bounds), blocks, factors=fit.factors)
@@ -43,8 +46,9 @@ def corrected(model: Model, trial: Trial, axes: list[int], driver: Driver) -> tu
     return replace(model, correction=found.final), trial, found.used
 
 
-def with_spread(model: Model, options: Options, fit: Fit, trial: Trial | None, determinacy: Determinacy) -> Model:
-    observed = model.observed
+def with_spread(
+    model: Model, observed: Entries, options: Options, fit: Fit, trial: Trial | None, determinacy: Determinacy
+) -> Model:
     model = replace(model, coverage=options.interval, n_draws=options.draws, seed=options.solver.seed)
     blind = determinacy.loose_rows | (observed.counts == 0), determinacy.loose_cols | (observed.col_counts == 0)
     if trial:
@@ -55,7 +59,7 @@ def with_spread(model: Model, options: Options, fit: Fit, trial: Trial | None, d
 
 
 def _suspects(model: Model) -> Indices:
-    observed, judged = model.observed, np.arange(len(model.observed))
+    observed, judged = model.observed.whole(), np.arange(len(model.observed))
     if model.factors:
         judged = judged[model.factors.coding.has(Loss.HUBER, Loss.ABSOLUTE)[observed.cols]]
     if not len(judged):

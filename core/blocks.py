@@ -7,6 +7,8 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from core.arrays import Floats, Indices
+from core.entries import Entries, stacked
+from core.kernels import cells
 from core.observed import Observed
 
 _EMPTY = -1
@@ -21,17 +23,18 @@ class Blocks:
     col_means: Floats
 
     @classmethod
-    def find(cls, observed: Observed) -> "Blocks | None":
+    def find(cls, observed: Entries) -> "Blocks | None":
         """None where all the lines that have entries hang together."""
-        m, n = observed.shape
-        starts = np.append(observed.starts, np.full(n, len(observed))).astype(np.int32)
-        links = sp.csr_array((np.ones(len(observed)), observed.cols + np.int32(m), starts), shape=(m + n, m + n))
-        n_parts, labels = connected_components(links, connection="weak")
-        empty = np.concatenate([observed.counts, observed.col_counts]) == 0
-        if n_parts - empty.sum() == 1:
+        n = observed.shape[1]
+        firsts, leaders = observed.total(_links)
+        cols = np.tile(np.arange(n), len(leaders))
+        links = sp.coo_array((np.ones(len(cols)), (cols, stacked(leaders))), shape=(n, n))
+        count, of_col = connected_components(links, connection="weak")
+        empty = observed.col_counts == 0
+        if count - empty.sum() == 1:
             return None
-        labels[empty] = _EMPTY
-        return cls(labels[:m], labels[m:], observed.col_means())
+        of_col[empty] = _EMPTY
+        return cls(np.where(observed.counts > 0, of_col[stacked(firsts)], _EMPTY), of_col, observed.col_means())
 
     @property
     def count(self) -> int:
@@ -40,3 +43,10 @@ class Blocks:
     def separate(self, rows: Indices, cols: Indices) -> np.ndarray:
         of_row, of_col = self.of_row[rows], self.of_col[cols]
         return np.asarray((of_row != of_col) & (of_col != _EMPTY))
+
+
+def _links(part: Observed, _rows: slice) -> tuple[list[Indices], list[Indices]]:
+    """A column of each row, and for each column one that it is tied to."""
+    leaders = np.arange(part.shape[1], dtype=np.int32)
+    cells.link_columns(part.starts, part.cols, leaders)
+    return [part.cols.take(part.starts[:-1], mode="clip")], [leaders]

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from core.arrays import Floats, Indices
+from core.entries import Entries
 from core.errors import InvalidInput
 from core.observed import Observed
 from core.schema import Strict
@@ -52,21 +53,26 @@ class Limits:
         return cls(np.full(n_cols, -np.inf), np.full(n_cols, np.inf))
 
     @classmethod
-    def evident(cls, observed: Observed, per_column: bool, noisy: bool) -> "Limits":
+    def evident(cls, observed: Entries, per_column: bool, noisy: bool) -> "Limits":
         """An extreme where values pile up is the end of a scale, and many values with none negative are amounts.
 
         Only a model with little noise is trusted to go beyond the range of a hundred values.
         """
-        n_cols, values = observed.shape[1], observed.values
-        lowest, highest = _extremes(observed.cols, n_cols, values)
+        by_part = observed.total(lambda part, _: [_extremes(part)])
+        lowest, highest = np.min([low for low, _ in by_part], axis=0), np.max([high for _, high in by_part], axis=0)
         constant = (lowest == highest) & (observed.col_counts >= max(2, observed.shape[0] / 2))
-        groups = observed.cols if per_column else np.zeros(len(observed), dtype=np.int32)
-        low, high = (lowest, highest) if per_column else (values.min(keepdims=True), values.max(keepdims=True))
-        sizes = np.bincount(groups, minlength=len(low))
+        low, high = (
+            (lowest, highest)
+            if per_column
+            else (np.full_like(lowest, lowest.min()), np.full_like(highest, highest.max()))
+        )
+        at_ends = observed.total(
+            lambda part, _: tuple(part.col_sums(part.values == end[part.cols]) for end in (low, high))
+        )
+        sizes, at_low, at_high = (counts if per_column else counts.sum() for counts in (observed.col_counts, *at_ends))
         pile = np.where(noisy & (sizes >= 100), 1, np.maximum(5, 0.005 * sizes))
         floor = np.where((low >= 0) & (sizes >= 50), 0.0, -np.inf)
-        lower = np.where(np.bincount(groups, values == low[groups], len(low)) >= pile, low, floor)
-        upper = np.where(np.bincount(groups, values == high[groups], len(low)) >= pile, high, np.inf)
+        lower, upper = np.where(at_low >= pile, low, floor), np.where(at_high >= pile, high, np.inf)
         return cls(np.where(constant, lowest, lower), np.where(constant, highest, upper))
 
     def within(self, bounds: Bounds | None) -> "Limits":
@@ -85,12 +91,16 @@ class Limits:
         if stated.upper is not None:
             self.upper[where], self.lower[where] = stated.upper, np.minimum(self.lower[where], stated.upper)
 
+    def leave_gaps_open(self, observed: Entries) -> bool:
+        """Whether any gap is in a column whose limits leave a choice."""
+        return bool(((observed.col_counts < observed.shape[0]) & (self.lower < self.upper)).any())
+
     def clip(self, values: Floats, cols: Indices) -> Floats:
         return np.clip(values, self.lower[cols], self.upper[cols])
 
 
-def _extremes(groups: Indices, n_groups: int, values: Floats) -> tuple[Floats, Floats]:
-    lowest, highest = np.full(n_groups, np.inf), np.full(n_groups, -np.inf)
-    np.minimum.at(lowest, groups, values)
-    np.maximum.at(highest, groups, values)
+def _extremes(part: Observed) -> tuple[Floats, Floats]:
+    lowest, highest = np.full(part.shape[1], np.inf), np.full(part.shape[1], -np.inf)
+    np.minimum.at(lowest, part.cols, part.values)
+    np.maximum.at(highest, part.cols, part.values)
     return lowest, highest

@@ -1,6 +1,6 @@
 """A whole completion: lay the entries out, fit, validate, and say how far to trust the answer."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from core import assembly, doubts, robust
@@ -9,11 +9,13 @@ from core.categories import filled_codes
 from core.corrections.order import ordered_axes
 from core.corrections.table import fits_whole
 from core.driver import Driver
+from core.entries import Entries
 from core.holdout import Holdout
 from core.layout import Layout
 from core.model import Model
 from core.observed import Observed
 from core.options import Extras, Options
+from core.partitioned import in_parts
 from core.report import Report, ResultWarning, Suspects, WarningCode
 from core.solvers.als import Als
 from core.solvers.auto import AXES, Auto, Order
@@ -26,9 +28,15 @@ _NO_EXTRAS = Extras()
 
 
 def complete(
-    observed: Observed, options: Options, driver: Driver, max_rank: int, extras: Extras = _NO_EXTRAS
+    observed: Observed,
+    options: Options,
+    driver: Driver,
+    max_rank: int,
+    extras: Extras = _NO_EXTRAS,
+    spread_out: Callable[[Observed], Entries] = in_parts,
 ) -> tuple[Model, Report]:
-    solver, layout = options.solver, _layout(observed, options.solver)
+    entries = spread_out(observed)
+    solver, layout = options.solver, _layout(entries, options.solver)
     axes = _ordered_axes(layout, solver)
     holdout = Holdout.draw(layout.observed, solver.seed, axes[0] ^ layout.transposed if axes else None)
     validate = options.validation or options.needs_spread or axes is not None
@@ -36,22 +44,26 @@ def complete(
     scaled = layout.scaling != "none"
     fit = solver.fit(Task(layout.observed, scaled, holdout, validate, max_rank, driver, start, extras.weights))
 
-    blocks, corrections = Blocks.find(observed), list[str]()
-    model = assembly.model_of(observed, layout, fit, options, blocks)
-    trial = Trial.of(layout, holdout, fit, model) if validate and holdout else None
+    blocks, corrections = Blocks.find(entries), list[str]()
+    model = assembly.model_of(observed, entries, layout, fit, options, blocks)
+    trial = Trial.of(entries, layout, holdout, fit, model) if validate and holdout else None
     if trial and axes is not None and fit.learned and not blocks:
         model, trial, corrections = assembly.corrected(model, trial, axes, driver)
-    determinacy = doubts.Determinacy.of(layout, fit, trial.scores if trial else None, model.has_open_gaps)
+    determinacy = doubts.Determinacy.of(
+        layout, fit, trial.scores if trial else None, model.limits.leave_gaps_open(entries)
+    )
     if trial:
         model = replace(model, held_out=trial.scores.examples())
     if options.needs_spread:
-        model = assembly.with_spread(model, options, fit, trial, determinacy)
+        model = assembly.with_spread(model, entries, options, fit, trial, determinacy)
     if extras.categories:
-        model = replace(model, category_codes=filled_codes(observed, extras.categories, driver, max_rank, solver.seed))
+        model = replace(
+            model, category_codes=filled_codes(observed.whole(), extras.categories, driver, max_rank, solver.seed)
+        )
 
     warnings = [
         *doubts.about_run(fit.run),
-        *doubts.about_pattern(observed, blocks, extras.labels),
+        *doubts.about_pattern(entries, blocks, extras.labels),
         *determinacy.warnings(extras.labels),
         *(doubts.about_validation(trial.scores, extras.labels) if trial else ()),
         *_about_options(options, fit, model, calibrated=trial is not None),
@@ -77,10 +89,10 @@ def complete(
     )
 
 
-def _layout(observed: Observed, solver: Solver) -> Layout:
+def _layout(observed: Entries, solver: Solver) -> Layout:
     scaling = solver.scaling or ("none" if solver.states_problem else None)
     if scaling is None and (solver.is_robust or solver.keeps_layout):
-        found = detect_scaling(robust.tamed(observed) if solver.is_robust else observed)
+        found = detect_scaling(robust.tamed(observed.whole()) if solver.is_robust else observed)
         scaling = "none" if found == "rows" and solver.keeps_layout else found
     return (Layout.unchanged if solver.keeps_layout else Layout.of)(observed, scaling)
 
@@ -93,7 +105,7 @@ def _ordered_axes(layout: Layout, solver: Solver) -> list[int] | None:
         return None
     if solver.order:
         return [axis for axis in AXES[solver.order] if layout.original_shape[axis] >= 4]
-    return [axis ^ layout.transposed for axis in ordered_axes(layout.observed, layout.scaling != "none")]
+    return [axis ^ layout.transposed for axis in ordered_axes(layout.observed.whole(), layout.scaling != "none")]
 
 
 def _order_of(axes: list[int] | None) -> Order:

@@ -6,6 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from core.arrays import Floats, rms
+from core.changes import Standardized
+from core.entries import Entries
 from core.lowrank import LowRank
 from core.observed import Observed
 from core.products import sample
@@ -17,19 +19,20 @@ _FEWEST_RECTANGLES, _PLENTY = 2000, 1e5
 _FEWEST_ROWS, _MOST_PAIRS = 200, 2e7
 
 
-def standing_out(pattern: Observed, misfit: Floats, seed: int, most: int, least: int = 0) -> LowRank:
+def standing_out(misfit: Entries, seed: int, most: int, least: int = 0) -> LowRank:
     """Between `least` and `most` components, scaled to fit the misfit as well as they can together.
 
     Once every line has the same energy, noise has no singular value above a known edge, whatever the pattern.
     """
-    if not (most and misfit.any()):
-        return LowRank.zero(pattern.shape)
-    row_scales, col_scales, even = _evened(pattern, misfit / rms(misfit))
-    edge = float(np.linalg.norm(even)) * (pattern.shape[0] ** -0.5 + pattern.shape[1] ** -0.5)
-    engine, width = Engine(pattern, seed, most), max(16, least)
+    size = misfit.rms()
+    if not (most and size):
+        return LowRank.zero(misfit.shape)
+    row_scales, col_scales, even = _evened(misfit, size)
+    edge = even.squared_norm() ** 0.5 * (misfit.shape[0] ** -0.5 + misfit.shape[1] ** -0.5)
+    engine, width = Engine(misfit.shape, seed, most), max(16, least)
     while True:
         found = engine.leading(even, None, width)
-        if found.rank < width or found.s[-1] < edge or width > most or found.rank == min(pattern.shape):
+        if found.rank < width or found.s[-1] < edge or width > most or found.rank == min(misfit.shape):
             break
         width *= 2
     before_gap = found.s > _CLEAR_GAP * np.append(found.s[1:], np.inf)
@@ -39,26 +42,32 @@ def standing_out(pattern: Observed, misfit: Floats, seed: int, most: int, least:
     right = found.v * found.s * col_scales[:, None]
     if not found.rank:
         return found
-    values = sample(pattern, left, right)
-    return LowRank.from_factors(left, right * (values @ misfit) / (values @ values))
+
+    def overlaps(part: Observed, rows: slice) -> tuple[float, float]:
+        values = sample(part, left[rows], right)
+        return float(values @ part.values), float(values @ values)
+
+    with_misfit, with_itself = misfit.total(overlaps)
+    return LowRank.from_factors(left, right * with_misfit / with_itself)
 
 
-def hides_low_rank(pattern: Observed, misfit: Floats, fitted_rank: int) -> bool:
+def hides_low_rank(misfit: Entries, fitted_rank: int) -> bool:
     """Whether the misfit may be low-rank, even where no single component stands out. If in doubt, yes.
 
     Over observed rectangles, the product of the four corners averages 0 for noise, and 1 / r for a matrix of rank r.
     """
-    if not misfit.any():
+    if not (unit := misfit.rms()):
         return False
-    affordable = int(np.searchsorted(np.cumsum(pattern.counts.astype(float) ** 2), _MOST_PAIRS))
-    n_rows = min(max(affordable, _FEWEST_ROWS), pattern.shape[0])
-    part = pattern.with_values(_evened(pattern, misfit / rms(misfit))[2]).row_block(0, n_rows)
+    affordable = int(np.searchsorted(np.cumsum(misfit.counts.astype(float) ** 2), _MOST_PAIRS))
+    n_rows = min(max(affordable, _FEWEST_ROWS), misfit.shape[0])
+    leading = _evened(misfit, unit)[2].at_positions(np.arange(misfit.starts[n_rows]))
+    part = Observed.from_sorted((n_rows, misfit.shape[1]), *leading)
     values = part.values / (rms(part.values) or 1.0)
     count = _sum_over_rectangles(part, np.ones(len(part)))
     mean = _sum_over_rectangles(part, values) / max(count, 1)
     if count < _FEWEST_RECTANGLES:
         return True
-    (m, n), size = pattern.shape, len(pattern)
+    (m, n), size = misfit.shape, len(misfit)
     # Fitting leaves a little of that pattern in noise too. With few rectangles, allowing for it would hide real ones.
     left_by_fit = fitted_rank * (m**2 + n**2) / size**2 * (count > _PLENTY)
     at_highest_rank = 1 / (size // (m + n) + 1)
@@ -79,13 +88,15 @@ def _sum_over_rectangles(pattern: Observed, values: Floats) -> float:
     return float(np.vdot(gram, gram) - degenerate) / 4
 
 
-def _evened(pattern: Observed, misfit: Floats) -> tuple[Floats, Floats, Floats]:
-    """Scales for the rows and the columns, and the misfit divided by them."""
-    squares = misfit**2
-    row_scales = _damped_roots(pattern.row_sums(squares))
-    squares /= np.repeat(row_scales**2, pattern.counts)
-    col_scales = _damped_roots(pattern.col_sums(squares))
-    return row_scales, col_scales, misfit / (np.repeat(row_scales, pattern.counts) * col_scales.take(pattern.cols))
+def _evened(misfit: Entries, unit: float) -> tuple[Floats, Floats, Entries]:
+    """Scales for the rows and the columns, and the misfit divided by them and by its unit."""
+
+    def divided(by_row: Floats | float, by_col: Floats | float) -> Entries:
+        return misfit.changed(Standardized.of(misfit.shape, scales=(by_row, by_col), unit=unit))
+
+    row_scales = _damped_roots(divided(1.0, 1.0).row_totals(np.square))
+    col_scales = _damped_roots(divided(row_scales, 1.0).col_totals(np.square))
+    return row_scales, col_scales, divided(row_scales, col_scales)
 
 
 def _damped_roots(energies: Floats) -> Floats:

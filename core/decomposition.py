@@ -136,7 +136,7 @@ def _leading_steps(
     observed: Observed, means: Floats, unit: float, total: float, options: DecompositionOptions, max_rank: int
 ) -> Iterator[Step]:
     """Subspace iteration. The means are the low-rank part, so a sparse matrix stays sparse."""
-    engine, values = Engine(observed, 0, max_rank), observed.values / unit
+    engine, values = Engine(observed.shape, 0, max_rank), observed.with_values(observed.values / unit)
     centering = np.ones((observed.shape[0], 1)), -means[:, None] / unit
     count = min(options.rank or _USUAL_RANK, max_rank)
     before: Floats = np.zeros(0)

@@ -8,13 +8,13 @@ import numpy as np
 from core.arrays import Flags
 from core.blocks import Blocks
 from core.driver import Run, StopReason
+from core.entries import Entries
 from core.exact.evidence import values_repeat
 from core.exact.loose import loose_rows
 from core.exact.search import TOLERANCE
 from core.labels import Labels
 from core.layout import Layout
 from core.lowrank import freedom
-from core.observed import Observed
 from core.report import ResultWarning, WarningCode
 from core.solvers.base import Fit
 from core.validation import Scores
@@ -67,7 +67,7 @@ class Determinacy:
             yield ResultWarning(code=WarningCode.UNDERDETERMINED, message=message)
 
 
-def about_pattern(observed: Observed, blocks: Blocks | None, labels: Labels) -> Iterator[ResultWarning]:
+def about_pattern(observed: Entries, blocks: Blocks | None, labels: Labels) -> Iterator[ResultWarning]:
     for code, noun, filled in (
         (WarningCode.EMPTY_ROWS, "row", observed.counts > 0),
         (WarningCode.EMPTY_COLUMNS, "column", observed.col_counts > 0),

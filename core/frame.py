@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Floats, rms
+from core.arrays import Floats, Indices
+from core.changes import Standardized
 from core.driver import Step
+from core.entries import E, Entries
 from core.lowrank import LowRank
-from core.observed import Observed
 from core.surface import Surface
 
 _OFFSET_SWEEPS = 8
@@ -25,40 +26,29 @@ class Frame:
     col_scales: Floats
 
     @classmethod
-    def plain(cls, observed: Observed, scale_columns: bool) -> "Frame":
+    def plain(cls, observed: Entries, scale_columns: bool) -> "Frame":
         """Scaling alone, which keeps the rank."""
         m, n = observed.shape
-        scales = column_sizes(observed, observed.values) if scale_columns else np.ones(n)
+        scales = column_sizes(observed) if scale_columns else np.ones(n)
         return cls(1.0, np.zeros(m), np.zeros(n), scales)._normalizing(observed)
 
     @classmethod
-    def centered(cls, observed: Observed, scale_columns: bool) -> "Frame":
+    def centered(cls, observed: Entries, scale_columns: bool) -> "Frame":
         """Without the overall mean, or each column's where it has its own scale."""
         m, n = observed.shape
-        means = observed.col_means() if scale_columns else np.full(n, observed.values.mean())
+        means = observed.col_means() if scale_columns else np.full(n, observed.mean())
         scales = column_deviations(observed) if scale_columns else np.ones(n)
         return cls(1.0, np.zeros(m), means, scales)._normalizing(observed)
 
     @classmethod
-    def without_offsets(cls, observed: Observed, scale_columns: bool) -> "Frame":
+    def without_offsets(cls, observed: Entries, scale_columns: bool) -> "Frame":
         """Without row and column offsets, each shrunk toward zero as far as its few entries call for."""
         frame = cls.centered(observed, scale_columns)
-        working = frame.enter(observed).values
-        by_col: Floats = np.zeros(observed.shape[1])
-        for _ in range(_OFFSET_SWEEPS):
-            by_row = _shrunk_means(observed.rows, observed.counts, working - by_col[observed.cols])
-            by_col = _shrunk_means(observed.cols, observed.col_counts, working - by_row[observed.rows])
-        return frame._shifted(by_row, by_col)._normalizing(observed)
+        return frame._shifted(*_offsets(frame.enter(observed)))._normalizing(observed)
 
-    def enter(self, observed: Observed) -> Observed:
-        values = observed.values
-        if self.col_offsets.any():
-            values = values - self.col_offsets.take(observed.cols)
-        if (self.col_scales != 1).any():
-            values = values / self.col_scales.take(observed.cols)
-        if self.row_offsets.any():
-            values = values - np.repeat(self.row_offsets, observed.counts)
-        return observed.with_values(values / self.unit)
+    def enter(self, observed: E) -> E:
+        offsets = self.row_offsets, self.col_offsets
+        return observed.changed(Standardized.of(observed.shape, offsets, (1.0, self.col_scales), self.unit))
 
     def enter_product(self, left: Floats, right: Floats) -> LowRank:
         left = np.column_stack([left, self.row_offsets, np.ones(len(left))])
@@ -80,36 +70,60 @@ class Frame:
         col_offsets = self.col_offsets + by_col * self.unit * self.col_scales
         return Frame(self.unit, self.row_offsets + by_row * self.unit, col_offsets, self.col_scales)
 
-    def _normalizing(self, observed: Observed) -> "Frame":
-        unit = self.unit * (rms(self.enter(observed).values) or 1.0)
+    def _normalizing(self, observed: Entries) -> "Frame":
+        unit = self.unit * (self.enter(observed).rms() or 1.0)
         return Frame(unit, self.row_offsets, self.col_offsets, self.col_scales)
 
 
-def column_sizes(observed: Observed, values: Floats) -> Floats:
+def column_sizes(observed: Entries) -> Floats:
     """Each column's root mean square, or the smallest of the others' where it has none."""
-    return _without_zeros(_column_rms(observed, values))
+    return _without_zeros(_column_rms(observed))
 
 
-def column_deviations(observed: Observed) -> Floats:
+def column_deviations(observed: Entries) -> Floats:
     """Each column's standard deviation. A column that never varies gets its magnitude instead."""
-    sizes = _column_rms(observed, observed.values)
-    deviations = _column_rms(observed, observed.values - observed.col_means().take(observed.cols))
+    sizes, deviations = _column_rms(observed), _column_rms(about_column_means(observed))
     return _without_zeros(np.where(deviations > 1e-12 * sizes, deviations, sizes))
 
 
-def _column_rms(observed: Observed, values: Floats) -> Floats:
-    overall = rms(values) or 1.0
-    return overall * np.sqrt(observed.col_sums((values / overall) ** 2) / np.maximum(observed.col_counts, 1))
+def about_column_means(observed: E) -> E:
+    return observed.changed(Standardized.of(observed.shape, offsets=(0.0, observed.col_means())))
+
+
+def _column_rms(observed: Entries) -> Floats:
+    overall = observed.rms() or 1.0
+    squares = observed.col_totals(lambda values: (values / overall) ** 2)
+    return overall * np.sqrt(squares / np.maximum(observed.col_counts, 1))
 
 
 def _without_zeros(sizes: Floats) -> Floats:
     return np.where(sizes > 0, sizes, sizes[sizes > 0].min() if sizes.any() else 1.0)
 
 
-def _shrunk_means(line_of_entry: np.ndarray, counts: np.ndarray, values: Floats) -> Floats:
+def _offsets(working: Entries) -> tuple[Floats, Floats]:
+    """For the rows and for the columns in turn, each from what the other's leave."""
+    row_sums, col_sums, squares = working.row_totals(), working.col_totals(), working.squared_norm()
+    counts, col_counts = working.counts, working.col_counts
+    by_col: Floats = np.zeros(working.shape[1])
+    for _ in range(_OFFSET_SWEEPS):
+        left = squares - float(by_col @ (2 * col_sums - col_counts * by_col))
+        by_row = _shrunk_means(row_sums - _met_by_rows(working, by_col), counts, left)
+        left = squares - float(by_row @ (2 * row_sums - counts * by_row))
+        by_col = _shrunk_means(col_sums - _met_by_columns(working, by_row), col_counts, left)
+    return by_row, by_col
+
+
+def _met_by_rows(pattern: Entries, by_col: Floats) -> Floats:
+    return pattern.by_row(lambda part, _: part.row_sums(by_col.take(part.cols)))
+
+
+def _met_by_columns(pattern: Entries, by_row: Floats) -> Floats:
+    return pattern.total(lambda part, rows: part.col_sums(np.repeat(by_row[rows], part.counts)))
+
+
+def _shrunk_means(sums: Floats, counts: Indices, squares: float) -> Floats:
     """Each line's mean under a Gaussian prior, whose variance comes from a one-way analysis of variance."""
-    sums = np.bincount(line_of_entry, values, len(counts))
-    explained = float(sums**2 @ (1 / np.maximum(counts, 1)))
-    within = max(float(values @ values) - explained, 0.0) / max(len(values) - len(counts), 1)
-    between = (explained - len(counts) * within) / len(values)
+    explained, size = float(sums**2 @ (1 / np.maximum(counts, 1))), int(counts.sum())
+    within = max(squares - explained, 0.0) / max(size - len(counts), 1)
+    between = (explained - len(counts) * within) / size
     return sums / (counts + within / between + 1e-12) if between > 0 else np.zeros(len(counts))

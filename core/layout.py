@@ -5,9 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Flags, Floats
+from core.changes import Compacted
+from core.entries import Entries
 from core.errors import InvalidInput
 from core.lowrank import LowRank
 from core.observed import Observed
+from core.products import sample
 from core.solvers.base import Scaling
 from core.surface import Surface
 from core.units import detect_scaling
@@ -20,7 +23,7 @@ class Layout:
     A matrix and its transpose so get the very same solve.
     """
 
-    observed: Observed
+    observed: Entries
     scaling: Scaling
     transposed: bool
     filled_rows: Flags
@@ -28,20 +31,16 @@ class Layout:
     """These two refer to the caller's matrix."""
 
     @classmethod
-    def of(cls, original: Observed, scaling: Scaling | None) -> "Layout":
+    def of(cls, original: Entries, scaling: Scaling | None) -> "Layout":
         filled_rows, filled_cols = original.counts > 0, original.col_counts > 0
-        compact = original
-        if not (filled_rows.all() and filled_cols.all()):
-            shape = int(filled_rows.sum()), int(filled_cols.sum())
-            starts = np.append(original.starts[:-1][filled_rows], len(original))
-            cols = (np.cumsum(filled_cols, dtype=np.int32) - 1).take(original.cols)
-            compact = Observed(shape, starts, cols, original.values)
+        is_compact = filled_rows.all() and filled_cols.all()
+        compact = original if is_compact else original.changed(Compacted(filled_rows, filled_cols))
         scaling = scaling or detect_scaling(compact)
         transposed = scaling == "rows" or (scaling == "none" and _prefers_transpose(compact))
         return cls(compact.T if transposed else compact, scaling, transposed, filled_rows, filled_cols)
 
     @classmethod
-    def unchanged(cls, original: Observed, scaling: Scaling | None) -> "Layout":
+    def unchanged(cls, original: Entries, scaling: Scaling | None) -> "Layout":
         m, n = original.shape
         if scaling == "rows":
             raise InvalidInput("solver.scaling: this solver can scale columns, but not rows.")
@@ -88,15 +87,17 @@ class Layout:
         return (by_col, by_row) if self.transposed else (by_row, by_col)
 
 
-def _prefers_transpose(observed: Observed) -> bool:
-    """A square goes by the first difference between itself and its transpose."""
-    if observed.shape[0] != observed.shape[1]:
-        return observed.shape[0] < observed.shape[1]
-    for name in "starts", "cols", "values":
-        own, other = getattr(observed, name), getattr(observed.T, name)
-        if (differs := own != other).any():
-            return bool(own[differs.argmax()] < other[differs.argmax()])
-    return False
+def _prefers_transpose(observed: Entries) -> bool:
+    """A square goes by its first uneven count, or else by a sum over the entries that transposing turns round."""
+    m, n = observed.shape
+    if m != n:
+        return m < n
+    if (differs := observed.counts != observed.col_counts).any():
+        return bool((observed.counts < observed.col_counts)[differs.argmax()])
+    marks, unit = np.random.default_rng(0).standard_normal((m, 2)), observed.rms() or 1.0
+    turned = marks[:, ::-1] * [1, -1]
+    tilt = observed.total(lambda part, rows: sample(part, marks[rows], turned) @ (3 + part.values / unit))
+    return bool(tilt > 1e-9 * np.sqrt(len(observed)))
 
 
 def _averaged(values: Floats, filled: Flags) -> Floats:

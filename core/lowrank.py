@@ -6,6 +6,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from core.arrays import Floats
+from core.changes import Minus
+from core.entries import E, Entries
 from core.observed import Observed
 from core.products import sample
 
@@ -72,6 +74,9 @@ class LowRank:
     def on(self, pattern: Observed) -> Floats:
         return sample(pattern, self.u, self.v * self.s)
 
+    def misfit(self, entries: E) -> E:
+        return entries.changed(Minus(self.u, self.v * self.s)) if self.rank else entries
+
     def distance(self, other: "LowRank") -> float:
         return self.distance_to_product(other.u, other.v * other.s)
 
@@ -96,7 +101,7 @@ def orthonormalize(matrix: Floats) -> tuple[Floats, Floats]:
     return np.linalg.qr(matrix)
 
 
-def freedom(observed: Observed, rank: int) -> int:
+def freedom(observed: Entries, rank: int) -> int:
     """How many entries a matrix of this rank can match whatever their values. A line takes up at most all its own."""
     taken = np.minimum(observed.counts, rank).sum() + np.minimum(observed.col_counts, rank).sum()
     return int(taken) - min(rank, *observed.shape) ** 2

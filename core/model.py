@@ -1,7 +1,7 @@
 """What a finished completion keeps: enough to answer for any cell, without ever holding them all."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -43,10 +43,9 @@ class Model:
     def shape(self) -> tuple[int, int]:
         return self.observed.shape
 
-    @property
-    def has_open_gaps(self) -> bool:
-        """Whether any gap is in a column whose limits leave a choice."""
-        return bool(((self.observed.col_counts < self.shape[0]) & (self.limits.lower < self.limits.upper)).any())
+    def without_entries(self) -> "Model":
+        """To store or to send. It answers for `fitted` cells only."""
+        return replace(self, observed=None)  # type: ignore[arg-type]
 
     def at(self, rows: Indices, cols: Indices, errors: Floats | float | None = None) -> Floats:
         """The model's own values, observed cells included, moved by a multiple of each cell's typical error.

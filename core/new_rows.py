@@ -31,8 +31,7 @@ class RowModel:
     def learn(cls, model: Model) -> "RowModel":
         """Fitted rows are shrunk, so the prior and the noise are learned again from some of the stored entries."""
         observed = model.observed
-        chosen = np.zeros(model.shape[0], dtype=bool)
-        chosen[np.flatnonzero(observed.counts)[:: len(observed) // _LEARNING_ENTRIES + 1]] = True
+        chosen = np.flatnonzero(observed.counts)[:: len(observed) // _LEARNING_ENTRIES + 1]
         rows = observed.select_rows(chosen)
         codes = model.surface.row_factors(np.flatnonzero(observed.counts))
         units = model.surface.col_scales * (rms(rows.values / model.surface.col_scales[rows.cols]) or 1.0)
@@ -40,12 +39,12 @@ class RowModel:
         columns = model.surface.col_factors(np.arange(model.shape[1])) / units[:, None]
         baseline = columns @ codes.mean(axis=0)
         features = _loadings(codes, columns)
-        misfit = rows.values - sample(rows, model.surface.row_factors(np.flatnonzero(chosen)), columns)
+        misfit = rows.values - sample(rows, model.surface.row_factors(chosen), columns)
         noise = 1 / noise_precisions(rows.col_sums(misfit**2), rows.col_counts)
         prior = Prior(np.zeros(features.shape[1]), np.eye(features.shape[1]))
         for _ in range(_EM_STEPS):
             moments = _posterior(rows, features, baseline, prior, noise)
-            fitted = fitted_prior(moments, np.ones_like(rows.counts))
+            fitted = fitted_prior(moments.means, moments.total_second, np.ones_like(rows.counts))
             prior = Prior(fitted.means[0], fitted.covariance)
             noise = 1 / noise_precisions(_squared_errors(rows, moments, features, baseline), rows.col_counts)
         return cls(units, baseline, features, prior, noise, NewRowCorrector.of(model))

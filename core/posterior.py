@@ -1,7 +1,8 @@
-"""Half a sweep with uncertainty: every row's Gaussian posterior, given the columns'."""
+"""Half a sweep with uncertainty: every line's Gaussian posterior, given those of the lines that cross it."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from core.kernels import gaussian
 from core.kernels.lanes import rounded_up
 from core.kernels.threads import over_rows
 from core.observed import Observed
-from core.products import multiply
+from core.products import multiply, multiply_transposed
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,32 +51,51 @@ class Prior:
     covariance: Floats
 
 
+class Evidence(NamedTuple):
+    """What each line's entries say, as sums over the lines that cross it there, with their precisions for weights."""
+
+    forms: Floats
+    """Of the packed E[y y']."""
+    pulls: Floats
+    """Of the value times E[y]."""
+    squares: Floats
+    """Of the value's square."""
+
+    @classmethod
+    def for_rows(cls, observed: Observed, columns: Moments, col_precisions: Floats) -> "Evidence":
+        weights = col_precisions.take(observed.cols)
+        weighted = weights * observed.values
+        forms, pulls = multiply(observed, weights, columns.seconds), multiply(observed, weighted, columns.means)
+        return cls(forms, pulls, observed.row_sums(weighted * observed.values))
+
+    @classmethod
+    def for_columns(cls, observed: Observed, rows: Moments) -> "Evidence":
+        """It adds up over parts of the rows, so their second moments need never be held all at once."""
+        forms = multiply_transposed(observed, np.ones(len(observed)), rows.seconds)
+        return cls(
+            forms, multiply_transposed(observed, observed.values, rows.means), observed.col_sums(observed.values**2)
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Posterior:
     moments: Moments
     squared_errors: Floats
-    """Each row's expected squared error, weighted by the columns' precisions."""
+    """Each line's expected squared error, weighted as its evidence is."""
     log_dets: Floats
-    """Of each row's posterior precision."""
+    """Of each line's posterior precision."""
 
-
-def posterior_rows(
-    observed: Observed, columns: Moments, prior: Prior, row_precisions: Floats, col_precisions: Floats
-) -> Posterior:
-    """An entry's noise has the precision of its row times that of its column."""
-    n_rows, size = observed.shape[0], columns.size
-    weights = col_precisions.take(observed.cols)
-    weighted = weights * observed.values
-    forms = np.ascontiguousarray(multiply(observed, weights, columns.seconds))
-    pulls = multiply(observed, weighted, columns.means).take(swapped(size), axis=1)
-    precision = np.linalg.inv(prior.covariance)
-    means = np.empty((n_rows, size))
-    costs = np.empty(n_rows)
-    log_dets = np.empty(n_rows)
-    energy = forms, _swapped_packed(size), pulls, row_precisions, pack(precision), prior.means @ precision
-    task = partial(gaussian.posterior, *energy, means, costs, log_dets)
-    over_rows(task, np.arange(n_rows + 1), n_rows * size**2 * (size + 16) // 2)
-    return Posterior(Moments(means, forms), costs + observed.row_sums(weighted * observed.values), log_dets)
+    @classmethod
+    def of(cls, evidence: Evidence, prior: Prior, precisions: Floats) -> "Posterior":
+        """An entry's noise has the precision of its row times that of its column. The forms are used up."""
+        n_lines, size = evidence.pulls.shape
+        forms, pulls = np.ascontiguousarray(evidence.forms), evidence.pulls.take(swapped(size), axis=1)
+        precision = np.linalg.inv(prior.covariance)
+        means, costs, log_dets = np.empty((n_lines, size)), np.empty(n_lines), np.empty(n_lines)
+        energy = forms, _swapped_packed(size), pulls, precisions, pack(precision), prior.means @ precision
+        task = partial(gaussian.posterior, *energy, means, costs, log_dets)
+        over_rows(task, np.arange(n_lines + 1), n_lines * size**2 * (size + 16) // 2)
+        return cls(Moments(means, forms), costs + evidence.squares, log_dets)
 
 
 def swapped(size: int) -> Indices:
@@ -113,4 +133,4 @@ def _swapped_packed(size: int) -> Indices:
 def regress_rows(observed: Observed, features: Floats, baseline: Floats, prior: Prior, noise: Floats) -> Posterior:
     """Each row as baseline + features @ z + noise, the features being known exactly. `noise` is a variance a column."""
     columns = Moments.certain(np.column_stack([features[:, :-1], baseline, features[:, -1]]))
-    return posterior_rows(observed, columns, prior, np.ones(observed.shape[0]), 1 / noise)
+    return Posterior.of(Evidence.for_rows(observed, columns, 1 / noise), prior, np.ones(observed.shape[0]))

@@ -5,10 +5,13 @@ from functools import partial
 import numpy as np
 
 from core.arrays import Floats
+from core.entries import Entries, stacked
 from core.kernels import sparse
 from core.kernels.lanes import padded
 from core.kernels.threads import matmul, over_rows
 from core.observed import Observed
+
+_MOST_PARTIAL_SUMS = 1 << 20
 
 
 def sample(pattern: Observed, left: Floats, right: Floats) -> Floats:
@@ -38,7 +41,8 @@ def multiply_transposed(pattern: Observed, values: Floats, factor: Floats) -> Fl
         return matmul(pattern.dense(values).T, factor)
     wide = padded(factor)
     work = len(pattern) * (wide.shape[1] + 4)
-    n_blocks = max(1, min(len(pattern) // (30 * pattern.shape[1]), work // 1_000_000, 16) // 2 * 2)
+    most = min(max(2, _MOST_PARTIAL_SUMS // (pattern.shape[1] * wide.shape[1] + 1)), 16)
+    n_blocks = max(1, min(len(pattern) // (30 * pattern.shape[1]), work // 1_000_000, most) // 2 * 2)
     edges = np.append(np.searchsorted(pattern.starts, np.arange(n_blocks) * len(pattern) // n_blocks), len(factor))
     parts = np.empty((n_blocks, pattern.shape[1], wide.shape[1]))
 
@@ -48,18 +52,30 @@ def multiply_transposed(pattern: Observed, values: Floats, factor: Floats) -> Fl
             sparse.scatter(pattern.starts, pattern.cols, values, wide, parts[block], edges[block], edges[block + 1])
 
     over_rows(scatter, np.arange(n_blocks + 1), work)
-    for part in parts[1:]:
-        parts[0] += part
-    return parts[0, :, : factor.shape[1]]
+    return parts.sum(axis=0)[:, : factor.shape[1]] if n_blocks > 1 else parts[0, :, : factor.shape[1]]
 
 
-def refine_rows(observed: Observed, start: Floats, factor: Floats, ridge: Floats, n_steps: int) -> tuple[Floats, float]:
+def times(entries: Entries, factor: Floats) -> Floats:
+    """The entries, with zeros in the gaps, @ factor."""
+    return entries.by_row(lambda part, _: multiply(part, part.values, factor))
+
+
+def transposed_times(entries: Entries, factor: Floats) -> Floats:
+    return entries.total(lambda part, rows: multiply_transposed(part, part.values, factor[rows]))
+
+
+def refine_rows(entries: Entries, start: Floats, factor: Floats, ridge: Floats, n_steps: int) -> tuple[Floats, float]:
     """Half a sweep of alternating least squares, by conjugate gradients: better rows, and their squared error."""
-    solution, errors = padded(start).copy(), np.empty(len(start))
-    problem = observed.starts, observed.cols, observed.values, padded(factor), padded(ridge[None])[0]
-    task = partial(sparse.refine, *problem, n_steps, solution, errors)
-    over_rows(task, observed.starts, len(observed) * (factor.shape[1] + 4) * (2 * n_steps + 1))
-    return solution[:, : start.shape[1]], float(errors.sum())
+    width, factor, ridge = start.shape[1], padded(factor), padded(ridge[None])[0]
+
+    def refine(part: Observed, rows: slice) -> tuple[list[Floats], float]:
+        solution, errors = padded(start[rows]).copy(), np.empty(part.shape[0])
+        task = partial(sparse.refine, part.starts, part.cols, part.values, factor, ridge, n_steps, solution, errors)
+        over_rows(task, part.starts, len(part) * (width + 4) * (2 * n_steps + 1))
+        return [solution[:, :width]], float(errors.sum())
+
+    solutions, squared_error = entries.total(refine)
+    return stacked(solutions), squared_error
 
 
 def _dense_is_faster(pattern: Observed, factor: Floats) -> bool:

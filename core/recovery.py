@@ -105,7 +105,7 @@ def recover(
 
 def _in_one_unit(entries: Observed, measurements: Floats) -> tuple[Observed, Floats]:
     """Where the operator's rows differ widely in size, each equation is divided by its own, so that none is drowned."""
-    sizes = column_sizes(entries.T, entries.T.values)
+    sizes = column_sizes(entries.T)
     if sizes.max() < 10 * sizes.min():
         return entries, measurements
     return entries.with_values(entries.values / sizes[entries.rows]), measurements / sizes

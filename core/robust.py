@@ -7,10 +7,11 @@ from core.observed import Observed
 
 # The median absolute value of a standard normal, and the threshold at which Huber's loss keeps 95% of its efficiency.
 _NORMAL_MEDIAN, _HUBER = 0.6745, 1.345
+PROBED = 50_000
 
 
 def deviation(misfit: Floats) -> float:
-    return float(np.median(np.abs(misfit[:: len(misfit) // 50_000 + 1]))) / _NORMAL_MEDIAN
+    return float(np.median(np.abs(misfit[:: len(misfit) // PROBED + 1]))) / _NORMAL_MEDIAN
 
 
 def huber_threshold(misfit: Floats) -> float:

@@ -60,7 +60,7 @@ class Cells:
 
     def __init__(self, observed: Observed, seed: int, max_rank: int) -> None:
         self._pattern = observed
-        self._engine = Engine(observed, seed, max_rank)
+        self._engine = Engine(observed.shape, seed, max_rank)
         self.values = observed.values
         self.zero = LowRank.zero(observed.shape)
         self.gain = observed.density
@@ -88,8 +88,8 @@ class Cells:
     def as_matrix(self, x: LowRank) -> LowRank:
         return x
 
-    def _pulled_back(self, misfit: Floats) -> Floats:
-        return misfit
+    def _pulled_back(self, misfit: Floats) -> Observed:
+        return self._pattern.with_values(misfit)
 
 
 class Operator:
@@ -124,7 +124,7 @@ class Combinations(Cells):
     """A low-rank matrix, measured by linear combinations of all its cells, taken row after row."""
 
     def __init__(self, operator: Operator, values: Floats, shape: tuple[int, int], seed: int, max_rank: int) -> None:
-        super().__init__(Observed.whole(np.zeros(shape)), seed, max_rank)
+        super().__init__(Observed.full(np.zeros(shape)), seed, max_rank)
         self._matrix = operator.matrix
         self.values = values
         self.gain = operator.gain
@@ -132,8 +132,8 @@ class Combinations(Cells):
     def measure(self, x: LowRank) -> Floats:
         return self._matrix @ super().measure(x)
 
-    def _pulled_back(self, misfit: Floats) -> Floats:
-        return misfit @ self._matrix
+    def _pulled_back(self, misfit: Floats) -> Observed:
+        return super()._pulled_back(misfit @ self._matrix)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri
 
-from core.arrays import Flags, Floats, Indices, rms
+from core.arrays import Flags, Floats, Indices
+from core.changes import Standardized
+from core.entries import Entries
 from core.frame import column_deviations
 from core.holdout import Holdout
 from core.observed import Observed
@@ -40,7 +42,7 @@ class Spread:
     """Errors over their typical size, sorted by magnitude."""
 
     @classmethod
-    def assumed(cls, observed: Observed, error: float, blind: tuple[Flags, Flags]) -> "Spread":
+    def assumed(cls, observed: Entries, error: float, blind: tuple[Flags, Flags]) -> "Spread":
         """With nothing held out: normal errors, at this share of each column's deviation."""
         (m, n), scores = observed.shape, _by_magnitude(_NORMAL_SCORES)
         return cls(
@@ -48,15 +50,16 @@ class Spread:
         )
 
     @classmethod
-    def calibrated(
-        cls, holdout: Holdout, misfit: Floats, errors: Floats, surface: Surface, blind: tuple[Flags, Flags]
-    ) -> "Spread":
-        """From a trial fit's misfit on the training entries and its errors on the hidden ones."""
-        training, hidden = holdout.training, holdout.hidden
+    def of_misfits(cls, training: Entries, misfit: Entries, surface: Surface, blind: tuple[Flags, Flags]) -> "Spread":
+        """From a trial fit's misfit on its own entries. It is yet to be calibrated."""
         spread = cls.assumed(training, 1.0, blind)
-        by_row, by_col = _line_misfits(training, misfit, surface)
-        spread = replace(spread, row_misfits=by_row, col_misfits=np.clip(by_col / spread.deviations, 1e-15, 1e15))
-        spread = _likeliest(hidden, errors, lambda k: replace(spread, row_doubts=k / (training.counts + 1)))
+        by_row, by_col = _line_misfits(misfit, surface)
+        return replace(spread, row_misfits=by_row, col_misfits=np.clip(by_col / spread.deviations, 1e-15, 1e15))
+
+    def calibrated(self, holdout: Holdout, errors: Floats) -> "Spread":
+        """By that fit's errors on the hidden entries."""
+        training, hidden = holdout.training, holdout.hidden
+        spread = _likeliest(hidden, errors, lambda k: replace(self, row_doubts=k / (training.counts + 1)))
         spread = _likeliest(hidden, errors, lambda k: replace(spread, col_doubts=k / (training.col_counts + 1)))
         scaled = errors / spread.at(hidden.rows, hidden.cols)
         # A column can be easy to fit and yet hard to predict, which only hidden entries show.
@@ -79,15 +82,17 @@ class Spread:
         return float(abs(self.scores[min(position, len(self.scores)) - 1]))
 
 
-def _line_misfits(observed: Observed, misfit: Floats, surface: Surface) -> tuple[Floats, Floats]:
+def _line_misfits(misfit: Entries, surface: Surface) -> tuple[Floats, Floats]:
     """A factor for each row and each column in the mean absolute misfit, shrunk toward the common level."""
     row_scales = surface.row_scales / surface.row_scales.max()
-    sizes = np.abs(misfit) / (row_scales[observed.rows] * surface.col_scales[observed.cols])
-    typical = sizes.mean()
-    sizes = sizes / typical if typical else np.ones_like(sizes)
-    by_col = (_PRIOR_ENTRIES + observed.col_sums(sizes)) / (_PRIOR_ENTRIES + observed.col_counts)
-    by_row = (_PRIOR_ENTRIES + observed.row_sums(sizes / by_col[observed.cols])) / (_PRIOR_ENTRIES + observed.counts)
-    return by_row * np.maximum(row_scales, 1e-30), by_col * surface.col_scales * typical
+    sums = misfit.changed(Standardized.of(misfit.shape, scales=(row_scales, surface.col_scales))).col_totals(np.abs)
+    typical = sums.sum() / len(misfit)
+    if not typical:
+        return np.maximum(row_scales, 1e-30), np.zeros(misfit.shape[1])
+    by_col = (_PRIOR_ENTRIES + sums / typical) / (_PRIOR_ENTRIES + misfit.col_counts) * surface.col_scales
+    sizes = misfit.changed(Standardized.of(misfit.shape, scales=(row_scales, by_col), unit=typical))
+    by_row = (_PRIOR_ENTRIES + sizes.row_totals(np.abs)) / (_PRIOR_ENTRIES + misfit.counts)
+    return by_row * np.maximum(row_scales, 1e-30), by_col * typical
 
 
 def _likeliest(hidden: Observed, errors: Floats, with_doubt: Callable[[float], Spread]) -> Spread:
@@ -100,10 +105,10 @@ def _likeliest(hidden: Observed, errors: Floats, with_doubt: Callable[[float], S
     return min(map(with_doubt, _DOUBTS), key=cost)
 
 
-def _deviations(observed: Observed) -> Floats:
+def _deviations(observed: Entries) -> Floats:
     """As a mean absolute error. A column with too few entries to tell leans on the typical one."""
     own, counts = column_deviations(observed), observed.col_counts
-    overall = rms(observed.values - observed.values.mean()) or rms(observed.values)
+    overall = observed.changed(Standardized.of(observed.shape, offsets=(0.0, observed.mean()))).rms() or observed.rms()
     typical = np.median(own[counts > 2]) if (counts > 2).any() else overall
     deviations = np.where(counts > 2, own, np.where(counts > 1, np.maximum(own, typical), typical))
     return np.maximum(deviations, 1e-250) * math.sqrt(2 / math.pi)

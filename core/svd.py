@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from core.arrays import Floats
+from core.entries import Entries
 from core.kernels.lanes import rounded_up
 from core.lowrank import LowRank, orthonormalize
-from core.observed import Observed
-from core.products import multiply, multiply_transposed
+from core.products import times, transposed_times
 
 Factors = tuple[Floats, Floats]
 Thresholds = float | Callable[[int], Floats]
@@ -19,21 +19,21 @@ _COLD_STEPS = 3
 
 
 class Engine:
-    """Follows the leading singular vectors of Z = left @ right.T + S, where S lies on a fixed pattern.
+    """Follows the leading singular vectors of Z = left @ right.T + S, where S is sparse.
 
     Between iterations Z moves little, so one block power step from the last vectors keeps up with it.
     """
 
-    def __init__(self, pattern: Observed, seed: int, max_rank: int) -> None:
-        self._pattern = pattern
+    def __init__(self, shape: tuple[int, int], seed: int, max_rank: int) -> None:
+        self._shape = shape
         self._random = np.random.default_rng(seed)
-        self._max_rank = min(max_rank, *pattern.shape)
-        self._basis: Floats = np.zeros((pattern.shape[1], 0))
+        self._max_rank = min(max_rank, *shape)
+        self._basis: Floats = np.zeros((shape[1], 0))
         self._rank = self._max_rank
         self.capped = False
         """Whether the last shrinkage had to drop values above their threshold, for the sake of `max_rank`."""
 
-    def shrink(self, sparse: Floats, factors: Factors | None, thresholds: Thresholds, grow: bool = True) -> LowRank:
+    def shrink(self, sparse: Entries, factors: Factors | None, thresholds: Thresholds, grow: bool = True) -> LowRank:
         """Lower each singular value of Z by its threshold, and keep the positive ones.
 
         `thresholds` is one for all, or gives the first k, which must not fall. Without `grow`, the rank cannot rise.
@@ -43,16 +43,16 @@ class Engine:
             z = self.leading(sparse, factors, width)
             lowered = z.s - (thresholds(z.rank) if callable(thresholds) else thresholds)
             rank = int(np.count_nonzero(lowered[: None if grow else self._rank] > 0))
-            if rank < width or rank > self._max_rank or z.rank == min(self._pattern.shape):
+            if rank < width or rank > self._max_rank or z.rank == min(self._shape):
                 break
             width = rounded_up(width + max(_SPARE, width // 2))
         self.capped, rank = rank > self._max_rank, min(rank, self._max_rank)
         self._rank, self._basis = rank, self._widened(z.v, rounded_up(rank + _SPARE))
         return LowRank(z.u[:, :rank], lowered[:rank], z.v[:, :rank])
 
-    def leading(self, sparse: Floats, factors: Factors | None, width: int, n_steps: int = 1) -> LowRank:
+    def leading(self, sparse: Entries, factors: Factors | None, width: int, n_steps: int = 1) -> LowRank:
         """About `width` leading triplets of Z; all of them where dense LAPACK is faster."""
-        if min(self._pattern.shape) <= max(1.5 * width, 20):
+        if min(self._shape) <= max(1.5 * width, 20):
             z = self._dense(sparse, factors)
             self._basis = z.v
             return z
@@ -67,21 +67,21 @@ class Engine:
         """Start the next call from these right vectors, which something else has improved."""
         self._basis = self._widened(np.hstack([v, self._basis[:, v.shape[1] :]]), rounded_up(v.shape[1] + _SPARE))
 
-    def spectral_norm(self, sparse: Floats) -> float:
+    def spectral_norm(self, sparse: Entries) -> float:
         return float(self.leading(sparse, None, 2 * _SPARE, n_steps=6).s.max(initial=0.0))
 
-    def _power_step(self, sparse: Floats, factors: Factors | None, basis: Floats) -> LowRank:
-        image = multiply(self._pattern, sparse, basis)
+    def _power_step(self, sparse: Entries, factors: Factors | None, basis: Floats) -> LowRank:
+        image = times(sparse, basis)
         if factors:
             image += factors[0] @ (factors[1].T @ basis)
         image = orthonormalize(image)[0]
-        back = multiply_transposed(self._pattern, sparse, image)
+        back = transposed_times(sparse, image)
         if factors:
             back += factors[1] @ (factors[0].T @ image)
         return LowRank.from_basis(image, back)
 
-    def _dense(self, sparse: Floats, factors: Factors | None) -> LowRank:
-        matrix = self._pattern.dense(sparse)
+    def _dense(self, sparse: Entries, factors: Factors | None) -> LowRank:
+        matrix = sparse.by_row(lambda part, _: part.dense(part.values))
         if factors:
             matrix += factors[0] @ factors[1].T
         u, s, vt = np.linalg.svd(matrix, full_matrices=False)

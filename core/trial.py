@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from core.arrays import Flags
+from core.changes import Change, Without
+from core.entries import Entries
 from core.glrm.losses import Loss
 from core.holdout import Holdout
 from core.layout import Layout
@@ -25,21 +27,21 @@ class Trial:
     per_column: bool
 
     @classmethod
-    def of(cls, layout: Layout, holdout: Holdout, fit: Fit, final: Model) -> "Trial | None":
+    def of(cls, entries: Entries, layout: Layout, holdout: Holdout, fit: Fit, final: Model) -> "Trial | None":
         if fit.trial is None:
             return None
-        hidden = layout.restore_entries(holdout.hidden)
-        positions = final.observed.positions(hidden.rows, hidden.cols)
+        hidden = left_out = layout.restore_entries(holdout.hidden)
         if final.suspects is not None:  # Nothing can predict a gross error, and none should count against the fit.
+            positions = final.observed.positions(hidden.rows, hidden.cols)
             hidden = hidden.without(np.flatnonzero(np.isin(positions, final.suspects)))
-            positions = np.union1d(positions, final.suspects)
-        if not 0 < len(hidden) <= len(positions) < len(final.observed):
+            left_out = Observed.from_sorted(entries.shape, *entries.at_positions(np.union1d(positions, final.suspects)))
+        if not 0 < len(hidden) <= len(left_out) < len(entries):
             return None
         per_column = layout.scaling == "columns" or (
             fit.factors is not None and len(set(fit.factors.coding.losses)) > 1
         )
         model = replace(final, surface=layout.restore(fit.trial), factors=fit.trial_factors)
-        return cls(Holdout(final.observed, positions, hidden), model, per_column)
+        return cls(Holdout(entries.changed(Without(left_out)), hidden), model, per_column)
 
     @cached_property
     def scores(self) -> Scores:
@@ -50,9 +52,10 @@ class Trial:
     def calibrated(self, final: Model, blind: tuple[Flags, Flags]) -> Model:
         """The final model with its spread. Along an order, cells far from a known one get a factor of their own."""
         hidden, surface = self.holdout.hidden, self.model.surface
-        misfit = self._misfit(self.holdout.training)
-        errors = self._misfit(hidden)
-        spread = Spread.calibrated(self.holdout, misfit, errors, surface, blind)
+        misfit = _Misfit(self.model.without_entries())
+        errors = hidden.changed(misfit).values
+        by_misfits = Spread.of_misfits(self.holdout.training, self.holdout.training.changed(misfit), surface, blind)
+        spread = by_misfits.calibrated(self.holdout, errors)
         if not (self.model.correction and final.correction):
             return replace(final, spread=spread)
         reach = self.model.correction.reach[hidden.rows, hidden.cols]
@@ -63,8 +66,13 @@ class Trial:
             np.quantile(sizes[reach == own], 0.9) if np.sum(reach == own) >= 20 else 0.0 for own in range(n_classes)
         ]
         doubts = np.maximum.accumulate(np.maximum(tails, min(filter(None, tails), default=1.0)))
-        spread = Spread.calibrated(self.holdout, misfit, errors / doubts[reach], surface, blind)
+        spread = by_misfits.calibrated(self.holdout, errors / doubts[reach])
         return replace(final, spread=spread, correction=replace(final.correction, doubts=doubts))
 
-    def _misfit(self, entries: Observed) -> np.ndarray:
-        return entries.values - self.model.cells(entries.rows, entries.cols, "fitted")
+
+@dataclass(frozen=True, eq=False)
+class _Misfit(Change):
+    model: Model
+
+    def applied(self, part: Observed, rows: slice) -> Observed:
+        return part.with_values(part.values - self.model.cells(part.rows + rows.start, part.cols, "fitted"))

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Floats, Indices
+from core.changes import Standardized
+from core.entries import Entries
 from core.frame import Frame
-from core.observed import Observed
 from core.solvers.base import Scaling
 
 # Lines of equal magnitude count as different only when their deviations differ by this much more.
@@ -30,19 +31,23 @@ class _Range:
         by_deviation = _width(variances[varying], counts[varying]) - math.log(_SAME_MAGNITUDE)
         return cls(max(_width(sizes, counts), by_deviation), len(counts))
 
+    @classmethod
+    def of_rows(cls, observed: Entries) -> "_Range":
+        return cls.of(observed.counts, observed.row_totals(), observed.row_totals(np.square))
+
     @property
     def excess(self) -> float:
         """Over what so many lines of a low-rank matrix in one unit reach by chance."""
         return self.width - math.log(max(4, 1.5 * math.sqrt(self.n_lines)))
 
 
-def detect_scaling(observed: Observed) -> Scaling:
+def detect_scaling(observed: Entries) -> Scaling:
     """Symmetric in the two sides, so a transposed matrix gets the mirrored answer."""
-    values = observed.values / (np.abs(observed.values).max() or 1.0)
-    squares = values**2
+    peak = max(observed.total(lambda part, _: [max(part.values.max(), -part.values.min())])) or 1.0
+    scaled = observed.changed(Standardized.of(observed.shape, unit=peak))
     ranges: dict[Scaling, _Range] = {
-        "columns": _Range.of(observed.col_counts, observed.col_sums(values), observed.col_sums(squares)),
-        "rows": _Range.of(observed.counts, observed.row_sums(values), observed.row_sums(squares)),
+        "columns": _Range.of(observed.col_counts, scaled.col_totals(), scaled.col_totals(np.square)),
+        "rows": _Range.of_rows(scaled),
     }
     # A giant column makes the rows look uneven too, so the shorter side is asked first.
     sizes = {"columns": observed.shape[1], "rows": observed.shape[0]}
@@ -52,12 +57,11 @@ def detect_scaling(observed: Observed) -> Scaling:
     return "none"
 
 
-def _are_units(observed: Observed, columns: _Range) -> bool:
+def _are_units(observed: Entries, columns: _Range) -> bool:
     """Many uneven columns are taken for a strong first component, not for units, if the rows are about as uneven."""
     if 2 * observed.shape[1] <= observed.shape[0] or observed.shape[1] < 10:
         return True
-    even = Frame.plain(observed, scale_columns=True).enter(observed).values
-    return _Range.of(observed.counts, observed.row_sums(even), observed.row_sums(even**2)).width < 0.4 * columns.width
+    return _Range.of_rows(Frame.plain(observed, scale_columns=True).enter(observed)).width < 0.4 * columns.width
 
 
 def _width(squares: Floats, counts: Indices) -> float:

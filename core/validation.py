@@ -26,8 +26,11 @@ class Scores:
         errors, baseline = (
             (hidden.values - guess) / units for guess in (predictions, training.col_means()[hidden.cols])
         )
-        for col in np.flatnonzero(nominal & (hidden.col_counts > 0)).tolist() if nominal is not None else []:
-            levels, counts = np.unique(training.T.row_block(col, col + 1).values, return_counts=True)
+        if nominal is None or not nominal.any():
+            return cls(hidden, errors, baseline, per_column)
+        by_column = training.whole().T
+        for col in np.flatnonzero(nominal & (hidden.col_counts > 0)).tolist():
+            levels, counts = np.unique(by_column.row_block(col, col + 1).values, return_counts=True)
             own = hidden.cols == col
             errors[own], baseline[own] = (
                 hidden.values[own] != predictions[own],

@@ -1,5 +1,7 @@
 """Matrices with a known answer."""
 
+from functools import partial
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -7,6 +9,7 @@ from core import intake
 from core.completion import complete
 from core.driver import Driver
 from core.options import Options
+from core.partitioned import in_parts
 
 NO_LIMITS = intake.SizeLimits(2**30, 2**30, 2**40)
 CLASSICAL = ("enm", "svt", "alm", "apgl", "reweighted", "als")
@@ -38,10 +41,12 @@ def as_observed(matrix):
     return intake.from_dense(np.array(matrix, dtype=float), NO_LIMITS)
 
 
-def solve(matrix, name="auto", options=None, **parameters):
+def solve(matrix, name="auto", options=None, n_parts=None, driver=None, **parameters):
     """The model and the report."""
     settings = Options.model_validate({"solver": {"name": name, **parameters}, **(options or {})})
-    return complete(as_observed(matrix), settings, Driver(), max_rank=500)
+    return complete(
+        as_observed(matrix), settings, driver or Driver(), max_rank=500, spread_out=partial(in_parts, count=n_parts)
+    )
 
 
 def dense(model, view="matrix"):

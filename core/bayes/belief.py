@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from core.arrays import Floats, rms
-from core.bayes.side import Side
+from core.arrays import Floats
+from core.bayes.side import Side, noise_precisions
+from core.changes import Minus, Product
 from core.components import standing_out
 from core.driver import Step
+from core.entries import Entries, stacked
 from core.frame import Frame
+from core.kernels.lanes import padded
 from core.lowrank import LowRank, orthonormalize
 from core.observed import Observed
-from core.posterior import swapped
-from core.products import sample
+from core.posterior import Evidence, Moments, Posterior, Prior, pack, swapped, unpack
 
 # A component's strength is its singular value over the largest that noise alone would give.
 _FADED, _STRONG = 0.05, 0.45
@@ -32,6 +35,9 @@ class Belief:
 
     rows: Side
     cols: Side
+    col_seconds: Floats
+    precisions: Floats
+    """Each column's packed E[y y'], and the precision of its noise."""
     seed: int
     max_width: int
     age: int = 0
@@ -40,36 +46,36 @@ class Belief:
     guesses_left: int = 6
 
     @classmethod
-    def initial(cls, observed: Observed, seed: int, max_rank: int) -> "Belief":
+    def initial(cls, observed: Entries, seed: int, max_rank: int) -> "Belief":
         # Packed second moments are the bulk of the memory, so they are held to a multiple of the entries.
         affordable = int(np.sqrt(2 * max(3e7, 6 * len(observed)) / sum(observed.shape)))
         max_width = min(max_rank, min(observed.shape) - 1, affordable)
         offsets = Frame.without_offsets(observed, scale_columns=False)
-        misfit = offsets.enter(observed).values * offsets.unit
-        visible = standing_out(observed, misfit, seed, max_width).rank
+        misfit = replace(offsets, unit=1.0).enter(observed)
+        visible = standing_out(misfit, seed, max_width).rank
         width = max(min(2 * visible + 10, _WIDE), visible + 6)
         width = _NARROW if min(observed.shape) <= _NARROW else width
-        x = standing_out(observed, misfit, seed, most=min(width, max_width), least=width)
+        x = standing_out(misfit, seed, most=min(width, max_width), least=width)
         return cls(*_guess(x, offsets.row_offsets, offsets.col_offsets, noise=0.1 * offsets.unit), seed, max_width)
 
     @property
     def width(self) -> int:
-        return self.cols.moments.size - 2
+        return self.cols.factors.shape[1]
 
     def freedom(self) -> float:
         return self.rows.freedom() + self.cols.freedom()
 
-    def steps(self, observed: Observed) -> Iterator[Step]:
+    def steps(self, observed: Entries) -> Iterator[Step]:
         """The gap is how far a sweep moved the fit, relative to its own uncertainty about a cell."""
         before = LowRank.zero(observed.shape)
         while True:
             cost = self._sweep(observed)
             left, right = self._centered()
-            rotation = _Rotation.of(left[:, :-2], right[:, :-2], observed, self.cols.precisions)
+            rotation = _Rotation.of(left[:, :-2], right[:, :-2], observed, self.precisions)
             alive = int(np.count_nonzero(rotation.strengths > _FADED))
-            misfit = observed.values - sample(observed, left, right)
+            misfit = observed.changed(Minus(left, right))
             whole = LowRank.from_factors(left, right)
-            noise = float(np.mean(1 / self.cols.precisions)) ** 0.5
+            noise = float(np.mean(1 / self.precisions)) ** 0.5
             moved = whole.distance(before) / np.sqrt(observed.shape[0] * observed.shape[1])
             factors = left[:, :-2] @ rotation.left[:, :alive], right[:, :-2] @ rotation.right[:, :alive]
             estimate = LowRank.from_factors(*factors)
@@ -77,7 +83,7 @@ class Belief:
             before, self.age = whole, self.age + 1
             young = self.width < self.max_width and self.age <= _SWEEPS_BEFORE_WIDENING
             gap = np.inf if young else moved / self._uncertainty(whole, noise)
-            yield Step(estimate, rms(misfit), cost, gap, offsets=offsets, resolved={"noise": noise})
+            yield Step(estimate, misfit.rms(), cost, gap, offsets=offsets, resolved={"noise": noise})
             cramped = bool(np.all(rotation.strengths > _STRONG)) and not self.has_shrunk
             if (
                 young
@@ -91,13 +97,20 @@ class Belief:
                 self._keep(rotation, alive)
                 self.has_shrunk = True
 
-    def _sweep(self, observed: Observed) -> float:
+    def _sweep(self, observed: Entries) -> float:
         """The cost for each entry, so that a fit on all of them goes on from the trial without a jump."""
-        self.rows = self.rows.updated(observed, self.cols, learn_noise=False)
-        self.cols = self.cols.updated(observed.T, self.rows, learn_noise=True)
-        return (self.rows.cost + self.cols.cost) / len(observed)
+        columns = Moments(self.cols.means, self.col_seconds)
+        means, second, log_dets, evidence = observed.total(
+            partial(_update_rows, columns, self.precisions, self.rows.prior)
+        )
+        self.rows = Side.fitted(stacked(means), second, observed.counts)
+        found, counts = Posterior.of(Evidence(*evidence), self.cols.prior, self.precisions), observed.col_counts
+        self.cols = Side.fitted(found.moments.means, found.moments.total_second, counts)
+        self.col_seconds, self.precisions = found.moments.seconds, noise_precisions(found.squared_errors, counts)
+        of_noise = (self.precisions @ found.squared_errors - counts @ np.log(self.precisions)) / 2
+        return float(self.rows.cost(log_dets) + self.cols.cost(found.log_dets.sum()) + of_noise) / len(observed)
 
-    def _cut_at_gap(self, observed: Observed, rotation: "_Rotation", cost: float) -> bool:
+    def _cut_at_gap(self, observed: Entries, rotation: "_Rotation", cost: float) -> bool:
         """Components that only share out the noise fade very slowly. Drop a flat tail, if the evidence then rises."""
         strengths = rotation.strengths[rotation.strengths > _FADED]
         before_gap = np.flatnonzero(strengths[:-1] > _GAP * strengths[1:]) + 1
@@ -108,18 +121,18 @@ class Belief:
         cut._keep(rotation, count)
         if min(cut._sweep(observed) for _ in range(4)) >= cost:
             return False
-        self.rows, self.cols = cut.rows, cut.cols
+        vars(self).update(vars(cut))
         return True
 
     def _uncertainty(self, whole: LowRank, noise: float) -> float:
         order = swapped(self.width + 2)
-        second = np.vdot(self.rows.moments.total_second, self.cols.moments.total_second[np.ix_(order, order)])
+        second = np.vdot(self.rows.total_second, self.cols.total_second[np.ix_(order, order)])
         return float(np.sqrt(noise**2 + max(second - whole.norm**2, 0) / (len(whole.u) * len(whole.v))))
 
     def _centered(self) -> tuple[Floats, Floats]:
         """The fit as left @ right.T, with the factors' means moved into the offsets."""
         to_rows, to_cols = self._centering()
-        return self.rows.moments.means @ to_rows.T, self.cols.moments.means @ to_cols[swapped(self.width + 2)].T
+        return self.rows.means @ to_rows.T, self.cols.means @ to_cols[swapped(self.width + 2)].T
 
     def _centering(self) -> tuple[Floats, Floats]:
         row_mean = self.rows.factors.mean(axis=0)
@@ -131,21 +144,25 @@ class Belief:
 
     def _keep(self, rotation: "_Rotation", count: int) -> None:
         to_rows, to_cols = self._centering()
-        self.rows = self.rows.with_mapped_prior(np.vstack([rotation.left[:, :count].T @ to_rows[:-2], to_rows[-2:]]))
-        self.cols = self.cols.mapped(np.vstack([rotation.right[:, :count].T @ to_cols[:-2], to_cols[-2:]]))
+        self.rows = self.rows.mapped(np.vstack([rotation.left[:, :count].T @ to_rows[:-2], to_rows[-2:]]))
+        to_cols = np.vstack([rotation.right[:, :count].T @ to_cols[:-2], to_cols[-2:]])
+        self.col_seconds = padded(pack(to_cols @ unpack(self.col_seconds, self.width + 2) @ to_cols.T))
+        self.cols = self.cols.mapped(to_cols)
 
     def _widen(
-        self, observed: Observed, x: LowRank, offsets: tuple[Floats, Floats], misfit: Floats, cramped: bool
+        self, observed: Entries, x: LowRank, offsets: tuple[Floats, Floats], misfit: Entries, cramped: bool
     ) -> bool:
         """Guess again with more components, if all are in use or the misfit still holds some."""
         least = max(0, min(self.width // 2 + 4, _WIDE - self.width)) if cramped else 0
-        fresh = standing_out(observed, misfit, self.seed, self.max_width - x.rank, least)
-        explained = (np.linalg.norm(fresh.on(observed)) / (np.linalg.norm(misfit) or 1.0)) ** 2
+        fresh = standing_out(misfit, self.seed, self.max_width - x.rank, least)
+        explained = observed.changed(Product(fresh.u, fresh.v * fresh.s)).squared_norm() / (
+            misfit.squared_norm() or 1.0
+        )
         by_chance = fresh.rank * sum(observed.shape) / len(observed)
         worthwhile = explained > max(0.3, 3 * by_chance) or (cramped and fresh.rank > self.width // 8)
         if not (worthwhile and self.guesses_left):
             return False
-        self.rows, self.cols = _guess(x.plus(fresh), *offsets, noise=0.5 * rms(misfit))
+        self.rows, self.cols, self.col_seconds, self.precisions = _guess(x.plus(fresh), *offsets, 0.5 * misfit.rms())
         self.guesses_left -= 1
         return True
 
@@ -159,7 +176,7 @@ class _Rotation:
     right: Floats
 
     @classmethod
-    def of(cls, left: Floats, right: Floats, observed: Observed, precisions: Floats) -> "_Rotation":
+    def of(cls, left: Floats, right: Floats, observed: Entries, precisions: Floats) -> "_Rotation":
         a = orthonormalize(left * np.sqrt(observed.counts)[:, None])[1]
         b = orthonormalize(right * np.sqrt(observed.col_counts * precisions)[:, None])[1]
         p, s, qt = np.linalg.svd(a @ b.T)
@@ -168,7 +185,18 @@ class _Rotation:
         return cls(b.T @ qt.T / roots, s / edge, a.T @ p / roots)
 
 
-def _guess(x: LowRank, row_offsets: Floats, col_offsets: Floats, noise: float) -> tuple[Side, Side]:
+def _guess(x: LowRank, row_offsets: Floats, col_offsets: Floats, noise: float) -> tuple[Side, Side, Floats, Floats]:
     """The noise starts low: a component that is shrunk away early does not come back."""
     left, right = x.balanced()
-    return Side.guess(left, row_offsets, 1.0), Side.guess(right, col_offsets, 1 / max(noise, 1e-4) ** 2)
+    rows, cols = Side.guess(left, row_offsets), Side.guess(right, col_offsets)
+    return rows, cols, Moments.certain(cols.means).seconds, np.full(len(right), 1 / max(noise, 1e-4) ** 2)
+
+
+def _update_rows(
+    columns: Moments, precisions: Floats, prior: Prior, part: Observed, rows: slice
+) -> tuple[list[Floats], Floats, float, Evidence]:
+    """These rows' posteriors, and at once what they say of the columns."""
+    own_prior = Prior(prior.means[rows], prior.covariance)
+    found = Posterior.of(Evidence.for_rows(part, columns, precisions), own_prior, np.ones(part.shape[0]))
+    moments = found.moments
+    return [moments.means], moments.total_second, float(found.log_dets.sum()), Evidence.for_columns(part, moments)

@@ -1,13 +1,11 @@
 """What is believed about the rows, or about the columns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from core.arrays import Floats, Indices
-from core.kernels.lanes import padded
-from core.observed import Observed
-from core.posterior import Moments, Prior, pack, posterior_rows, unpack
+from core.posterior import Prior
 
 # The variance, in working units, under which expected errors are lost in rounding.
 LEAST_NOISE = 1e-10
@@ -17,69 +15,54 @@ _NOISE_PRIOR_ENTRIES = 20
 
 @dataclass(frozen=True, eq=False)
 class Side:
-    """Each line's posterior, the prior that the lines share, and each line's factor in the noise precision."""
+    """Each line's E[y], the sum of their E[y y'], and the prior that they share."""
 
-    moments: Moments
+    means: Floats
+    total_second: Floats
     prior: Prior
-    precisions: Floats
-    cost: float = 0.0
-    """This side's part of the negative evidence bound."""
 
     @classmethod
-    def guess(cls, factors: Floats, offsets: Floats, precision: float) -> "Side":
-        free = np.column_stack([factors, offsets])
-        prior = Prior(np.zeros_like(free), np.diag((free**2).mean(axis=0) + 0.01))
-        return cls(Moments.certain(np.column_stack([free, np.ones(len(free))])), prior, np.full(len(free), precision))
+    def guess(cls, factors: Floats, offsets: Floats) -> "Side":
+        means = np.column_stack([factors, offsets, np.ones(len(offsets))])
+        second = means.T @ means
+        return cls(
+            means, second, Prior(np.zeros_like(means[:, :-1]), np.diag(second.diagonal()[:-1] / len(means) + 0.01))
+        )
+
+    @classmethod
+    def fitted(cls, means: Floats, total_second: Floats, counts: Indices) -> "Side":
+        return cls(means, total_second, fitted_prior(means, total_second, counts))
 
     @property
     def factors(self) -> Floats:
-        return self.moments.means[:, :-2]
+        return self.means[:, :-2]
 
-    @property
-    def offsets(self) -> Floats:
-        return self.moments.means[:, -2]
-
-    def updated(self, observed: Observed, other: "Side", learn_noise: bool) -> "Side":
-        """The best posterior given the other side, then the best prior and noise given that."""
-        posterior = posterior_rows(observed, other.moments, self.prior, self.precisions, other.precisions)
-        prior = fitted_prior(posterior.moments, observed.counts)
-        cost = (observed.shape[0] * np.linalg.slogdet(prior.covariance)[1] + posterior.log_dets.sum()) / 2
-        if not learn_noise:
-            return Side(posterior.moments, prior, self.precisions, cost)
-        precisions = noise_precisions(posterior.squared_errors, observed.counts)
-        cost += (precisions @ posterior.squared_errors - observed.counts @ np.log(precisions)) / 2
-        return Side(posterior.moments, prior, precisions, cost)
+    def cost(self, log_dets: float) -> float:
+        """This side's part of the negative evidence bound, from the log-determinants of its lines' precisions."""
+        return float(len(self.means) * np.linalg.slogdet(self.prior.covariance)[1] + log_dets) / 2
 
     def freedom(self) -> float:
         """The effective number of parameters: how far the entries have narrowed the prior, summed over the lines."""
-        means = self.moments.means
-        uncertainty = (self.moments.total_second - means.T @ means)[:-1, :-1]
-        return float(len(means) * len(uncertainty) - np.trace(np.linalg.solve(self.prior.covariance, uncertainty)))
+        uncertainty = (self.total_second - self.means.T @ self.means)[:-1, :-1]
+        return float(len(self.means) * len(uncertainty) - np.trace(np.linalg.solve(self.prior.covariance, uncertainty)))
 
     def mapped(self, transform: Floats) -> "Side":
         """The same beliefs about transform @ (factors, offset, 1)."""
-        seconds = transform @ unpack(self.moments.seconds, self.moments.size) @ transform.T
-        moments = Moments(self.moments.means @ transform.T, padded(pack(seconds)))
-        return replace(self.with_mapped_prior(transform), moments=moments)
-
-    def with_mapped_prior(self, transform: Floats) -> "Side":
-        """Enough for the side that is updated next."""
         linear, shift = transform[:-1, :-1], transform[:-1, -1]
-        return replace(
-            self, prior=Prior(self.prior.means @ linear.T + shift, linear @ self.prior.covariance @ linear.T)
-        )
+        prior = Prior(self.prior.means @ linear.T + shift, linear @ self.prior.covariance @ linear.T)
+        return Side(self.means @ transform.T, transform @ self.total_second @ transform.T, prior)
 
 
-def fitted_prior(moments: Moments, counts: Indices) -> Prior:
+def fitted_prior(means: Floats, total_second: Floats, counts: Indices) -> Prior:
     """Where some lines are observed far more often than others, the mean may depend on that: popular items differ."""
-    means = moments.means[:, :-1]
+    means = means[:, :-1]
     popularity = np.log(counts + 1.0)
     popularity -= popularity.mean()
     spread = popularity @ popularity
     uneven = len(means) > 50 and spread > 0.25 * len(means)
     slope = popularity @ means / spread if uneven else np.zeros(means.shape[1])
     center = means.mean(axis=0)
-    second = (moments.total_second[:-1, :-1] - spread * np.outer(slope, slope)) / len(means)
+    second = (total_second[:-1, :-1] - spread * np.outer(slope, slope)) / len(means)
     covariance = second - np.outer(center, center) + np.diag(1e-9 * second.diagonal() + 1e-14)
     return Prior(center + np.outer(popularity, slope), covariance)
 

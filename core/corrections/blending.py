@@ -74,7 +74,7 @@ def blend(
         return None
     units = Scales.of(final)
     cells = (holdout.hidden.rows, holdout.hidden.cols)
-    tried = _Guesses(units.table(trial, holdout.training), axes)
+    tried = _Guesses(units.table(trial, holdout.training.whole()), axes)
     errors = units.at(holdout.hidden) - tried.table.values[cells]
     groups = tried.reach[cells]
     n_ordered = len(tried.changes)

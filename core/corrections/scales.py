@@ -17,7 +17,7 @@ class Scales:
 
     @classmethod
     def of(cls, model: Model) -> "Scales":
-        surface, known = model.surface, model.observed
+        surface, known = model.surface, model.observed.whole()
         if np.ptp(surface.row_scales) > 0:
             return cls(surface.row_offsets[:, None], surface.row_scales[:, None])
         if np.ptp(surface.col_scales) > 0:

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from core.driver import Step
+from core.entries import Entries
 from core.lowrank import LowRank, freedom
-from core.observed import Observed
 
 
-def exact_step(observed: Observed, estimate: LowRank, residual: float, gap: float) -> Step:
+def exact_step(observed: Entries, estimate: LowRank, residual: float, gap: float) -> Step:
     """A step whose setback is the error to expect in the gaps, by generalised cross-validation.
 
     A fit with no entries to spare proves nothing, so it can never count as converged.
@@ -21,12 +21,12 @@ def exact_step(observed: Observed, estimate: LowRank, residual: float, gap: floa
     return Step(estimate, residual, objective, gap, setback=residual / spare)
 
 
-def is_well_sampled(observed: Observed, rank: int) -> bool:
+def is_well_sampled(observed: Entries, rank: int) -> bool:
     """Whether sweeps converge quickly at this rank, and a tenth of the entries would not be missed."""
     return len(observed) >= 2.5 * freedom(observed, rank)
 
 
-def values_repeat(observed: Observed) -> bool:
+def values_repeat(observed: Entries) -> bool:
     """Measured values repeat, and are seldom exactly low-rank. Computed ones do not, and may well be."""
-    probe = observed.values[:: len(observed) // 5000 + 1]
+    probe = observed.probe(5000)
     return len(np.unique(probe)) < 0.9 * len(probe)

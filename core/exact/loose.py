@@ -4,6 +4,7 @@ import numpy as np
 
 from core.arrays import Flags, Floats
 from core.bayes.side import LEAST_NOISE
+from core.entries import Entries
 from core.lowrank import LowRank
 from core.observed import Observed
 from core.posterior import Prior, regress_rows
@@ -12,28 +13,36 @@ from core.posterior import Prior, regress_rows
 _LEVERAGE = 0.5
 
 
-def loose_rows(observed: Observed, x: LowRank) -> Flags:
+def loose_rows(observed: Entries, x: LowRank) -> Flags:
     suspects = observed.counts < x.rank
     if np.einsum("ij,ij->i", x.v, x.v).max() > _LEVERAGE:
         suspects = observed.counts < observed.shape[1]
     loose = np.zeros_like(suspects)
     if x.rank and suspects.any():
-        loose[suspects] = _regress(observed.select_rows(suspects), x.v, LEAST_NOISE)[1] > 0.5
+        loose[suspects] = _regress(observed, suspects, x.v, LEAST_NOISE)[1] > 0.5
     return loose
 
 
-def with_typical_rows(observed: Observed, x: LowRank, loose: Flags, residual: float) -> LowRank:
+def with_typical_rows(observed: Entries, x: LowRank, loose: Flags, residual: float) -> LowRank:
     """Of all the ways to match a loose row's entries, take the one that is most like the other rows."""
     if not loose.any():
         return x
     root_m, u = np.sqrt(len(x.u)), x.u.copy()
-    u[loose] = _regress(observed.select_rows(loose), x.v * x.s / root_m, max(residual**2, LEAST_NOISE))[0] / root_m
+    u[loose] = _regress(observed, loose, x.v * x.s / root_m, max(residual**2, LEAST_NOISE))[0] / root_m
     return LowRank.from_factors(u, x.v * x.s)
 
 
-def _regress(rows: Observed, features: Floats, noise: float) -> tuple[Floats, Floats]:
-    """Each row's coefficients under a unit prior, and how many directions of that prior its entries leave open."""
-    (m, n), rank = rows.shape, features.shape[1]
-    prior = Prior(np.zeros((m, rank)), np.eye(rank))
-    moments = regress_rows(rows, features, np.zeros(n), prior, np.full(n, noise)).moments
-    return moments.means[:, :rank], np.einsum("ikk->i", moments.covariances())
+def _regress(observed: Entries, chosen: Flags, features: Floats, noise: float) -> tuple[Floats, Floats]:
+    """Each chosen row's coefficients under a unit prior, and how many of its directions the entries leave open."""
+    n, rank = features.shape
+
+    def regress(part: Observed, rows: slice) -> Floats:
+        own = part.select_rows(np.flatnonzero(chosen[rows]))
+        if not own.shape[0]:
+            return np.zeros((0, rank + 1))
+        prior = Prior(np.zeros((own.shape[0], rank)), np.eye(rank))
+        moments = regress_rows(own, features, np.zeros(n), prior, np.full(n, noise)).moments
+        return np.column_stack([moments.means[:, :rank], np.einsum("ikk->i", moments.covariances())])
+
+    found = observed.by_row(regress)
+    return found[:, :-1], found[:, -1]

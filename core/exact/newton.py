@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Floats
+from core.changes import Product
 from core.conjugate import conjugate_gradients
 from core.driver import Step
+from core.entries import Entries
 from core.exact.evidence import exact_step
 from core.lowrank import LowRank, freedom
 from core.observed import Observed
 from core.posterior import Prior, regress_rows
-from core.products import multiply, multiply_transposed, sample
+from core.products import times, transposed_times
 from core.svd import Engine
 
 # A step that gains less than this share of the squared misfit ends a stage.
@@ -32,7 +34,7 @@ _AMPLIFICATION = 1e5
 class _Objective:
     """||P(X - M)||^2 / 2 + level * e * sum(log(1 + s / e)), where e = level / density"""
 
-    observed: Observed
+    observed: Entries
     level: float
 
     @property
@@ -42,18 +44,18 @@ class _Objective:
     def ridge(self, x: LowRank) -> Floats:
         return self.level * self.e / (x.s + self.e)
 
-    def at(self, x: LowRank) -> tuple[float, Floats]:
-        misfit = self.observed.values - x.on(self.observed)
-        return float(misfit @ misfit / 2 + self.level * self.e * np.log1p(x.s / self.e).sum()), misfit
+    def at(self, x: LowRank) -> tuple[float, Entries]:
+        misfit = x.misfit(self.observed)
+        return float(misfit.squared_norm() / 2 + self.level * self.e * np.log1p(x.s / self.e).sum()), misfit
 
 
-def newton_steps(observed: Observed, seed: int, max_rank: int, patience: float) -> Iterator[Step]:
+def newton_steps(observed: Entries, seed: int, max_rank: int, patience: float) -> Iterator[Step]:
     """Settle, add the components that the misfit holds above the level, lower the level, and repeat.
 
     It gives up when no entries are spare, or after `patience` multiply-adds that fail to halve the expected error.
     """
-    engine = Engine(observed, seed, max_rank)
-    x, misfit = LowRank.zero(observed.shape), observed.values
+    engine = Engine(observed.shape, seed, max_rank)
+    x, misfit = LowRank.zero(observed.shape), observed
     level, damping, spent, mark, crowded = np.inf, 0.0, 0.0, 1.0, 0
     while spent < patience and crowded < _CROWDED_STAGES and level > 1e-14:
         leading = engine.leading(misfit, None, 8, n_steps=4)
@@ -67,12 +69,12 @@ def newton_steps(observed: Observed, seed: int, max_rank: int, patience: float) 
             previous = value
             x, value, misfit, length = _line_search(objective, x, direction, value, misfit)
             damping = damping / 3 if length == 1 else max(3 * damping, 0.1 * float(objective.ridge(x).mean()))
-            residual = float(np.sqrt(misfit @ misfit / len(misfit)))
+            residual = misfit.rms()
             step = exact_step(observed, x, residual, gap=_AMPLIFICATION * residual)
             yield step
             if step.setback < mark / 2:
                 spent, mark = 0.0, step.setback
-            if previous - value <= _STALLED * misfit @ misfit / 2:
+            if previous - value <= _STALLED * residual**2 * len(observed) / 2:
                 break
         crowded = crowded + 1 if freedom(observed, x.rank) >= len(observed) else 0
 
@@ -82,40 +84,43 @@ def _extended(objective: _Objective, x: LowRank, fresh: LowRank) -> LowRank:
     if not fresh.rank:
         return x
     excess = fresh.s - objective.level
-    values = sample(objective.observed, fresh.u, fresh.v * excess)
-    length = (excess @ excess) / (values @ values)
+    length = (excess @ excess) / objective.observed.changed(Product(fresh.u, fresh.v * excess)).squared_norm()
     return x.plus(LowRank(fresh.u, excess * length, fresh.v))
 
 
-def _direction(objective: _Objective, x: LowRank, misfit: Floats, damping: float) -> tuple[Floats, int]:
+def _direction(objective: _Objective, x: LowRank, misfit: Entries, damping: float) -> tuple[Floats, int]:
     """The Gauss-Newton step for the balanced factors, stacked, and the products that it took."""
     observed, m = objective.observed, len(x.u)
     left, right = x.balanced()
     ridge = objective.ridge(x)
     damped = ridge + damping + 1e-13 * x.s
 
-    def pull(values: Floats) -> Floats:
-        return np.vstack([multiply(observed, values, right), multiply_transposed(observed, values, left)])
+    def pull(values: Entries) -> Floats:
+        return np.vstack([times(values, right), transposed_times(values, left)])
 
     def curve(d: Floats) -> Floats:
-        return pull(sample(observed, np.hstack([d[:m], left]), np.hstack([right, d[m:]]))) + damped * d
+        return pull(observed.changed(Product(np.hstack([d[:m], left]), np.hstack([right, d[m:]])))) + damped * d
 
     inverses = np.concatenate([_line_inverses(observed, right, damped), _line_inverses(observed.T, left, damped)])
     descent = pull(misfit) - ridge * np.vstack([left, right])
     return conjugate_gradients(curve, lambda r: np.matvec(inverses, r), descent, _MOST_CG_STEPS, _CG_TOL)
 
 
-def _line_inverses(observed: Observed, factor: Floats, ridge: Floats) -> Floats:
+def _line_inverses(observed: Entries, factor: Floats, ridge: Floats) -> Floats:
     """The inverse of each row's own Gram matrix plus the ridge, which is a posterior covariance."""
-    (m, n), rank = observed.shape, len(ridge)
-    prior = Prior(np.zeros((m, rank)), np.diag(1 / ridge))
-    blank = observed.with_values(np.zeros(len(observed)))
-    return regress_rows(blank, factor, np.zeros(n), prior, np.ones(n)).moments.covariances()[:, :rank, :rank]
+    n, rank = factor.shape
+
+    def invert(part: Observed, _rows: slice) -> Floats:
+        prior = Prior(np.zeros((part.shape[0], rank)), np.diag(1 / ridge))
+        blank = part.with_values(np.zeros(len(part)))
+        return regress_rows(blank, factor, np.zeros(n), prior, np.ones(n)).moments.covariances()[:, :rank, :rank]
+
+    return observed.by_row(invert)
 
 
 def _line_search(
-    objective: _Objective, x: LowRank, direction: Floats, value: float, misfit: Floats
-) -> tuple[LowRank, float, Floats, float]:
+    objective: _Objective, x: LowRank, direction: Floats, value: float, misfit: Entries
+) -> tuple[LowRank, float, Entries, float]:
     stacked, m = np.vstack(x.balanced()), len(x.u)
     for length in 0.5 ** np.arange(8):
         moved = stacked + length * direction

@@ -7,15 +7,14 @@ from itertools import chain
 import numpy as np
 
 from core import robust
-from core.arrays import Floats, rms
 from core.components import hides_low_rank
 from core.driver import Run, Step, StopReason
+from core.entries import Entries
 from core.exact.evidence import values_repeat
 from core.exact.loose import loose_rows, with_typical_rows
 from core.exact.newton import newton_steps
 from core.exact.sweeps import sweep_steps
-from core.frame import Frame
-from core.observed import Observed
+from core.frame import Frame, about_column_means
 from core.solvers.base import Task
 
 TOLERANCE = 1e-7
@@ -58,19 +57,19 @@ class Search:
         if not (run and self._is_exact(observed, run) and _fills_are_pinned(observed, run.step)):
             return None
         reason = run.stop_reason
-        if reason is StopReason.STALLED and _is_evenly_spread(observed.values - run.step.estimate.on(observed)):
+        if reason is StopReason.STALLED and _is_evenly_spread(run.step.estimate.misfit(observed)):
             reason = StopReason.NOISE_FLOOR
         return Exact(frame, Run(_settled(observed, run.step), run.history, reason), trial)
 
-    def _second_order(self, observed: Observed, training: Observed, swept: Run | None) -> Run | None:
+    def _second_order(self, observed: Entries, training: Entries, swept: Run | None) -> Run | None:
         repeats = values_repeat(self.task.observed)
         # Past the count of the thinner lines, too few of them would be determined.
         usual_count = min(np.quantile(counts, 0.25) for counts in (observed.counts, observed.col_counts))
         max_rank = min(self.task.max_rank, min(observed.shape) - 1, int(usual_count))
         if max_rank < 1 or (repeats and len(observed) > _MOST_ENTRIES_WITH_REPEATS):
             return None
-        misfit = training.values - swept.step.estimate.on(training) if swept else training.values
-        if not hides_low_rank(training, misfit, swept.step.rank if swept else 0):
+        misfit = swept.step.estimate.misfit(training) if swept else training
+        if not hides_low_rank(misfit, swept.step.rank if swept else 0):
             return None
         patience = _PATIENCE / 5 if repeats else _PATIENCE + 500 * len(observed)
         return self._run(newton_steps(observed, self.seed, max_rank, patience), self.max_iterations)
@@ -83,21 +82,21 @@ class Search:
             after = replace(after, step=replace(after.step, setback=np.inf))
         return self.task.driver.run(chain([first], steps), "search", max_iterations, self.tolerance, after=after)
 
-    def _is_exact(self, observed: Observed, run: Run) -> bool:
+    def _is_exact(self, observed: Entries, run: Run) -> bool:
         if run.stop_reason.converged:
             return True
-        variation = rms(observed.values - observed.col_means().take(observed.cols))
+        variation = about_column_means(observed).rms()
         spare = len(observed) * run.step.residual / run.step.setback if run.step.setback else np.inf
         # A handful of spare entries can be met that closely by chance.
         return spare >= 10 and run.step.setback < _ROUNDING * variation
 
 
-def _is_evenly_spread(misfit: Floats) -> bool:
+def _is_evenly_spread(misfit: Entries) -> bool:
     """Rounding is. A misfit that sits in a few lines means that the search is stuck there."""
-    return robust.deviation(misfit) > 0.1 * rms(misfit)
+    return robust.deviation(misfit.probe(robust.PROBED)) > 0.1 * misfit.rms()
 
 
-def _fills_are_pinned(observed: Observed, step: Step) -> bool:
+def _fills_are_pinned(observed: Entries, step: Step) -> bool:
     """A table with one redundant column is exactly low-rank too, but that says little about most of its gaps."""
     if 2 * step.estimate.rank <= min(observed.shape):
         return True
@@ -106,7 +105,7 @@ def _fills_are_pinned(observed: Observed, step: Step) -> bool:
     return all((side.shape[1] - side.counts)[loose_rows(side, x)].sum() <= 0.1 * gaps for side, x in sides)
 
 
-def _settled(observed: Observed, step: Step) -> Step:
+def _settled(observed: Entries, step: Step) -> Step:
     x = step.estimate.above(10 * step.residual * np.sqrt(max(observed.shape)))
     for side in observed, observed.T:
         x = with_typical_rows(side, x, loose_rows(side, x), step.residual).T

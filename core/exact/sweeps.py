@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from core.alternating import sweep
 from core.components import standing_out
 from core.driver import Step
+from core.entries import Entries
 from core.exact.evidence import exact_step, is_well_sampled
 from core.lowrank import LowRank
-from core.observed import Observed
 
 # A sweep that leaves more than this share of the residual has stalled.
 _STALLED = 0.85
@@ -16,7 +16,7 @@ _STALLED = 0.85
 _FRUITLESS = 0.6
 
 
-def sweep_steps(observed: Observed, seed: int, max_rank: int, start: Step | None = None) -> Iterator[Step]:
+def sweep_steps(observed: Entries, seed: int, max_rank: int, start: Step | None = None) -> Iterator[Step]:
     """Sweep until that stalls, add the components that stand out in the misfit, and repeat while it pays."""
     x, residual = (start.estimate, start.residual) if start else (LowRank.zero(observed.shape), 1.0)
     plateaus = [math.inf, math.inf, residual]
@@ -31,14 +31,13 @@ def sweep_steps(observed: Observed, seed: int, max_rank: int, start: Step | None
             previous = residual
         if plateaus[-1] > _FRUITLESS * plateaus[-3] or (residual < 1 and not x.rank):
             return
-        misfit = observed.values - x.on(observed) if x.rank else observed.values
-        fresh = standing_out(observed, misfit, seed, max_rank - x.rank)
+        fresh = standing_out(x.misfit(observed), seed, max_rank - x.rank)
         if not fresh.rank or not is_well_sampled(observed, x.rank + fresh.rank):
             return
         x = x.plus(fresh)
 
 
-def _sweep(observed: Observed, x: LowRank, residual: float) -> tuple[LowRank, float]:
+def _sweep(observed: Entries, x: LowRank, residual: float) -> tuple[LowRank, float]:
     """The ridge is a tenth of what the present misfit, taken for noise, would call for. It fades as the fit closes."""
     x, squared_error = sweep(observed, x, lambda side: 0.1 * len(side.u) * (residual / side.s) ** 2, n_steps=2)
     misfit = math.sqrt(squared_error / len(observed))

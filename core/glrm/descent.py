@@ -134,7 +134,8 @@ class Descent:
             return
         slope, curvature = self.downhill(features)
         left, right = self.factors.left.copy(), self.factors.right.copy()
-        fresh = standing_out(features.observed, slope / curvature, self.seed, len(dead), least=len(dead)).balanced()
+        misfit = features.observed.with_values(slope / curvature)
+        fresh = standing_out(misfit, self.seed, len(dead), least=len(dead)).balanced()
         signed = self.factors.row_regularizer.nonnegative, self.col_regularizer.nonnegative
         if any(signed):
             fresh = _positive_parts(*fresh, signed)

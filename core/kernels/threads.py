@@ -4,10 +4,13 @@ numba's own thread pools do not survive a fork, or may not be entered from two t
 """
 
 import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,7 +19,9 @@ from core.arrays import Indices
 # Multiply-adds below which waking a thread costs more than it saves.
 _WORK_PER_THREAD = 600_000
 
+_R = TypeVar("_R")
 _count = 1
+_share = threading.local()
 
 
 def use_threads(count: int) -> None:
@@ -28,7 +33,7 @@ def use_threads(count: int) -> None:
 def over_rows(task: Callable[[int, int], object], effort_before: Indices, work: float) -> None:
     """Call task(start, stop) on blocks of equal effort. `effort_before` is cumulative, like a CSR row pointer."""
     n_rows = len(effort_before) - 1
-    n_blocks = min(_count, int(work // _WORK_PER_THREAD), n_rows)
+    n_blocks = min(getattr(_share, "count", _count), int(work // _WORK_PER_THREAD), n_rows)
     if n_blocks <= 1:
         task(0, n_rows)
         return
@@ -38,6 +43,18 @@ def over_rows(task: Callable[[int, int], object], effort_before: Indices, work: 
     task(*own)
     for future in futures:
         future.result()
+
+
+def in_order(tasks: list[Callable[[], _R]]) -> Iterator[_R]:
+    """Run tasks side by side, but only a few ahead of the caller. Threads to spare go to the kernels in them."""
+    width = min(_count, len(tasks))
+    with ThreadPoolExecutor(width, initializer=setattr, initargs=(_share, "count", _count // width)) as pool:
+        running: deque[Future[_R]] = deque()
+        for task in tasks:
+            running.append(pool.submit(task))
+            if len(running) > width:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
 
 
 def matmul(left: np.ndarray, right: np.ndarray) -> np.ndarray:

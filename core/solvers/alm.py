@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from core.arrays import rms
 from core.driver import Step
 from core.lowrank import LowRank
 from core.solvers.base import Iterations, Problem, Tolerance
@@ -41,9 +42,9 @@ class Alm(SpectralSolver):
     )
 
     def steps(self, problem: Problem) -> Iterator[Step]:
-        observed, unit = problem.observed, problem.unit
-        engine = Engine(observed, self.seed, problem.max_rank)
-        spectral_norm = engine.spectral_norm(observed.values) or 1.0
+        observed, unit = problem.observed.whole(), problem.unit
+        engine = Engine(observed.shape, self.seed, problem.max_rank)
+        spectral_norm = engine.spectral_norm(observed) or 1.0
         mu = problem.working(self.mu, degree=-1) if self.mu else 0.3 * math.sqrt(observed.density) / spectral_norm
         growth = self.growth or 1.2172 + 1.8588 * observed.density
         resolved = {"mu": self.mu or mu / unit, "growth": growth}
@@ -52,13 +53,13 @@ class Alm(SpectralSolver):
         y = np.zeros(len(observed))
         while True:
             last_a, last_misfit = a, misfit
-            a = engine.shrink(misfit + y / mu, (a.u, a.v * a.s), 1 / mu)
+            a = engine.shrink(observed.with_values(misfit + y / mu), (a.u, a.v * a.s), 1 / mu)
             misfit = observed.values - a.on(observed)
             y += mu * misfit
             # The dual residual: how far the fills moved. A small misfit alone is met by any rank that is high enough.
             moved = a.distance(last_a) ** 2 - np.linalg.norm(misfit - last_misfit) ** 2
             unsettled = mu * math.sqrt(max(moved, 0.0)) / (np.linalg.norm(y) or 1.0)
-            residual = problem.residual(misfit)
+            residual = rms(misfit)
             gap = max(residual, unsettled)
             yield Step(a, residual, a.s.sum() * unit, gap, setback=gap, capped=engine.capped, resolved=resolved)
             if a.rank and unsettled < _SETTLED * residual:

@@ -51,27 +51,27 @@ class Als(SpectralSolver):
     def steps(self, problem: Problem) -> Iterator[Step]:
         observed = problem.observed
         max_rank = min(self.rank or problem.max_rank, problem.max_rank)
-        engine = Engine(observed, self.seed, max_rank)
+        engine = Engine(observed.shape, self.seed, max_rank)
         x = (problem.start or LowRank.zero(observed.shape)).leading(max_rank)
-        spectral_norm = engine.spectral_norm(observed.values) or 1.0
+        spectral_norm = engine.spectral_norm(observed) or 1.0
         lowest = max(self.tolerance, 1e-12) * spectral_norm
         target = lowest if self.penalty is None else problem.working(self.penalty)
         level, settled = 0.7 * spectral_norm, True
         if x.rank:
-            level = target if self.states_problem else engine.spectral_norm(observed.values - x.on(observed))
+            level = target if self.states_problem else engine.spectral_norm(x.misfit(observed))
         while True:
             gamma, before = level if level > max(target, lowest) else target, x
             swept = sweep(observed, x, partial(_balanced_ridge, gamma), n_steps=3)[0] if x.rank else x
             engine.follow(swept.v)
-            x = engine.shrink(observed.values - swept.on(observed), (swept.u, swept.v * swept.s), gamma, grow=settled)
-            misfit, moved = observed.values - x.on(observed), x.distance(before)
+            x = engine.shrink(swept.misfit(observed), (swept.u, swept.v * swept.s), gamma, grow=settled)
+            squares, moved = x.misfit(observed).squared_norm(), x.distance(before)
             force = max(moved * observed.density, x.distance(swept))
             at_rest = gamma == target and settled and (x.rank == self.rank or force <= 0.05 * max(gamma, lowest))
             gap = moved / (x.norm or 1.0) if at_rest else math.inf
-            objective = (misfit @ misfit + 2 * gamma * x.s.sum()) * problem.unit**2
+            objective = (squares + 2 * gamma * x.s.sum()) * problem.unit**2
             capped = engine.capped and x.rank != self.rank
             resolved = {"penalty": self.penalty or gamma * problem.unit}
-            yield Step(x, problem.residual(misfit), objective, gap, capped=capped, resolved=resolved)
+            yield Step(x, math.sqrt(squares / len(observed)), objective, gap, capped=capped, resolved=resolved)
             # At the rank asked for, nothing can run away, and the penalty falls at every step.
             was_settled = settled
             settled = force <= _SETTLED * max(gamma, lowest) * math.sqrt(max(x.rank, 1))

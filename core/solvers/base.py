@@ -1,6 +1,5 @@
 """What every solver is given, and what it gives back."""
 
-import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
@@ -9,6 +8,7 @@ from pydantic import Field
 
 from core.arrays import Floats
 from core.driver import Driver, Run
+from core.entries import Entries
 from core.glrm.factors import Factors
 from core.holdout import Holdout
 from core.lowrank import LowRank
@@ -25,7 +25,7 @@ Tolerance = Annotated[float, Field(ge=0, lt=1, description="The relative distanc
 class Task:
     """A matrix with no empty line, turned so that any lines with units of their own are its columns."""
 
-    observed: Observed
+    observed: Entries
     scale_columns: bool
     holdout: Holdout | None
     validate: bool
@@ -39,9 +39,9 @@ class Task:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Entries in working units. Multiplying by `unit` gives the units that parameters and objectives are in."""
+    """Entries whose root mean square is 1. Multiplying by `unit` gives the units of parameters and objectives."""
 
-    observed: Observed
+    observed: Entries
     unit: float
     max_rank: int
     start: LowRank | None = None
@@ -49,10 +49,6 @@ class Problem:
     def working(self, parameter: float, degree: int = 1) -> float:
         """A parameter in the data's units, or with degree -1 in their inverse, in working units."""
         return held_in_range(parameter / self.unit if degree > 0 else parameter * self.unit) if parameter else 0.0
-
-    def residual(self, misfit: Floats) -> float:
-        """The misfit relative to the entries, whose root mean square is 1."""
-        return math.sqrt(misfit @ misfit / len(misfit))
 
 
 @dataclass(frozen=True)

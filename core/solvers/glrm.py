@@ -86,13 +86,13 @@ class Glrm(Solver):
         return losses
 
     def fit(self, task: Task) -> Fit:
-        observed = task.observed
-        holdout = task.holdout if task.observed.density < 1 else None
+        observed = task.observed.whole()
+        holdout = task.holdout if observed.density < 1 else None
         offsets = not (self.left.nonnegative or self.right.nonnegative) if self.offsets is None else self.offsets
-        coding = self._coding(task, offsets)
+        coding = self._coding(observed, task.scale_columns, offsets)
         most = min(task.max_rank, *observed.shape)
         holdout = holdout if task.validate or None in (self.rank, self.left.ridge, self.right.ridge) else None
-        first = Features.of(holdout.training if holdout else observed, coding, task.weights)
+        first = Features.of(holdout.training.whole() if holdout else observed, coding, task.weights)
         hidden = Features.of(holdout.hidden, coding, task.weights) if holdout else None
         usual_rank = _USUAL_RANK if observed.density == 1 else 1
         ranks = sorted(
@@ -125,15 +125,15 @@ class Glrm(Solver):
             trial_factors=trial,
         )
 
-    def _coding(self, task: Task, offsets: bool) -> Coding:
-        observed = robust.tamed(task.observed) if self.is_robust else task.observed
-        n = task.observed.shape[1]
+    def _coding(self, observed: Observed, scale_columns: bool, offsets: bool) -> Coding:
+        n = observed.shape[1]
         losses = self.losses(n)
-        if self.states_problem and not task.scale_columns:
-            return Coding.of(task.observed, losses, np.zeros(n), np.ones(n))
+        if self.states_problem and not scale_columns:
+            return Coding.of(observed, losses, np.zeros(n), np.ones(n))
+        ordinary = robust.tamed(observed) if self.is_robust else observed
         # Beside other losses, a number counts in its own standard deviations.
-        frame = (Frame.centered if offsets else Frame.plain)(observed, task.scale_columns or len(set(losses)) > 1)
-        return Coding.of(task.observed, losses, frame.col_offsets, frame.col_scales * frame.unit)
+        frame = (Frame.centered if offsets else Frame.plain)(ordinary, scale_columns or len(set(losses)) > 1)
+        return Coding.of(observed, losses, frame.col_offsets, frame.col_scales * frame.unit)
 
     def _trial(
         self, training: Features, hidden: Features | None, coding: Coding, rank: int, offsets: bool, task: Task
@@ -153,7 +153,8 @@ class Glrm(Solver):
 
     def _falling_ridges(self, descent: Descent, training: Features, count: int, task: Task) -> Iterator[Descent]:
         """From the ridge that allows no component, each fit going on from the last."""
-        ridge = Engine(training.observed, self.seed, 1).spectral_norm(descent.downhill(training)[0])
+        slope = training.observed.with_values(descent.downhill(training)[0])
+        ridge = Engine(slope.shape, self.seed, 1).spectral_norm(slope)
         for _ in range(count):
             ridge *= _LOWER_RIDGE
             descent = descent.with_ridge(

@@ -67,7 +67,8 @@ class ProximalSolver(SpectralSolver):
         return self.loss == "huber"
 
     def steps(self, problem: Problem) -> Iterator[Step]:
-        return self.steps_in(Cells(problem.observed, self.seed, problem.max_rank), Units(problem.unit, problem.unit))
+        cells = Cells(problem.observed.whole(), self.seed, problem.max_rank)
+        return self.steps_in(cells, Units(problem.unit, problem.unit))
 
     def steps_in(self, space: Space[X], units: Units) -> Iterator[Step]:
         g = self.g

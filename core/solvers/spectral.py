@@ -11,11 +11,11 @@ from pydantic import Field
 from core import robust
 from core.arrays import Floats, rms
 from core.driver import Rule, Run, Step, StopReason
+from core.entries import Entries
 from core.exact.evidence import is_well_sampled
 from core.exact.search import Search
 from core.frame import Frame
 from core.holdout import Holdout
-from core.observed import Observed
 from core.solvers.base import Fit, Problem, Solver, Task
 from core.solvers.tuning import HeldOutWatch, at_noise_floor
 
@@ -102,11 +102,11 @@ class SpectralSolver(Solver):
             run = replace(run, step=replace(run.step, estimate=run.step.estimate.above(level)))
         return Fit(frame.leave(run.step), run, self.resolved(run.step), trial[0].leave(trial[1]) if trial else None)
 
-    def _frame(self, observed: Observed, task: Task, offsets: bool) -> Frame:
-        observed = robust.tamed(observed) if self.is_robust else observed
+    def _frame(self, observed: Entries, task: Task, offsets: bool) -> Frame:
+        observed = robust.tamed(observed.whole()) if self.is_robust else observed
         return (Frame.without_offsets if offsets else Frame.plain)(observed, task.scale_columns)
 
-    def _run(self, task: Task, frame: Frame, observed: Observed, phase: str, rule: Rule | None = None) -> Run:
+    def _run(self, task: Task, frame: Frame, observed: Entries, phase: str, rule: Rule | None = None) -> Run:
         # The earlier fit may have seen the held-out entries, so only the final one starts from it.
         start = frame.enter_product(*task.start) if task.start and phase == "fit" else None
         steps = self.steps(Problem(frame.enter(observed), frame.unit, task.max_rank, start))

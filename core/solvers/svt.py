@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 from scipy.linalg.blas import daxpy
 
+from core.arrays import rms
 from core.driver import Step
 from core.solvers.base import Problem, Tolerance
 from core.solvers.spectral import SpectralSolver
@@ -40,9 +41,9 @@ class Svt(SpectralSolver):
         return self.tau is not None
 
     def steps(self, problem: Problem) -> Iterator[Step]:
-        observed, unit = problem.observed, problem.unit
-        engine = Engine(observed, self.seed, problem.max_rank)
-        top = engine.leading(observed.values, None, 8, n_steps=6).leading(1)
+        observed, unit = problem.observed.whole(), problem.unit
+        engine = Engine(observed.shape, self.seed, problem.max_rank)
+        top = engine.leading(observed, None, 8, n_steps=6).leading(1)
         spectral_norm = top.norm or 1.0
         # The share of the leading component that is observed: the density, or more where a few lines hold most entries.
         share = max(observed.density, 0.8 * (float(np.linalg.norm(top.on(observed))) / spectral_norm) ** 2)
@@ -52,9 +53,9 @@ class Svt(SpectralSolver):
         y = math.ceil(tau / (step * spectral_norm)) * step * observed.values
         last_misfit, last_residual = observed.values, math.inf
         while True:
-            x = engine.shrink(y, None, tau)
+            x = engine.shrink(observed.with_values(y), None, tau)
             misfit = observed.values - x.on(observed)
-            residual = problem.residual(misfit)
+            residual = rms(misfit)
             overshot = residual > 1.01 * last_residual or (residual > 0.9 * last_residual and misfit @ last_misfit < 0)
             if self.step is None and overshot:
                 step = max(0.7 * step, min(step, _SAFE_STEP))

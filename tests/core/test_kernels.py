@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from core.kernels.threads import use_threads
 from core.lowrank import LowRank
-from core.posterior import Moments, Prior, pack, posterior_rows, swapped
+from core.posterior import Evidence, Moments, Posterior, Prior, pack, swapped
 from core.products import multiply, multiply_transposed, refine_rows, sample
 from core.svd import Engine
 from tests.problems import as_observed, dense, low_rank, solve, with_gaps
@@ -56,7 +56,7 @@ def test_posterior_is_each_rows_gaussian(case):
     columns = Moments(means, np.pad(pack(seconds), [(0, 0), (0, -(k + 1) * (k + 2) // 2 % 4)]))
     prior = Prior(prior_means, np.eye(k) + 0.3)
     by_row, by_col = random.uniform(1, 2, m), random.uniform(1, 2, n)
-    found = posterior_rows(as_observed(matrix), columns, prior, by_row, by_col)
+    found = Posterior.of(Evidence.for_rows(as_observed(matrix), columns, by_col), prior, by_row)
 
     swap, prior_precision = swapped(k + 1), np.linalg.inv(prior.covariance)
     for i, row in enumerate(matrix):
@@ -87,9 +87,9 @@ def test_the_engine_settles_on_the_true_shrinkage(shape):
     observed = as_observed(matrix)
     x = LowRank.from_factors(truth, np.eye(shape[1])).leading(3)
     u, s, vt = np.linalg.svd(np.nan_to_num(matrix) + (x.u * x.s) @ x.v.T, full_matrices=False)
-    engine, threshold = Engine(observed, 0, 100), (s[6] + s[7]) / 2
+    engine, threshold = Engine(observed.shape, 0, 100), (s[6] + s[7]) / 2
     for _ in range(40):
-        found = engine.shrink(observed.values, (x.u, x.v * x.s), threshold)
+        found = engine.shrink(observed, (x.u, x.v * x.s), threshold)
     assert np.allclose((found.u * found.s) @ found.v.T, (u * np.maximum(s - threshold, 0)) @ vt, atol=1e-7)
 
 

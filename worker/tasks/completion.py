@@ -54,7 +54,7 @@ def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -
             raise JobFailed(warning.code, warning.message)
     inline = {view: _inline(model, view) for view in ("matrix", "lower", "upper")}
     # The entries are stored once, as the job's input.
-    return {"model": replace(model, observed=None), "json": render("completion", report, **inline)}  # type: ignore[arg-type]
+    return {"model": model.without_entries(), "json": render("completion", report, **inline)}
 
 
 def downloads(

@@ -37,7 +37,7 @@ def admit(options: DecompositionOptions, shape: tuple[int, int], n_entries: int,
 def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -> dict[str, object]:
     observed = load_document(store, record.input_name).observed
     if store.exists(record.start_name):
-        observed = Observed.whole(np.vstack(list(model_from(store, record.start_name, observed).row_blocks("matrix"))))
+        observed = Observed.full(np.vstack(list(model_from(store, record.start_name, observed).row_blocks("matrix"))))
     options = DecompositionOptions.model_validate(record.options)
     decomposition, report = decompose(observed, options, driver, costs.affordable_rank(observed, settings))
     return {"decomposition": decomposition, "json": render("decomposition", report)}

@@ -1,0 +1,107 @@
+"""Entries too many to copy freely. They stay as stored, and each pass works out what it needs part by part."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import Protocol
+
+import numpy as np
+
+from core.arrays import Indices, starts_of
+from core.changes import Change
+from core.entries import Entries, R, Visit, added_up
+from core.kernels.threads import in_order
+from core.observed import Observed
+
+_FEWEST_ENTRIES = 1_000_000
+_SMALLEST_PART, _LARGEST_PART = 250_000, 4_000_000
+_USUAL_COUNT = 16
+# Each part hands in sums for every column, which costs little beside this many entries for each.
+_ENTRIES_A_LINE = 30
+
+Work = Callable[[Observed, int], R]
+"""Gets a part as it is stored, and the number of its first row."""
+
+
+class Parts(Protocol):
+    """Where the stored entries are, once by rows and once by columns."""
+
+    def total(self, work: Work[R], transposed: bool) -> R: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Partitioned(Entries):
+    parts: Parts
+    shape: tuple[int, int]
+    starts: Indices
+    col_starts: Indices
+    transposed: bool = False
+    changes: tuple[Change, ...] = ()
+
+    @classmethod
+    def of(cls, parts: Parts, counts: Indices, col_counts: Indices) -> "Partitioned":
+        return cls(parts, (len(counts), len(col_counts)), starts_of(counts), starts_of(col_counts))
+
+    def total(self, visit: Visit[R]) -> R:
+        return self.parts.total(partial(_visited, self.changes, visit), self.transposed)
+
+    def changed(self, change: Change) -> "Partitioned":
+        counted = self.of(self.parts, *change.counted(self.counts, self.col_counts))
+        return replace(counted, transposed=self.transposed, changes=(*self.changes, change))
+
+    def whole(self) -> Observed:
+        return Observed.stack(self.total(lambda part, _: [part]))
+
+    @property
+    def T(self) -> "Partitioned":
+        changes = tuple(change.T for change in self.changes)
+        return Partitioned(self.parts, self.shape[::-1], self.col_starts, self.starts, not self.transposed, changes)
+
+    @property
+    def col_counts(self) -> Indices:
+        return np.diff(self.col_starts)
+
+
+class _LocalParts:
+    """In this process, on its threads. The copy by columns is made when it is first asked for."""
+
+    def __init__(self, stored: Observed, count: int) -> None:
+        self._stored, self._count = stored, count
+
+    def total(self, work: Work[R], transposed: bool) -> R:
+        side = self._stored.T if transposed else self._stored
+        return added_up(in_order([partial(work_on, work, side, *span) for span in spans(side.starts, self._count)]))
+
+
+def in_parts(stored: Observed, count: int | None = None) -> Entries:
+    """For one machine."""
+    count = count or part_count(stored)
+    if count == 1:
+        return stored.whole()
+    at_hand = stored.row_block(0, stored.shape[0], dtype=None)
+    return Partitioned.of(_LocalParts(at_hand, count), stored.counts, stored.col_counts)
+
+
+def part_count(entries: Entries) -> int:
+    """It follows from the matrix alone, and so does the rounding of sums over the parts."""
+    size = len(entries)
+    usual = min(size // max(_SMALLEST_PART, _ENTRIES_A_LINE * min(entries.shape)), _USUAL_COUNT)
+    return max(1, max(usual, size // _LARGEST_PART) // 2 * 2) if size >= _FEWEST_ENTRIES else 1
+
+
+def spans(starts: Indices, count: int) -> list[tuple[int, int]]:
+    """Up to `count` runs of rows with about as many entries each, and none without any."""
+    inner = np.unique(np.searchsorted(starts, np.arange(1, count) * starts[-1] // count))
+    inner = inner[(starts[inner] > 0) & (starts[inner] < starts[-1])]
+    return list(pairwise([0, *inner.tolist(), len(starts) - 1]))
+
+
+def work_on(work: Work[R], stored: Observed, start: int, stop: int, rows_before: int = 0) -> R:
+    return work(stored.row_block(start, stop), rows_before + start)
+
+
+def _visited(changes: tuple[Change, ...], visit: Visit[R], part: Observed, first: int) -> R:
+    for change in changes:
+        part, first = change.applied(part, slice(first, first + part.shape[0])), change.renumbered(first)
+    return visit(part, slice(first, first + part.shape[0]))

@@ -1,0 +1,97 @@
+"""Entries in parts give what entries held whole do."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.linalg import block_diag
+
+from core.changes import Compacted, Minus, Standardized, Without
+from core.kernels.threads import use_threads
+from core.partitioned import in_parts
+from tests.problems import SOLVERS, as_observed, codes, dense, low_rank, solve, with_gaps
+
+
+def as_matrix(entries):
+    whole = entries.whole()
+    return np.where(whole.dense(np.ones(len(whole))) > 0, whole.dense(whole.values), np.nan)
+
+
+@given(st.integers(2, 12), st.integers(2, 12), st.integers(2, 7), st.floats(0.3, 1), st.integers(0, 1000))
+def test_changes_in_either_orientation_match_dense_arithmetic(m, n, n_parts, share, seed):
+    random = np.random.default_rng(seed)
+    matrix = with_gaps(random.standard_normal((m, n)), share, seed)
+    rows, cols = (~np.isnan(matrix).all(axis=axis) for axis in (1, 0))
+    entries = in_parts(as_observed(matrix), n_parts).changed(Compacted(rows, cols))
+    matrix = matrix[rows][:, cols]
+    left, right = (random.standard_normal((size, 3)) for size in matrix.shape)
+    a, b, c, d = (random.uniform(1, 2, size) for size in matrix.shape * 2)
+    entries = entries.changed(Minus(left, right)).changed(Standardized.of(matrix.shape, (a, b), (c, d), unit=3))
+    matrix = (matrix - left @ right.T - np.outer(a, d) - np.outer(c, b)) / (3 * np.outer(c, d))
+    known = ~np.isnan(matrix)
+    dropped = known & (known.cumsum(axis=0) > 1) & (known.cumsum(axis=1) > 1) & (random.random(matrix.shape) < 0.3)
+    if dropped.any():
+        entries = entries.changed(Without(as_observed(np.where(dropped, 0, np.nan))))
+        matrix = np.where(dropped, np.nan, matrix)
+
+    for side, expected in (entries, matrix), (entries.T, matrix.T):
+        assert np.allclose(as_matrix(side), expected, equal_nan=True)
+        assert np.array_equal(side.counts, (~np.isnan(expected)).sum(axis=1))
+        assert np.allclose(side.row_totals(np.square), np.nansum(expected**2, axis=1))
+        assert np.allclose(side.col_means(), np.nanmean(expected, axis=0))
+        assert side.rms() == pytest.approx(np.sqrt(np.nanmean(expected**2)))
+        rows, cols, values = side.at_positions(np.arange(0, len(side), 2))
+        assert np.array_equal([rows, cols], np.argwhere(~np.isnan(expected))[::2].T)
+        assert np.allclose(values, expected[rows, cols])
+
+
+def awkward(kind):
+    matrix = low_rank((120, 70), 3, 0.4, noise=0.2)[1]
+    if kind == "exact":
+        return low_rank((120, 70), 3, 0.4)[1]
+    if kind == "near the limit":
+        return low_rank((60, 60), 8, 0.4)[1]
+    if kind == "wide, with empty lines":
+        matrix[[0, 1, 50, 119]] = matrix[:, [0, 30]] = np.nan
+        return matrix.T + 5
+    if kind == "own units":
+        return matrix * np.geomspace(1, 1e6, 70)
+    return np.where(block_diag(np.ones((60, 30)), np.ones((60, 40))) > 0, matrix, np.nan)
+
+
+def assert_same_answers(whole, parted):
+    (model, report), (other_model, other_report) = whole, parted
+    assert (report.rank, report.iterations, codes(report)) == (
+        other_report.rank,
+        other_report.iterations,
+        codes(other_report),
+    )
+    for view in ("matrix", "upper") if model.coverage else ("matrix",):
+        expected = dense(model, view)
+        assert (np.abs(dense(other_model, view) - expected) <= 1e-7 * np.abs(expected).max(axis=0)).all()
+
+
+@pytest.mark.parametrize("name", ["auto", "als"])
+@pytest.mark.parametrize("kind", ["exact", "near the limit", "wide, with empty lines", "own units", "disconnected"])
+def test_the_number_of_parts_changes_only_the_rounding(kind, name):
+    assert_same_answers(*(solve(awkward(kind), name, {"interval": 0.9}, n_parts=count) for count in (1, 5)))
+
+
+@pytest.mark.parametrize("name", [*SOLVERS, "glrm"])
+def test_every_solver_takes_parts(name):
+    matrix = low_rank((60, 40), 2, 0.6, noise=0.1)[1]
+    assert_same_answers(*(solve(matrix, name, n_parts=count) for count in (1, 3)))
+
+
+def test_the_thread_count_changes_no_bit_of_a_fit_in_parts():
+    answers = []
+    for count in 3, 1:
+        use_threads(count)
+        answers.append(dense(solve(awkward("own units"), n_parts=5)[0]))
+    assert np.array_equal(*answers)
+
+
+def test_a_square_with_a_symmetric_pattern_is_solved_as_its_transpose_is():
+    matrix = low_rank((50, 50), 3, 0.7, noise=0.3)[1]
+    matrix[np.isnan(matrix.T)] = np.nan
+    assert np.allclose(dense(solve(matrix, "als")[0]), dense(solve(matrix.T, "als", n_parts=3)[0]).T, atol=1e-8)
