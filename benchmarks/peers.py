@@ -87,7 +87,15 @@ def myfm(case):
 
 
 def tuned_soft_impute(case):
-    """R's softImpute, by soft_impute.R. Gives the predictions and the seconds spent in the fit."""
+    return _in_r("soft_impute.R", case)
+
+
+def libmf(case, rank, passes, rate, penalty):
+    return _in_r("libmf.R", case, rank, passes, rate, penalty)
+
+
+def _in_r(script, case, *parameters):
+    """The predictions, and the seconds spent in the fit."""
     with tempfile.TemporaryDirectory() as folder:
         known = case.observed
         files = [Path(folder, name) for name in ("in", "out")]
@@ -100,7 +108,11 @@ def tuned_soft_impute(case):
             case.cols + 1,
         )
         np.concatenate(parts).astype(float).tofile(files[0])
-        subprocess.run(["Rscript", Path(__file__).with_name("soft_impute.R"), *files], check=True, capture_output=True)
+        subprocess.run(
+            ["Rscript", Path(__file__).with_name(script), *files, *map(str, parameters)],
+            check=True,
+            capture_output=True,
+        )
         seconds, *predictions = np.fromfile(files[1])
     return np.array(predictions), float(seconds)
 

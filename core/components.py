@@ -24,6 +24,7 @@ def standing_out(misfit: Entries, seed: int, most: int, least: int = 0) -> LowRa
 
     Once every line has the same energy, noise has no singular value above a known edge, whatever the pattern.
     """
+    misfit = misfit.kept()
     size = misfit.rms()
     if not (most and size):
         return LowRank.zero(misfit.shape)
@@ -96,7 +97,7 @@ def _evened(misfit: Entries, unit: float) -> tuple[Floats, Floats, Entries]:
 
     row_scales = _damped_roots(divided(1.0, 1.0).row_totals(np.square))
     col_scales = _damped_roots(divided(row_scales, 1.0).col_totals(np.square))
-    return row_scales, col_scales, divided(row_scales, col_scales)
+    return row_scales, col_scales, divided(row_scales, col_scales).kept()
 
 
 def _damped_roots(energies: Floats) -> Floats:

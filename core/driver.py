@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import islice
 
-from core.arrays import Floats
-from core.lowrank import LowRank
+from core.lowrank import LowRank, Offsets
 
 # A misfit this many times that of an all-zero answer is not coming back.
 _DIVERGED_RESIDUAL = 1e4
@@ -45,8 +44,8 @@ class Step:
     """For iterations that can get worse: a run that is cut short returns the latest step where this is lowest."""
     capped: bool = False
     """The rank limit shaped this step, so it does not solve the stated problem."""
-    offsets: tuple[Floats, Floats] | None = None
-    """Row and column offsets, to be added to the estimate."""
+    offsets: Offsets | None = None
+    """To be added to the estimate."""
     resolved: Mapping[str, float] = field(default_factory=dict)
     """The values in force of parameters that the caller may have left open."""
     count: int | None = None

@@ -1,6 +1,7 @@
 """The known entries of a matrix, wherever they are. A zero is an observation like any other."""
 
 import math
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from functools import cached_property, reduce
@@ -46,6 +47,10 @@ class Entries(ABC):
     @property
     @abstractmethod
     def col_counts(self) -> Indices: ...
+
+    def kept(self) -> Self:
+        """The same, made ready for many passes where memory allows."""
+        return self
 
     def __len__(self) -> int:
         return int(self.starts[-1])
@@ -104,7 +109,7 @@ class Entries(ABC):
 
 
 def added_up(results: Iterable[R]) -> R:
-    """Numbers and arrays are added, lists are joined, and tuples go item by item."""
+    """Numbers and arrays are added, lists are joined, and tuples go item by item. The first is used up."""
     return reduce(_add, results)
 
 
@@ -113,4 +118,4 @@ def stacked(arrays: list[np.ndarray]) -> np.ndarray:
 
 
 def _add(left: Any, right: Any) -> Any:
-    return tuple(map(_add, left, right)) if isinstance(left, tuple) else left + right
+    return tuple(map(_add, left, right)) if isinstance(left, tuple) else operator.iadd(left, right)

@@ -8,7 +8,7 @@ from core.arrays import Floats, Indices
 from core.changes import Standardized
 from core.driver import Step
 from core.entries import E, Entries
-from core.lowrank import LowRank
+from core.lowrank import LowRank, Offsets
 from core.surface import Surface
 
 _OFFSET_SWEEPS = 8
@@ -44,7 +44,7 @@ class Frame:
     def without_offsets(cls, observed: Entries, scale_columns: bool) -> "Frame":
         """Without row and column offsets, each shrunk toward zero as far as its few entries call for."""
         frame = cls.centered(observed, scale_columns)
-        return frame._shifted(*_offsets(frame.enter(observed)))._normalizing(observed)
+        return frame._shifted(*_offsets(frame.enter(observed).kept()))._normalizing(observed)
 
     def enter(self, observed: E) -> E:
         offsets = self.row_offsets, self.col_offsets
@@ -100,7 +100,7 @@ def _without_zeros(sizes: Floats) -> Floats:
     return np.where(sizes > 0, sizes, sizes[sizes > 0].min() if sizes.any() else 1.0)
 
 
-def _offsets(working: Entries) -> tuple[Floats, Floats]:
+def _offsets(working: Entries) -> Offsets:
     """For the rows and for the columns in turn, each from what the other's leave."""
     row_sums, col_sums, squares = working.row_totals(), working.col_totals(), working.squared_norm()
     counts, col_counts = working.counts, working.col_counts

@@ -11,6 +11,9 @@ from core.entries import E, Entries
 from core.observed import Observed
 from core.products import sample
 
+Offsets = tuple[Floats, Floats]
+"""One for each row, and one for each column."""
+
 
 @dataclass(frozen=True, eq=False)
 class LowRank:
@@ -71,11 +74,18 @@ class LowRank:
         """The two factors of equal norm."""
         return self.u * np.sqrt(self.s), self.v * np.sqrt(self.s)
 
+    def dense(self) -> Floats:
+        return (self.u * self.s) @ self.v.T
+
     def on(self, pattern: Observed) -> Floats:
         return sample(pattern, self.u, self.v * self.s)
 
-    def misfit(self, entries: E) -> E:
-        return entries.changed(Minus(self.u, self.v * self.s)) if self.rank else entries
+    def misfit(self, entries: E, offsets: Offsets | None = None) -> E:
+        left, right = self.u, self.v * self.s
+        if offsets:
+            left = np.column_stack([left, offsets[0], np.ones(len(left))])
+            right = np.column_stack([right, np.ones(len(right)), offsets[1]])
+        return entries.changed(Minus(left, right)) if left.size else entries
 
     def distance(self, other: "LowRank") -> float:
         return self.distance_to_product(other.u, other.v * other.s)

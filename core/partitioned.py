@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from typing import Protocol
 
@@ -17,8 +17,9 @@ from core.observed import Observed
 _FEWEST_ENTRIES = 1_000_000
 _SMALLEST_PART, _LARGEST_PART = 250_000, 4_000_000
 _USUAL_COUNT = 16
+_MOST_KEPT = 20_000_000
 # Each part hands in sums for every column, which costs little beside this many entries for each.
-_ENTRIES_A_LINE = 30
+_ENTRIES_A_LINE = 60
 
 Work = Callable[[Observed, int], R]
 """Gets a part as it is stored, and the number of its first row."""
@@ -50,6 +51,13 @@ class Partitioned(Entries):
         counted = self.of(self.parts, *change.counted(self.counts, self.col_counts))
         return replace(counted, transposed=self.transposed, changes=(*self.changes, change))
 
+    def kept(self) -> "Partitioned":
+        if not (self.changes and isinstance(self.parts, _LocalParts) and len(self) <= _MOST_KEPT):
+            return self
+        sides = self, self.T
+        parts = _LocalParts(cache(lambda transposed: sides[transposed].total(_kept_as_source)))
+        return Partitioned(parts, self.shape, self.starts, self.col_starts)
+
     def whole(self) -> Observed:
         return Observed.stack(self.total(lambda part, _: [part]))
 
@@ -63,15 +71,18 @@ class Partitioned(Entries):
         return np.diff(self.col_starts)
 
 
-class _LocalParts:
-    """In this process, on its threads. The copy by columns is made when it is first asked for."""
+_Source = tuple[Callable[[], Observed], int]
+"""Gives a part, whose first row has this number."""
 
-    def __init__(self, stored: Observed, count: int) -> None:
-        self._stored, self._count = stored, count
+
+@dataclass(frozen=True)
+class _LocalParts:
+    """In this process, on its threads."""
+
+    sources: Callable[[bool], list[_Source]]
 
     def total(self, work: Work[R], transposed: bool) -> R:
-        side = self._stored.T if transposed else self._stored
-        return added_up(in_order([partial(work_on, work, side, *span) for span in spans(side.starts, self._count)]))
+        return added_up(in_order(lambda source: work(source[0](), source[1]), self.sources(transposed)))
 
 
 def in_parts(stored: Observed, count: int | None = None) -> Entries:
@@ -80,7 +91,12 @@ def in_parts(stored: Observed, count: int | None = None) -> Entries:
     if count == 1:
         return stored.whole()
     at_hand = stored.row_block(0, stored.shape[0], dtype=None)
-    return Partitioned.of(_LocalParts(at_hand, count), stored.counts, stored.col_counts)
+
+    def sources(transposed: bool) -> list[_Source]:
+        side = at_hand.T if transposed else at_hand
+        return [(partial(side.row_block, start, stop), start) for start, stop in spans(side.starts, count)]
+
+    return Partitioned.of(_LocalParts(sources), at_hand.counts, at_hand.col_counts)
 
 
 def part_count(entries: Entries) -> int:
@@ -97,8 +113,8 @@ def spans(starts: Indices, count: int) -> list[tuple[int, int]]:
     return list(pairwise([0, *inner.tolist(), len(starts) - 1]))
 
 
-def work_on(work: Work[R], stored: Observed, start: int, stop: int, rows_before: int = 0) -> R:
-    return work(stored.row_block(start, stop), rows_before + start)
+def _kept_as_source(part: Observed, rows: slice) -> list[_Source]:
+    return [(lambda: part, rows.start)]
 
 
 def _visited(changes: tuple[Change, ...], visit: Visit[R], part: Observed, first: int) -> R:

@@ -6,12 +6,12 @@ import numpy as np
 
 from core.arrays import Floats
 from core.entries import Entries, stacked
-from core.kernels import sparse
-from core.kernels.lanes import padded
+from core.kernels import ridge, sparse
+from core.kernels.lanes import padded, rounded_up
 from core.kernels.threads import matmul, over_rows
 from core.observed import Observed
 
-_MOST_PARTIAL_SUMS = 1 << 20
+_MOST_PARTIAL_SUMS = 1 << 21
 
 
 def sample(pattern: Observed, left: Floats, right: Floats) -> Floats:
@@ -41,7 +41,7 @@ def multiply_transposed(pattern: Observed, values: Floats, factor: Floats) -> Fl
         return matmul(pattern.dense(values).T, factor)
     wide = padded(factor)
     work = len(pattern) * (wide.shape[1] + 4)
-    most = min(max(2, _MOST_PARTIAL_SUMS // (pattern.shape[1] * wide.shape[1] + 1)), 16)
+    most = min(_MOST_PARTIAL_SUMS // (pattern.shape[1] * wide.shape[1] + 1), 16)
     n_blocks = max(1, min(len(pattern) // (30 * pattern.shape[1]), work // 1_000_000, most) // 2 * 2)
     edges = np.append(np.searchsorted(pattern.starts, np.arange(n_blocks) * len(pattern) // n_blocks), len(factor))
     parts = np.empty((n_blocks, pattern.shape[1], wide.shape[1]))
@@ -64,13 +64,18 @@ def transposed_times(entries: Entries, factor: Floats) -> Floats:
     return entries.total(lambda part, rows: multiply_transposed(part, part.values, factor[rows]))
 
 
-def refine_rows(entries: Entries, start: Floats, factor: Floats, ridge: Floats, n_steps: int) -> tuple[Floats, float]:
-    """Half a sweep of alternating least squares, by conjugate gradients: better rows, and their squared error."""
-    width, factor, ridge = start.shape[1], padded(factor), padded(ridge[None])[0]
+def refine_rows(entries: Entries, start: Floats, factor: Floats, ridges: Floats, n_steps: int) -> tuple[Floats, float]:
+    """Half a sweep of alternating least squares, by conjugate gradients: better rows, and their squared error.
+
+    Columns of `start` beyond those that have a ridge stay as they are.
+    """
+    width, weights = start.shape[1], np.zeros(rounded_up(start.shape[1]))
+    weights[: len(ridges)] = ridges
+    problem = padded(factor), weights, len(ridges), n_steps
 
     def refine(part: Observed, rows: slice) -> tuple[list[Floats], float]:
         solution, errors = padded(start[rows]).copy(), np.empty(part.shape[0])
-        task = partial(sparse.refine, part.starts, part.cols, part.values, factor, ridge, n_steps, solution, errors)
+        task = partial(ridge.refine, part.starts, part.cols, part.values, *problem, solution, errors)
         over_rows(task, part.starts, len(part) * (width + 4) * (2 * n_steps + 1))
         return [solution[:, :width]], float(errors.sum())
 

@@ -78,7 +78,7 @@ def recover(
         x = x.above(level).times(unit / recovery.operator.norm)
         s = x.s
     else:
-        found = (x.u @ (x.v * x.s).T).ravel()
+        found = x.dense().ravel()
         vector = Vector(np.where(np.abs(found) > level, found, 0) * (unit / recovery.operator.norm))
         x, s = vector.as_column(), vector.s
     warnings = list(doubts.about_run(run))
@@ -132,7 +132,7 @@ class _Recovery:
         count, solver = len(self.values), self.options.solver
         hidden = np.random.default_rng(solver.seed).permutation(count) < count // 10
         matrix, values = self.operator.matrix[hidden], self.values[hidden]
-        watch = HeldOutWatch(lambda x: matrix @ ((x.u * x.s) @ x.v.T).ravel() - values, solver.size_of)
+        watch = HeldOutWatch(lambda step: matrix @ step.estimate.dense().ravel() - values, solver.size_of)
         self.run(solver, ~hidden, "tune", watch)
         # The best step may come just before the rank grows. A stage earlier costs a nonconvex penalty no accuracy.
         return watch.best.resolved["penalty"] * (1 if solver.g.degree else 2)

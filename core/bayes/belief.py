@@ -15,7 +15,7 @@ from core.driver import Step
 from core.entries import Entries, stacked
 from core.frame import Frame
 from core.kernels.lanes import padded
-from core.lowrank import LowRank, orthonormalize
+from core.lowrank import LowRank, Offsets, orthonormalize
 from core.observed import Observed
 from core.posterior import Evidence, Moments, Posterior, Prior, pack, swapped, unpack
 
@@ -149,9 +149,7 @@ class Belief:
         self.col_seconds = padded(pack(to_cols @ unpack(self.col_seconds, self.width + 2) @ to_cols.T))
         self.cols = self.cols.mapped(to_cols)
 
-    def _widen(
-        self, observed: Entries, x: LowRank, offsets: tuple[Floats, Floats], misfit: Entries, cramped: bool
-    ) -> bool:
+    def _widen(self, observed: Entries, x: LowRank, offsets: Offsets, misfit: Entries, cramped: bool) -> bool:
         """Guess again with more components, if all are in use or the misfit still holds some."""
         least = max(0, min(self.width // 2 + 4, _WIDE - self.width)) if cramped else 0
         fresh = standing_out(misfit, self.seed, self.max_width - x.rank, least)

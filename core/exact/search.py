@@ -44,8 +44,8 @@ class Search:
         """Holding entries out can put an exact answer out of reach, so only a success on the rest counts."""
         task = self.task
         frame = Frame.plain(task.observed, task.scale_columns)
-        observed = frame.enter(task.observed)
-        training = frame.enter(task.holdout.training) if validate and task.holdout else observed
+        observed = frame.enter(task.observed).kept()
+        training = frame.enter(task.holdout.training).kept() if validate and task.holdout else observed
         swept = self._run(sweep_steps(training, self.seed, task.max_rank), self.max_iterations - 1)
         run = None if swept and swept.stop_reason.converged else self._second_order(observed, training, swept)
         trial = None

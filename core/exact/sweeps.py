@@ -39,6 +39,6 @@ def sweep_steps(observed: Entries, seed: int, max_rank: int, start: Step | None 
 
 def _sweep(observed: Entries, x: LowRank, residual: float) -> tuple[LowRank, float]:
     """The ridge is a tenth of what the present misfit, taken for noise, would call for. It fades as the fit closes."""
-    x, squared_error = sweep(observed, x, lambda side: 0.1 * len(side.u) * (residual / side.s) ** 2, n_steps=2)
+    x, _, squared_error = sweep(observed, x, lambda side: 0.1 * len(side.u) * (residual / side.s) ** 2, n_steps=2)
     misfit = math.sqrt(squared_error / len(observed))
     return x.above(0.1 * misfit * math.sqrt(max(observed.shape))), misfit

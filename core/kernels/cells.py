@@ -19,7 +19,9 @@ def standardize(
         row_offset, row_scale = by_row[row, 0], by_row[row, 1]
         for e in range(starts[row], starts[row + 1]):
             col_offset, col_scale = by_col[cols[e], 0], by_col[cols[e], 1]
-            out[e] = (values[e] - (row_offset * col_scale + col_offset * row_scale)) / (row_scale * col_scale) / unit
+            out[e] = (values[e] - (row_offset * col_scale + col_offset * row_scale)) / (row_scale * col_scale)
+    for e in range(len(out)):
+        out[e] /= unit
 
 
 @kernel

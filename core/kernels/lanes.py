@@ -11,6 +11,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 from core.arrays import Floats
@@ -75,6 +76,19 @@ def store(_typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_typing: Any, array: Any, offset: Any) -> Any:
+    """Starts bringing the cache line at this offset in."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = _address(context, builder, signature, args)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[_LANE_INDEX] * 3])
+        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(call, [address, *map(_LANE_INDEX, (0, 3, 1))])  # To read, into every level, as data.
+
+    return types.void(array, types.intp), emit
+
+
+@intrinsic
 def splat(_typing: Any, number: Any) -> Any:
     """One number in every lane."""
 
@@ -94,6 +108,22 @@ def total(_typing: Any, lanes: Any) -> Any:
         return builder.fadd(builder.fadd(a, c), builder.fadd(b, d))
 
     return types.float64(_LANES), emit
+
+
+@intrinsic
+def transposed(_typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """The columns of the square with these rows."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def picked(pairs: list[Any], *picks: list[int]) -> list[Any]:
+            masks = [ir.Constant(ir.VectorType(_LANE_INDEX, WIDTH), pick) for pick in picks]
+            return [builder.shuffle_vector(*pair, mask) for mask in masks for pair in pairs]
+
+        mixed = picked([args[:2], args[2:]], [0, 4, 2, 6], [1, 5, 3, 7])
+        columns = picked([mixed[:2], mixed[2:]], [0, 1, 4, 5], [2, 3, 6, 7])
+        return context.make_tuple(builder, signature.return_type, columns)
+
+    return types.UniTuple(_LANES, WIDTH)(_LANES, _LANES, _LANES, _LANES), emit
 
 
 @intrinsic

@@ -1,7 +1,5 @@
 """Products between a CSR pattern and dense factors, whose widths are whole lanes."""
 
-import numpy as np
-
 from core.arrays import Floats, Indices
 from core.kernels.lanes import WIDTH, inlined, kernel, load, splat, store, total
 
@@ -98,63 +96,3 @@ def scatter(starts: Indices, cols: Indices, values: Floats, factor: Floats, out:
             a, wa = picked[e] * width, splat(weights[e])
             for k in range(0, width, WIDTH):
                 store(out, a + k, load(out, a + k) + wa * load(factor, row * width + k))
-
-
-@kernel
-def refine(
-    starts: Indices,
-    cols: Indices,
-    values: Floats,
-    factor: Floats,
-    ridge: Floats,
-    n_steps: int,
-    solution: Floats,
-    squared_error: Floats,
-    first: int,
-    last: int,
-) -> None:
-    """Conjugate gradient steps on each row's ||values - factor[cols] @ x||^2 + ridge @ x^2, from `solution`."""
-    width = factor.shape[1]
-    longest = 0
-    for row in range(first, last):
-        longest = max(longest, starts[row + 1] - starts[row])
-    misfit, change = np.empty(longest), np.empty(longest)
-    descent, direction = np.empty(width), np.zeros(width)
-    for row in range(first, last):
-        picked, x = cols[starts[row] : starts[row + 1]], solution[row]
-        targets, count = values[starts[row] : starts[row + 1]], len(picked)
-        dot_rows(x, factor, picked, misfit)
-        for e in range(count):
-            misfit[e] = targets[e] - misfit[e]
-        previous = np.inf
-        for _ in range(n_steps):
-            for k in range(width):
-                descent[k] = -ridge[k] * x[k]
-            add_rows(misfit, factor, picked, descent)
-            steepness = _dot(descent, descent, width)
-            slope = curvature = 0.0
-            for k in range(width):
-                direction[k] = descent[k] + steepness / previous * direction[k]
-                slope += direction[k] * descent[k]
-                curvature += ridge[k] * direction[k] ** 2
-            dot_rows(direction, factor, picked, change)
-            curvature += _dot(change, change, count)
-            if not (curvature > 0.0 and steepness > 0.0):
-                break
-            length, previous = slope / curvature, steepness
-            for k in range(width):
-                x[k] += length * direction[k]
-            for e in range(count):
-                misfit[e] -= length * change[e]
-        squared_error[row] = _dot(misfit, misfit, count)
-
-
-@inlined
-def _dot(a: Floats, b: Floats, count: int) -> float:
-    lanes = splat(0.0)
-    for k in range(0, count - WIDTH + 1, WIDTH):
-        lanes = lanes + load(a, k) * load(b, k)
-    product: float = total(lanes)
-    for k in range(count - count % WIDTH, count):
-        product += a[k] * b[k]
-    return product

@@ -19,6 +19,7 @@ from core.arrays import Indices
 # Multiply-adds below which waking a thread costs more than it saves.
 _WORK_PER_THREAD = 600_000
 
+_T = TypeVar("_T")
 _R = TypeVar("_R")
 _count = 1
 _share = threading.local()
@@ -45,13 +46,13 @@ def over_rows(task: Callable[[int, int], object], effort_before: Indices, work: 
         future.result()
 
 
-def in_order(tasks: list[Callable[[], _R]]) -> Iterator[_R]:
-    """Run tasks side by side, but only a few ahead of the caller. Threads to spare go to the kernels in them."""
-    width = min(_count, len(tasks))
+def in_order(task: Callable[[_T], _R], items: list[_T]) -> Iterator[_R]:
+    """Work on items side by side, but only a few ahead of the caller. Threads to spare go to their kernels."""
+    width = min(_count, len(items))
     with ThreadPoolExecutor(width, initializer=setattr, initargs=(_share, "count", _count // width)) as pool:
         running: deque[Future[_R]] = deque()
-        for task in tasks:
-            running.append(pool.submit(task))
+        for item in items:
+            running.append(pool.submit(task, item))
             if len(running) > width:
                 yield running.popleft().result()
         yield from (future.result() for future in running)

@@ -6,18 +6,26 @@ from dataclasses import replace
 from functools import partial
 from typing import Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from core.alternating import sweep
 from core.arrays import Floats
+from core.components import standing_out
 from core.driver import Step
+from core.frame import Frame
+from core.holdout import Holdout
 from core.lowrank import LowRank
 from core.solvers.base import Fit, Problem, Task, Tolerance
-from core.solvers.spectral import SpectralSolver
+from core.solvers.spectral import MANY_ENTRIES, SpectralSolver, Tuned
 from core.svd import Engine
 
-_CONTINUATION = 0.5
+_CONTINUATION, _CONTINUATION_AT_RANK = 0.5, 0.6
 _SETTLED = 0.1
+_CG_STEPS = 2
+# A penalty above this share of the spectral norm holds any rank in check, and need not be approached in stages.
+_FIRM = 0.01
+_FIRST_RANK, _LEAST_GAIN = 8, 0.002
 
 
 class Als(SpectralSolver):
@@ -28,7 +36,11 @@ class Als(SpectralSolver):
 
     name: Literal["als"]
     tolerance: Tolerance = 1e-5
-    rank: int | None = Field(None, ge=1, description="The most components. Left open, the penalty alone limits them.")
+    rank: int | None = Field(
+        None,
+        ge=1,
+        description="The most components. Left open, the penalty limits them, or for many noisy entries a search.",
+    )
     penalty: float | None = Field(
         None, ge=0, description="The ridge on both factors. Left open, it falls until the data is fitted to its noise."
     )
@@ -45,38 +57,65 @@ class Als(SpectralSolver):
 
     def fit(self, task: Task) -> Fit:
         fit = super().fit(task)
-        rank = min(self.rank or task.max_rank, *task.observed.shape)
+        rank = min(getattr(fit.solver, "rank", None) or task.max_rank, *task.observed.shape)
         return replace(fit, solver=fit.solver.model_copy(update={"rank": rank}))
+
+    def tuned(self, task: Task, holdout: Holdout, frame: Frame, full_rank: int | None = None) -> Tuned:
+        """On many entries, an open rank doubles while that helps: the penalty alone would let it reach hundreds."""
+        if self.rank or len(task.observed) <= MANY_ENTRIES:
+            return super().tuned(task, holdout, frame, self.rank)
+        best, rank = None, _FIRST_RANK
+        while True:
+            trial = self.model_copy(update={"rank": min(rank, task.max_rank)}).tuned(task, holdout, frame)
+            if best and trial.error > (1 - _LEAST_GAIN) * best.error:
+                return min(best, trial, key=lambda tuned: tuned.error)
+            if trial.step.rank < rank:
+                return trial
+            best, rank = trial, 2 * rank
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         observed = problem.observed
         max_rank = min(self.rank or problem.max_rank, problem.max_rank)
         engine = Engine(observed.shape, self.seed, max_rank)
-        x = (problem.start or LowRank.zero(observed.shape)).leading(max_rank)
         spectral_norm = engine.spectral_norm(observed) or 1.0
         lowest = max(self.tolerance, 1e-12) * spectral_norm
         target = lowest if self.penalty is None else problem.working(self.penalty)
+        x = (problem.start or LowRank.zero(observed.shape)).leading(max_rank)
+        offsets = (np.zeros(observed.shape[0]), np.zeros(observed.shape[1])) if problem.has_offsets else None
         level, settled = 0.7 * spectral_norm, True
+        if not x.rank and self.rank and self.penalty and _FIRM * spectral_norm < target < level:
+            x = standing_out(observed, self.seed, max_rank, least=max_rank)
         if x.rank:
             level = target if self.states_problem else engine.spectral_norm(x.misfit(observed))
         while True:
-            gamma, before = level if level > max(target, lowest) else target, x
-            swept = sweep(observed, x, partial(_balanced_ridge, gamma), n_steps=3)[0] if x.rank else x
-            engine.follow(swept.v)
-            x = engine.shrink(swept.misfit(observed), (swept.u, swept.v * swept.s), gamma, grow=settled)
-            squares, moved = x.misfit(observed).squared_norm(), x.distance(before)
-            force = max(moved * observed.density, x.distance(swept))
+            gamma, before, squares = level if level > max(target, lowest) else target, x, math.nan
+            if x.rank:
+                x, offsets, squares = sweep(observed, x, partial(_balanced_ridge, gamma), _CG_STEPS, offsets, gamma)
+            moved = force = x.distance(before)
+            # At the rank asked for there is nothing to add, and nothing to drop unless a component is fading.
+            if not (x.rank == self.rank and x.s[-1] > 0.95 * before.s[-1] and moved > self.tolerance * x.norm):
+                swept = x
+                engine.follow(swept.v)
+                x = engine.shrink(swept.misfit(observed, offsets).kept(), (x.u, x.v * x.s), gamma, grow=settled)
+                squares, moved = x.misfit(observed, offsets).squared_norm(), x.distance(before)
+                force = max(moved * observed.density, x.distance(swept))
             at_rest = gamma == target and settled and (x.rank == self.rank or force <= 0.05 * max(gamma, lowest))
             gap = moved / (x.norm or 1.0) if at_rest else math.inf
-            objective = (squares + 2 * gamma * x.s.sum()) * problem.unit**2
-            capped = engine.capped and x.rank != self.rank
-            resolved = {"penalty": self.penalty or gamma * problem.unit}
-            yield Step(x, math.sqrt(squares / len(observed)), objective, gap, capped=capped, resolved=resolved)
+            size = 2 * x.s.sum() + sum(side @ side for side in offsets or ())
+            yield Step(
+                x,
+                math.sqrt(squares / len(observed)),
+                (squares + gamma * size) * problem.unit**2,
+                gap,
+                capped=engine.capped and x.rank != self.rank,
+                offsets=offsets,
+                resolved={"penalty": self.penalty or gamma * problem.unit},
+            )
             # At the rank asked for, nothing can run away, and the penalty falls at every step.
             was_settled = settled
             settled = force <= _SETTLED * max(gamma, lowest) * math.sqrt(max(x.rank, 1))
             if x.rank == self.rank or (settled and was_settled and x.rank <= before.rank):
-                level = _CONTINUATION * level
+                level *= _CONTINUATION_AT_RANK if x.rank == self.rank else _CONTINUATION
                 settled = x.rank == self.rank or gamma == target
 
 

@@ -66,13 +66,13 @@ class Auto(Solver):
         holdout = task.holdout if task.validate and self.max_iterations > 1 else None
         first = holdout.training if holdout else task.observed
         frame = Frame.centered(first, task.scale_columns)
-        working = frame.enter(first)
+        working = frame.enter(first).kept()
         belief = Belief.initial(working, self.seed, task.max_rank)
         tolerance = _usual_tolerance(len(first), belief.width) if self.tolerance is None else self.tolerance
         trial = None
         if holdout:
             trial = task.driver.run(belief.steps(working), "validate", self.max_iterations * 3 // 4, tolerance)
-            working = frame.enter(task.observed)
+            working = frame.enter(task.observed).kept()
         run = task.driver.run(belief.steps(working), "fit", self.max_iterations, tolerance, after=trial)
         resolved = self.model_copy(update={"model": "bayesian", "tolerance": tolerance})
         noise = run.step.resolved["noise"] * frame.unit

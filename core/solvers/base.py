@@ -45,6 +45,8 @@ class Problem:
     unit: float
     max_rank: int
     start: LowRank | None = None
+    has_offsets: bool = False
+    """Whether offsets have been taken out of the entries."""
 
     def working(self, parameter: float, degree: int = 1) -> float:
         """A parameter in the data's units, or with degree -1 in their inverse, in working units."""

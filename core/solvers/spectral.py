@@ -19,19 +19,21 @@ from core.holdout import Holdout
 from core.solvers.base import Fit, Problem, Solver, Task
 from core.solvers.tuning import HeldOutWatch, at_noise_floor
 
-# Offsets are tried only where they leave less than this share of the data's size.
-_OFFSETS_WORTH_TRYING = 0.95
+# Offsets are tried only where they leave less than this share of the data's size. Under the second share, where
+# entries are too many for needless offsets to do harm, nothing else is tried.
+_OFFSETS_WORTH_TRYING, _OFFSETS_PLAIN = 0.95, 0.5
+MANY_ENTRIES = 500_000
 
 
 @dataclass(frozen=True)
-class _Trial:
+class Tuned:
     """The step of a run on the training entries that predicted the held-out ones best."""
 
+    solver: "SpectralSolver"
+    """Set to stop there on all entries."""
     frame: Frame
     step: Step
-    offsets: bool
     error: float
-    noise: float
 
 
 class SpectralSolver(Solver):
@@ -74,26 +76,30 @@ class SpectralSolver(Solver):
             trial = frame, settled._run(task, frame, holdout.training, "validate").step
         return replace(settled._fit_all(task, trial), exact_rank=exact_rank)
 
-    def _fit_to_noise(self, task: Task, holdout: Holdout) -> Fit:
-        trials = [self._trial(task, holdout, offsets) for offsets in self._offsets_to_try(task)]
-        # Offsets add to the rank of a matrix that has none, so they must earn their place.
-        best = min(trials, key=lambda trial: trial.error * (1.01 if trial.offsets else 1))
-        tuned = self.model_copy(update={"noise": best.noise, "offsets": best.offsets})
-        return tuned._fit_all(task, (best.frame, best.step))
-
-    def _offsets_to_try(self, task: Task) -> list[bool]:
-        if self.offsets is not None:
-            return [self.offsets]
-        before, after = (_size(self._frame(task.observed, task, offsets)) for offsets in (False, True))
-        return [False, True] if after < _OFFSETS_WORTH_TRYING * before else [False]
-
-    def _trial(self, task: Task, holdout: Holdout, offsets: bool) -> _Trial:
-        frame = self._frame(holdout.training, task, offsets)
+    def tuned(self, task: Task, holdout: Holdout, frame: Frame, full_rank: int | None = None) -> Tuned:
         hidden = frame.enter(holdout.hidden)
-        watch = HeldOutWatch(lambda x: x.on(hidden) - hidden.values, self.size_of)
+        watch = HeldOutWatch(lambda step: step.estimate.misfit(hidden, step.offsets).values, self.size_of, full_rank)
         self._run(task, frame, holdout.training, "tune", watch)
         noise = watch.misfit_on_all(len(hidden) / len(task.observed)) * frame.unit
-        return _Trial(frame, watch.best, offsets, watch.error * _size(frame), noise)
+        return Tuned(self.model_copy(update={"noise": noise}), frame, watch.best, watch.error * _size(frame))
+
+    def _fit_to_noise(self, task: Task, holdout: Holdout) -> Fit:
+        trials = [
+            self.model_copy(update={"offsets": offsets}).tuned(task, holdout, frame)
+            for offsets, frame in self._frames_to_try(task, holdout.training).items()
+        ]
+        # Offsets add to the rank of a matrix that has none, so they must earn their place.
+        best = min(trials, key=lambda trial: trial.error * (1.01 if trial.solver.offsets else 1))
+        return best.solver._fit_all(task, (best.frame, best.step))
+
+    def _frames_to_try(self, task: Task, training: Entries) -> dict[bool, Frame]:
+        if self.offsets is not None:
+            return {self.offsets: self._frame(training, task, self.offsets)}
+        frames = {offsets: self._frame(training, task, offsets) for offsets in (False, True)}
+        left = _size(frames[True]) / _size(frames[False])
+        if left < _OFFSETS_PLAIN and len(training) > MANY_ENTRIES:
+            return {True: frames[True]}
+        return frames if left < _OFFSETS_WORTH_TRYING else {False: frames[False]}
 
     def _fit_all(self, task: Task, trial: tuple[Frame, Step] | None) -> Fit:
         frame = self._frame(task.observed, task, bool(self.offsets))
@@ -109,7 +115,7 @@ class SpectralSolver(Solver):
     def _run(self, task: Task, frame: Frame, observed: Entries, phase: str, rule: Rule | None = None) -> Run:
         # The earlier fit may have seen the held-out entries, so only the final one starts from it.
         start = frame.enter_product(*task.start) if task.start and phase == "fit" else None
-        steps = self.steps(Problem(frame.enter(observed), frame.unit, task.max_rank, start))
+        steps = self.steps(Problem(frame.enter(observed).kept(), frame.unit, task.max_rank, start, bool(self.offsets)))
         return task.driver.run(
             steps, phase, self.max_iterations, self.tolerance, rule or at_noise_floor(self.noise, frame.unit)
         )

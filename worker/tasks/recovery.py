@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from core.driver import Driver
 from core.formats.streams import Download, Streamed
 from core.lowrank import LowRank
@@ -31,7 +29,7 @@ def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -
     operator = load_document(store, record.input_name).observed
     measurements = store.read(record.start_name)["measurements"]
     x, report = recover(operator, measurements, options, driver, settings.max_rank)
-    inline = (x.u * x.s) @ x.v.T if operator.shape[1] <= INLINE_CELLS else None
+    inline = x.dense() if operator.shape[1] <= INLINE_CELLS else None
     arrays = (
         {"matrix": inline, "vector": None}
         if options.shape
@@ -51,5 +49,5 @@ def downloads(
         "vt": Streamed.of(x.v.T),
     }
     if record.options["shape"] is None:
-        arrays = {"vector": Streamed.of(np.ravel((x.u * x.s) @ x.v.T))}
+        arrays = {"vector": Streamed.of(x.dense().ravel())}
     return {name: partial(array.as_download, options.format) for name, array in arrays.items()}
