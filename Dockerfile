@@ -5,7 +5,7 @@ COPY pyproject.toml constraints.txt README.md ./
 COPY core core
 COPY worker worker
 COPY service service
-RUN pip install --no-cache-dir --constraint constraints.txt . \
+RUN pip install --no-cache-dir --constraint constraints.txt ".[s3,dask]" \
     && useradd --create-home --uid 10001 rankfill \
     && install -d -o rankfill -m 700 /data
 

@@ -10,6 +10,22 @@ x-rankfill: &rankfill
   depends_on:
     redis:
       condition: service_healthy
+    s3-bucket:
+      condition: service_completed_successfully
+      required: false
+
+x-s3-access: &s3-access
+  AWS_ENDPOINT_URL: ${AWS_ENDPOINT_URL:-http://s3:8333}
+  AWS_ACCESS_KEY_ID: ${AWS_ACCESS_KEY_ID:-}
+  AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:-}
+  AWS_DEFAULT_REGION: ${AWS_DEFAULT_REGION:-us-east-1}
+
+x-settings: &settings
+  <<: *s3-access
+  RANKFILL_REDIS_URL: redis://redis:6379
+  RANKFILL_STORE_URL: ${RANKFILL_STORE_URL:-}
+  RANKFILL_DASK_URL: ${RANKFILL_DASK_URL:-}
+  RANKFILL_DASK_MIN_ENTRIES: ${RANKFILL_DASK_MIN_ENTRIES:-}
 
 services:
   redis:
@@ -27,7 +43,7 @@ services:
     <<: *rankfill
     command: ["api", "--host", "0.0.0.0"]
     environment:
-      RANKFILL_REDIS_URL: redis://redis:6379
+      <<: *settings
       RANKFILL_API_KEYS: ${RANKFILL_API_KEYS:?set it to owner:secret}
     ports:
       - 127.0.0.1:8000:8000
@@ -40,7 +56,7 @@ services:
     <<: *rankfill
     command: ["worker"]
     environment:
-      RANKFILL_REDIS_URL: redis://redis:6379
+      <<: *settings
       # Replicas on one host should divide its cores between them.
       RANKFILL_CORES: ${RANKFILL_CORES:-}
     healthcheck:
@@ -48,6 +64,44 @@ services:
       interval: 15s
       start_period: 60s
 
+  # With RANKFILL_STORE_URL=s3://rankfill, and AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY of your choice.
+  s3:
+    profiles: [s3]
+    image: chrislusf/seaweedfs:4.18
+    command: ["server", "-s3", "-s3.port.iceberg=0", "-ip=s3", "-ip.bind=0.0.0.0", "-dir=/data", "-volume.max=0", "-master.volumeSizeLimitMB=1024"]
+    restart: unless-stopped
+    environment: *s3-access
+    volumes:
+      - s3:/data
+    healthcheck:
+      test: ["CMD", "wget", "-q", "-O", "/dev/null", "http://127.0.0.1:8333/healthz"]
+      interval: 2s
+      retries: 30
+
+  s3-bucket:
+    profiles: [s3]
+    image: chrislusf/seaweedfs:4.18
+    entrypoint: ["sh", "-c"]
+    command: ["echo s3.bucket.create -name rankfill | weed shell -master=s3:9333"]
+    depends_on:
+      s3:
+        condition: service_healthy
+
+  # With RANKFILL_DASK_URL=tcp://dask-scheduler:8786.
+  dask-scheduler:
+    <<: *rankfill
+    profiles: [dask]
+    entrypoint: ["dask"]
+    command: ["scheduler", "--no-dashboard"]
+
+  dask-worker:
+    <<: *rankfill
+    profiles: [dask]
+    entrypoint: ["dask"]
+    command: ["worker", "tcp://dask-scheduler:8786", "--no-dashboard"]
+    environment: *s3-access
+
 volumes:
   arrays:
   redis:
+  s3:

@@ -4,11 +4,11 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import exact, files, noisy, operations
+from benchmarks import exact, files, noisy, operations, scale
 from benchmarks.bench import Bench
 from tests.harness import Serve
 
-SUITES = {suite.__name__: suite for module in (exact, noisy, files, operations) for suite in module.SUITES}
+SUITES = {suite.__name__: suite for module in (exact, noisy, files, operations, scale) for suite in module.SUITES}
 
 
 def main():

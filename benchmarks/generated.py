@@ -70,6 +70,19 @@ def ratings(n_users, n_items, n_entries, seed):
     return Generated(observed, rows[asked], cols[asked], stars[asked], relative=False)
 
 
+def noisy(shape, rank, n_entries, noise, seed):
+    """Uniform cells in no order, of a matrix with variance 1. The cells asked for have noise too: the floor."""
+    random = np.random.default_rng(seed)
+    left, right = (random.standard_normal((size, rank)) / rank**0.25 for size in shape)
+    cells = np.sort(random.integers(shape[0] * shape[1], size=int(1.2 * n_entries) + 2 * _ASKED))
+    cells = random.permutation(cells[np.append(True, cells[1:] > cells[:-1])])[: n_entries + _ASKED]
+    rows, cols = (lines.astype(np.int32) for lines in np.divmod(cells, shape[1]))
+    values = _at(left, right, rows, cols) + noise * random.standard_normal(len(cells))
+    known, asked = slice(_ASKED, None), slice(_ASKED)
+    observed = sp.coo_array((values[known], (rows[known], cols[known])), shape=shape)
+    return Generated(observed, rows[asked], cols[asked], values[asked], relative=False)
+
+
 def with_runs(matrix, time_axis, length, to_the_end, seed=1):
     """A real panel with a tenth hidden. Where time runs down, columns have their own units, and errors are in those."""
     random = np.random.default_rng(seed)
@@ -97,4 +110,4 @@ def _exact(left, right, cells, random):
 
 
 def _at(left, right, rows, cols):
-    return sum(a[rows] * b[cols] for a, b in zip(left.T, right.T, strict=True))
+    return sum(a[rows] * b[cols] for a, b in zip(left.T.copy(), right.T.copy(), strict=True))

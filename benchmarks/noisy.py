@@ -60,7 +60,7 @@ def ratings_speed(bench):
         row(name, "auto", ours.error, ours.seconds, 1)
         others = {"myFM": timed(peers.myfm, case), "cmfrec": timed(peers.tuned_cmfrec, case)}
         for tool, (guess, seconds) in (
-            others | ({"softImpute": peers.tuned_soft_impute(case)} if peers.HAS_R else {})
+            others | ({"softImpute": peers.tuned_soft_impute(case)} if peers.has_r("softImpute") else {})
         ).items():
             clipped = np.clip(guess, case.observed.data.min(), case.observed.data.max())
             row(name, tool, case.error(clipped), seconds, seconds / ours.seconds)
@@ -130,7 +130,7 @@ def nonnegative(bench):
 
 def _applies(peer, name, kind):
     if peer == "softImpute":
-        return peers.HAS_R and kind != "image"
+        return peers.has_r("softImpute") and kind != "image"
     if peer == "interpolate":
         return name in _TIME_AXIS
     return kind in {"myFM": ["ratings"], "biharmonic": ["image"]}.get(peer, ["table", "panel"])

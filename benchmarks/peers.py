@@ -13,7 +13,10 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.linalg import LinearOperator, svds
 
-HAS_R = shutil.which("Rscript") is not None
+
+def has_r(package):
+    command = ["Rscript", "-e", f"library({package})"]
+    return bool(shutil.which("Rscript")) and not subprocess.run(command, capture_output=True).returncode
 
 
 def svt_on_propack(case, tau, step):

@@ -1,6 +1,7 @@
 """Names for the array types, and what numpy lacks for them."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -30,3 +31,10 @@ def ranges(firsts: Indices, lasts: Indices) -> Indices:
     """The ranges from each first up to its last, joined."""
     starts = starts_of(lasts - firsts)
     return np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lasts - firsts)
+
+
+def spans(starts: Indices, count: int) -> list[tuple[int, int]]:
+    """Up to `count` runs of rows with about as many entries each, and none without any."""
+    inner = np.unique(np.searchsorted(starts, np.arange(1, count) * starts[-1] // count))
+    inner = inner[(starts[inner] > 0) & (starts[inner] < starts[-1])]
+    return list(pairwise([0, *inner.tolist(), len(starts) - 1]))

@@ -35,7 +35,8 @@ def complete(
     extras: Extras = _NO_EXTRAS,
     spread_out: Callable[[Observed], Entries] = in_parts,
 ) -> tuple[Model, Report]:
-    entries = spread_out(observed)
+    # An attempt on another machine must make the same runs as the first.
+    entries, max_rank = spread_out(observed), driver.journal.once(lambda: max_rank)
     solver, layout = options.solver, _layout(entries, options.solver)
     axes = _ordered_axes(layout, solver)
     holdout = Holdout.draw(layout.observed, solver.seed, axes[0] ^ layout.transposed if axes else None)

@@ -8,8 +8,9 @@ import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
 from core.arrays import Floats, rms
-from core.driver import Driver, Step
+from core.driver import Course, Driver, Step
 from core.errors import InvalidInput
+from core.journal import Memory
 from core.lowrank import LowRank
 from core.observed import Observed
 from core.schema import Strict
@@ -98,7 +99,8 @@ def decompose(
     total = float(deviations @ deviations + absent @ (means / unit) ** 2)
     if options.is_truncated(observed.shape):
         run = driver.run(
-            _leading_steps(observed, means, unit, total, options, max_rank), "fit", _MOST_ITERATIONS, _TOLERANCE
+            _leading_steps(observed, means, unit, total, options, max_rank, driver.memory),
+            Course("fit", _MOST_ITERATIONS, _TOLERANCE),
         )
         svd = run.step.estimate.times(unit)
         converged = run.stop_reason.converged
@@ -133,13 +135,19 @@ def decompose(
 
 
 def _leading_steps(
-    observed: Observed, means: Floats, unit: float, total: float, options: DecompositionOptions, max_rank: int
+    observed: Observed,
+    means: Floats,
+    unit: float,
+    total: float,
+    options: DecompositionOptions,
+    max_rank: int,
+    memory: Memory,
 ) -> Iterator[Step]:
     """Subspace iteration. The means are the low-rank part, so a sparse matrix stays sparse."""
     engine, values = Engine(observed.shape, 0, max_rank), observed.with_values(observed.values / unit)
     centering = np.ones((observed.shape[0], 1)), -means[:, None] / unit
-    count = min(options.rank or _USUAL_RANK, max_rank)
     before: Floats = np.zeros(0)
+    engine, count, before = memory.recall(engine, min(options.rank or _USUAL_RANK, max_rank), before)
     while True:
         x = engine.leading(values, centering, count + max(10, count // 2)).leading(count)
         change = np.abs(x.s - before).max(initial=0.0) / (x.norm or 1.0) if len(before) == x.rank else np.inf
@@ -147,6 +155,10 @@ def _leading_steps(
             options.variance is not None and x.norm**2 < options.variance * total * (1 - 1e-12) and x.rank == count
         )
         can_grow = falls_short and count < min(max_rank, *observed.shape)
+        before = x.s
+        if can_grow and change < 1e-3:
+            count = min(2 * count, max_rank)
+        memory.keep(engine, count, before)
         remaining = max(total - x.norm**2, 0.0)
         yield Step(
             x,
@@ -155,9 +167,6 @@ def _leading_steps(
             np.inf if can_grow else change,
             capped=falls_short,
         )
-        before = x.s
-        if can_grow and change < 1e-3:
-            count = min(2 * count, max_rank)
 
 
 def _least_reaching(explained: Floats, share: float | None) -> int | None:

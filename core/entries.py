@@ -1,7 +1,6 @@
 """The known entries of a matrix, wherever they are. A zero is an observation like any other."""
 
 import math
-import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from functools import cached_property, reduce
@@ -118,4 +117,7 @@ def stacked(arrays: list[np.ndarray]) -> np.ndarray:
 
 
 def _add(left: Any, right: Any) -> Any:
-    return tuple(map(_add, left, right)) if isinstance(left, tuple) else operator.iadd(left, right)
+    if isinstance(left, tuple):
+        return tuple(map(_add, left, right))
+    left += right
+    return left

@@ -1,19 +1,27 @@
 """Turns raw entries into Observed, or says exactly what is wrong with them."""
 
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from core.arrays import Flags, Floats, Indices
+from core.arrays import Flags, Floats, Indices, spans, starts_of
 from core.errors import InvalidInput, TooLarge
+from core.kernels import cells as kernels
 from core.observed import Observed
 
 Duplicates = Literal["refuse", "mean", "last"]
 
 # Objectives are in squared units, and must stay finite.
 LARGEST_VALUE = 1e100
-_CELLS_AT_ONCE = 1 << 22
+_CELLS_AT_ONCE = 1 << 20
+_MOST_IN_MEMORY = 1 << 28
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,17 @@ class SizeLimits:
     max_side: int
     max_entries: int
     max_bytes: int
+    spill_folder: Path | None = None
+
+    def array(self, count: int, dtype: DTypeLike) -> np.ndarray:
+        """Not yet filled. A large one is backed by a file with no name, so the system can page it out."""
+        size = count * np.dtype(dtype).itemsize
+        if self.spill_folder is None or size <= _MOST_IN_MEMORY:
+            return np.empty(count, dtype)
+        with tempfile.TemporaryFile(dir=self.spill_folder) as file:
+            if sys.platform == "linux":  # A full disk is then an error here, and not a signal later.
+                os.posix_fallocate(file.fileno(), 0, size)
+            return np.asarray(np.memmap(file, dtype, "w+", shape=count))
 
     def check_bytes(self, size: int) -> None:
         if size > self.max_bytes:
@@ -44,13 +63,14 @@ def from_dense(matrix: np.ndarray, limits: SizeLimits, allow_empty: bool = False
     limits.check_shape(matrix.shape)
     m, n = matrix.shape
     height = max(1, _CELLS_AT_ONCE // n)
-    counts = np.zeros(m, dtype=np.int64)
+    counts, n_entries, is_narrow = np.zeros(m, dtype=np.int64), 0, True
     for start in range(0, m, height):
-        counts[start : start + height] = n - np.isnan(matrix[start : start + height]).sum(axis=1)
-        limits.check_entries(int(counts.sum()))
-    starts = np.concatenate([[0], np.cumsum(counts)])
-    cols = np.empty(starts[-1], dtype=np.int32)
-    values = np.empty(starts[-1])
+        block = matrix[start : start + height]
+        counts[start : start + height] = n - np.isnan(block).sum(axis=1)
+        limits.check_entries(n_entries := n_entries + int(counts[start : start + height].sum()))
+        is_narrow = is_narrow and _fits_32_bits(block)
+    starts = starts_of(counts)
+    cols, values = limits.array(n_entries, np.int32), limits.array(n_entries, np.float32 if is_narrow else np.float64)
     for start in range(0, m, height):
         block = matrix[start : start + height]
         known = ~np.isnan(block)
@@ -81,12 +101,58 @@ def from_entries(
         raise InvalidInput(f"rows, cols and values differ in length: {len(rows)}, {len(cols)} and {len(values)}.")
     check_indices("rows", rows, shape[0])
     check_indices("cols", cols, shape[1])
-    cells: Indices = rows.astype(np.int64) * shape[1] + cols
-    values = values.astype(np.float64, copy=False)
+    is_narrow = duplicates != "mean" and all(_fits_32_bits(values[piece]) for piece in _pieces(len(values)))
+    dtype = np.float32 if is_narrow else np.float64
+    if len(values) <= _CELLS_AT_ONCE:
+        return checked(_in_order(shape, rows, cols, values.astype(dtype, copy=False), duplicates))
+    return checked(_sorted_in_place(_by_row(shape, rows, cols, values, limits, dtype), duplicates))
+
+
+def _by_row(
+    shape: tuple[int, int], rows: Indices, cols: Indices, values: Floats, limits: SizeLimits, dtype: DTypeLike
+) -> Observed:
+    """A counting sort, piece by piece. Within a row, the entries are still in the order given."""
+    ends: Indices = np.zeros(shape[0], dtype=np.int64)
+    for piece in _pieces(len(rows)):
+        kernels.claim(rows[piece].astype(np.int64), ends)
+    grouped = Observed(shape, starts_of(ends), limits.array(len(rows), np.int32), limits.array(len(rows), dtype))
+    ends = grouped.starts[:-1].copy()
+    for piece in _pieces(len(rows)):
+        kernels.claim(places := rows[piece].astype(np.int64), ends)
+        grouped.cols[places], grouped.values[places] = cols[piece], values[piece]
+    return grouped
+
+
+def _sorted_in_place(grouped: Observed, duplicates: Duplicates) -> Observed:
+    counts, end = [], 0
+    for start, stop in spans(grouped.starts, 4 * len(grouped) // _CELLS_AT_ONCE):
+        part = grouped.row_block(start, stop, dtype=None)
+        part = _in_order(part.shape, part.rows, part.cols, part.values, duplicates, first_row=start)
+        grouped.cols[end : end + len(part)], grouped.values[end : end + len(part)] = part.cols, part.values
+        counts.append(part.counts)
+        end += len(part)
+    return Observed(grouped.shape, starts_of(np.concatenate(counts)), grouped.cols[:end], grouped.values[:end])
+
+
+def _in_order(
+    shape: tuple[int, int], rows: Indices, cols: Indices, values: Floats, duplicates: Duplicates, first_row: int = 0
+) -> Observed:
+    cells: Indices = rows.astype(np.int64) * shape[1] + cols.astype(np.int64)
     if not (cells[1:] > cells[:-1]).all():
-        cells, values = _sorted_once_each(cells, values, shape[1], duplicates)
+        cells, values = _sorted_once_each(cells, values, shape[1], duplicates, first_row)
         rows, cols = np.divmod(cells, shape[1])
-    return checked(Observed.from_sorted(shape, rows, cols, values))
+    return Observed(shape, np.searchsorted(rows, np.arange(shape[0] + 1)), cols.astype(np.int32), values)
+
+
+def _fits_32_bits(values: np.ndarray) -> bool:
+    if values.dtype == np.float32:
+        return True
+    with np.errstate(over="ignore"):
+        return not ((values.astype(np.float32) != values) & ~np.isnan(values)).any()
+
+
+def _pieces(count: int) -> Iterator[slice]:
+    return (slice(start, start + _CELLS_AT_ONCE) for start in range(0, count, _CELLS_AT_ONCE))
 
 
 def check_indices(name: str, indices: Indices, size: int) -> None:
@@ -106,7 +172,9 @@ class CellError(InvalidInput):
         return f"The cell at row {self.row}, column {self.col} {self.complaint}"
 
 
-def _sorted_once_each(cells: Indices, values: Floats, n_cols: int, duplicates: Duplicates) -> tuple[Indices, Floats]:
+def _sorted_once_each(
+    cells: Indices, values: Floats, n_cols: int, duplicates: Duplicates, first_row: int
+) -> tuple[Indices, Floats]:
     order = np.argsort(cells)
     cells = cells[order]
     firsts = np.flatnonzero(np.append(True, cells[1:] != cells[:-1]))
@@ -120,7 +188,9 @@ def _sorted_once_each(cells: Indices, values: Floats, n_cols: int, duplicates: D
     conflicting = lowest < highest
     if duplicates == "refuse" and conflicting.any():
         row, col = divmod(int(cells[firsts[conflicting.argmax()]]), n_cols)
-        raise CellError(row, col, "is given twice, with different values. Set `duplicates` to `mean` or `last`.")
+        raise CellError(
+            first_row + row, col, "is given twice, with different values. Set `duplicates` to `mean` or `last`."
+        )
     with np.errstate(over="ignore", invalid="ignore"):  # Such values are refused next, by their cell.
         means = np.add.reduceat(values, firsts) / np.diff(firsts, append=len(cells))
     return cells[firsts], np.where(conflicting, means, lowest)
@@ -130,8 +200,8 @@ def checked(observed: Observed, allow_empty: bool = False) -> Observed:
     values = observed.values
     if not (len(values) or allow_empty):
         raise InvalidInput("Nothing is observed: the matrix has no known entry.")
-    if len(values) and not -LARGEST_VALUE <= values.min() <= values.max() <= LARGEST_VALUE:
-        at = int(np.argmin(np.abs(values) <= LARGEST_VALUE))
+    if len(values) and not -LARGEST_VALUE <= float(values.min()) <= float(values.max()) <= LARGEST_VALUE:
+        at = int(np.argmin(np.abs(values) <= np.float64(LARGEST_VALUE)))
         complaint = "is infinite." if np.isinf(values[at]) else f"is not a number within ±{LARGEST_VALUE:g}."
-        raise CellError(int(observed.rows[at]), int(observed.cols[at]), complaint)
+        raise CellError(int(np.searchsorted(observed.starts, at, side="right")) - 1, int(observed.cols[at]), complaint)
     return observed

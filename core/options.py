@@ -38,7 +38,7 @@ class Options(Strict):
         if isinstance(self.solver, Glrm):
             losses = self.solver.losses(observed.shape[1])
             if not all(loss.is_numeric for loss in losses):
-                Coding.of(observed, losses, np.zeros(len(losses)), np.ones(len(losses)))
+                Coding.of(observed.whole(), losses, np.zeros(len(losses)), np.ones(len(losses)))
             if self.needs_spread and any(loss.has_levels for loss in losses):
                 raise InvalidInput("interval and draws are for numbers, and some columns here have levels.")
 

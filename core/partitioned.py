@@ -3,21 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
 
-from core.arrays import Indices, starts_of
+from core.arrays import Indices, spans, starts_of
 from core.changes import Change
 from core.entries import Entries, R, Visit, added_up
 from core.kernels.threads import in_order
 from core.observed import Observed
 
 _FEWEST_ENTRIES = 1_000_000
-_SMALLEST_PART, _LARGEST_PART = 250_000, 4_000_000
+_SMALLEST_PART, LARGEST_PART = 250_000, 4_000_000
 _USUAL_COUNT = 16
-_MOST_KEPT = 20_000_000
+MOST_KEPT = 20_000_000
 # Each part hands in sums for every column, which costs little beside this many entries for each.
 _ENTRIES_A_LINE = 60
 
@@ -52,7 +51,7 @@ class Partitioned(Entries):
         return replace(counted, transposed=self.transposed, changes=(*self.changes, change))
 
     def kept(self) -> "Partitioned":
-        if not (self.changes and isinstance(self.parts, _LocalParts) and len(self) <= _MOST_KEPT):
+        if not (self.changes and isinstance(self.parts, _LocalParts) and len(self) <= MOST_KEPT):
             return self
         sides = self, self.T
         parts = _LocalParts(cache(lambda transposed: sides[transposed].total(_kept_as_source)))
@@ -103,14 +102,7 @@ def part_count(entries: Entries) -> int:
     """It follows from the matrix alone, and so does the rounding of sums over the parts."""
     size = len(entries)
     usual = min(size // max(_SMALLEST_PART, _ENTRIES_A_LINE * min(entries.shape)), _USUAL_COUNT)
-    return max(1, max(usual, size // _LARGEST_PART) // 2 * 2) if size >= _FEWEST_ENTRIES else 1
-
-
-def spans(starts: Indices, count: int) -> list[tuple[int, int]]:
-    """Up to `count` runs of rows with about as many entries each, and none without any."""
-    inner = np.unique(np.searchsorted(starts, np.arange(1, count) * starts[-1] // count))
-    inner = inner[(starts[inner] > 0) & (starts[inner] < starts[-1])]
-    return list(pairwise([0, *inner.tolist(), len(starts) - 1]))
+    return max(1, max(usual, size // LARGEST_PART) // 2 * 2) if size >= _FEWEST_ENTRIES else 1
 
 
 def _kept_as_source(part: Observed, rows: slice) -> list[_Source]:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from core import doubts
 from core.arrays import Floats, rms
-from core.driver import Driver, Iteration, Rule, Run, Step, StopReason
+from core.driver import Course, Driver, Iteration, Rule, Run, Step, StopReason
 from core.errors import InvalidInput
 from core.frame import column_sizes
 from core.lowrank import LowRank
@@ -125,8 +125,9 @@ class _Recovery:
         space: Space[Any] = Vectors(operator, self.values[used])
         if shape := self.options.shape:
             space = Combinations(operator, self.values[used], (shape[0], shape[1]), solver.seed, self.max_rank)
-        steps = solver.steps_in(space, Units(self.unit, self.unit / operator.norm))
-        return self.driver.run(steps, phase, solver.max_iterations, solver.tolerance, rule)
+        watch = rule if isinstance(rule, HeldOutWatch) else None
+        steps = solver.steps_in(space, Units(self.unit, self.unit / operator.norm), self.driver.memory)
+        return self.driver.run(steps, Course(phase, solver.max_iterations, solver.tolerance, rule, changes=watch))
 
     def held_out_penalty(self) -> float:
         count, solver = len(self.values), self.options.solver

@@ -36,6 +36,8 @@ class Space(Protocol[X]):
 
     values: Floats
     zero: X
+    engine: Any
+    """What carries over from one shrinkage to the next."""
     gain: float
     """||A(X)||^2 / ||X||^2 for a typical X."""
 
@@ -60,20 +62,20 @@ class Cells:
 
     def __init__(self, observed: Observed, seed: int, max_rank: int) -> None:
         self._pattern = observed
-        self._engine = Engine(observed.shape, seed, max_rank)
+        self.engine: Any = Engine(observed.shape, seed, max_rank)
         self.values = observed.values
         self.zero = LowRank.zero(observed.shape)
         self.gain = observed.density
 
     @property
     def capped(self) -> bool:
-        return self._engine.capped
+        return self.engine.capped
 
     def measure(self, x: LowRank) -> Floats:
         return x.on(self._pattern)
 
     def dual_norm(self, misfit: Floats) -> float:
-        return self._engine.spectral_norm(self._pulled_back(misfit))
+        return self.engine.spectral_norm(self._pulled_back(misfit))
 
     def step(
         self, x: LowRank, before: LowRank, momentum: float, misfit: Floats, thresholds: Weights, grow: bool
@@ -82,7 +84,7 @@ class Cells:
         if momentum:
             left = np.hstack([left, before.u])
             right = np.hstack([right, before.v * (-momentum * before.s)])
-        shrunk = self._engine.shrink(self._pulled_back(misfit), (left, right), thresholds, grow)
+        shrunk = self.engine.shrink(self._pulled_back(misfit), (left, right), thresholds, grow)
         return shrunk, shrunk.distance_to_product(left, right)
 
     def as_matrix(self, x: LowRank) -> LowRank:
@@ -161,6 +163,7 @@ class Vectors:
     """A sparse vector, measured by linear combinations of its entries."""
 
     capped = False
+    engine: Any = None
 
     def __init__(self, operator: Operator, values: Floats) -> None:
         self._matrix = operator.matrix

@@ -14,6 +14,7 @@ def load_kernels() -> None:
     factor = np.ones((1, 1))
     multiply_transposed(one, sample(one, factor, factor), factor)
     one.col_sums(one.changed(Standardized.of(one.shape)).values)
+    cells.claim(one.starts.copy(), one.starts.copy())
     cells.link_columns(one.starts, one.cols, one.cols.copy())
     refine_rows(one, factor, factor, np.ones(1), n_steps=1)
     coordinates.descend(factor, factor, 0.0, 0.0, False, 1, 1, factor.copy(), 0, 1)

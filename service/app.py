@@ -16,7 +16,8 @@ from service.backend import Backend
 from service.changes import Changes
 from service.middleware import Envelope
 from service.routes import arrays, batches, jobs, matrices, operations, queries, submit, web
-from worker.jobs.errors import Unavailable
+from worker.jobs.errors import UNAVAILABLE
+from worker.jobs.sharing import SharedStore
 from worker.logs import log_failure
 from worker.reconciler import Reconciler
 from worker.settings import Settings
@@ -60,10 +61,12 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 async def _reconcile(backend: Backend) -> None:
     reconciler = Reconciler(backend.jobs)
+    store = SharedStore(backend.database)
     while True:
         try:
-            with suppress(Unavailable):
+            with suppress(*UNAVAILABLE):
                 await to_thread.run_sync(reconciler.recover)
+                await to_thread.run_sync(store.announce)
                 await to_thread.run_sync(reconciler.clean_up)
         except Exception as error:
             log_failure("reconciling raised", error)

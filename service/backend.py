@@ -6,7 +6,7 @@ from functools import cache
 
 from worker.jobs.batches import Batches
 from worker.jobs.database import Database
-from worker.jobs.errors import Unavailable
+from worker.jobs.errors import UNAVAILABLE
 from worker.jobs.manager import Jobs
 from worker.jobs.matrices import Matrices
 from worker.settings import Settings
@@ -33,7 +33,7 @@ class Backend:
         try:
             yield
         except Exception:
-            with suppress(Unavailable):
+            with suppress(*UNAVAILABLE):
                 self.database.abandon(names)
             raise
 

@@ -3,12 +3,12 @@
 import hashlib
 import os
 import re
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from anyio import to_process, to_thread
@@ -77,7 +77,7 @@ def validated(model: type[_M], text: bytes) -> _M:
 @asynccontextmanager
 async def receive(request: Request, backend: Backend, limit: int, as_file: bool = False) -> AsyncIterator[Body]:
     """The limit holds for the declared length, the bytes that arrive, and what they decompress to."""
-    check_size = partial(_check_size, limit=limit)
+    check_size, scratch = partial(_check_size, limit=limit), backend.store.scratch
     encoding = request.headers.get("content-encoding", "identity").lower()
     if encoding not in ("identity", "gzip"):
         raise HTTPException(415, "Content-Encoding must be gzip, or absent.")
@@ -88,19 +88,19 @@ async def receive(request: Request, backend: Backend, limit: int, as_file: bool 
             check_size(size := size + len(chunk))
             held += chunk
             if len(held) >= 4 * MIB:
-                file = file or files.enter_context(backend.store.scratch_file())
-                await to_thread.run_sync(_write, backend, file, [held])
+                file = file or files.enter_context(scratch.file())
+                await to_thread.run_sync(scratch.append, file, [held])
                 held.clear()
         if size <= _IN_MEMORY and encoding == "identity" and not as_file:
             yield Body(bytes(held), size)
             return
-        file = file or files.enter_context(backend.store.scratch_file())
-        await to_thread.run_sync(_write, backend, file, [held])
+        file = file or files.enter_context(scratch.file())
+        await to_thread.run_sync(scratch.append, file, [held])
         if encoding == "gzip":
             file.seek(0)
             pieces = unpacked(file, check_size)
-            file = files.enter_context(backend.store.scratch_file())
-            await to_thread.run_sync(_write, backend, file, pieces)
+            file = files.enter_context(scratch.file())
+            await to_thread.run_sync(scratch.append, file, pieces)
         yield Body(Path(file.name), file.tell())
 
 
@@ -113,13 +113,6 @@ def _ready(_backend: Backend) -> int:
     import service.app  # noqa: F401
 
     return os.getpid()
-
-
-def _write(backend: Backend, file: IO[bytes], pieces: Iterable[bytes | bytearray]) -> None:
-    for piece in pieces:
-        backend.store.check_room(len(piece))
-        file.write(piece)
-    file.flush()
 
 
 def _check_size(size: int, limit: int) -> None:

@@ -10,7 +10,7 @@ from anyio import to_thread
 
 from service.backend import Backend
 from worker.jobs import keys
-from worker.jobs.errors import Unavailable
+from worker.jobs.errors import UNAVAILABLE
 from worker.jobs.record import Record
 
 # Messages are lost while Redis restarts, so a waiter also looks for itself this often.
@@ -39,7 +39,7 @@ class Changes:
         try:
             while True:
                 changed.clear()
-                with suppress(Unavailable):
+                with suppress(*UNAVAILABLE):
                     record = await to_thread.run_sync(self._backend.jobs.get, record.owner, record.id)
                 yield record
                 if record.status.is_final or clock() >= deadline:
@@ -60,7 +60,7 @@ class Changes:
 
     def _listen(self, loop: asyncio.AbstractEventLoop, stopped: threading.Event) -> None:
         while not stopped.is_set():
-            with suppress(Unavailable), self._backend.database.redis.pubsub(ignore_subscribe_messages=True) as channel:
+            with suppress(*UNAVAILABLE), self._backend.database.redis.pubsub(ignore_subscribe_messages=True) as channel:
                 channel.subscribe(keys.CHANGES)
                 while not stopped.is_set():
                     message = channel.get_message(timeout=1)

@@ -76,6 +76,7 @@ def draft_of(request: CompletionRequest, backend: Backend, owner: str) -> Draft:
         return Draft("completion", request, completion.CompletionOptions, lane, source, second)
     weights, stored = _entries_of(request.weights, backend, owner)
     _check_same_shape("weights", weights, observed)
+    weights = weights.whole()
     if weights.density == 1 and not weights.values.any():
         raise InvalidInput("weights: all are zero, so no entry counts.")
     if weights.values[at := weights.values.argmin()] < 0:

@@ -7,13 +7,14 @@ from http import HTTPStatus
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
+from redis import RedisError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 from core.errors import InvalidInput, TooLarge
 from service.messages import describe
-from worker.jobs.errors import Conflict, NotFound, QueueFull, Unavailable
+from worker.jobs.errors import Conflict, NotFound, Outage, QueueFull
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -41,7 +42,8 @@ _TABLE: dict[type[Exception], tuple[int, str | None]] = {
     TooLarge: (413, None),
     InvalidInput: (422, None),
     QueueFull: (429, None),
-    Unavailable: (503, "Redis is not available. Try again shortly."),
+    RedisError: (503, "Redis is not available. Try again shortly."),
+    Outage: (503, "The array store is not available. Try again shortly."),
 }
 _RETRY_AFTER = {429: "5", 503: "1", 507: "30"}
 

@@ -15,7 +15,7 @@ from core.errors import InvalidInput
 from service.backend import Backend
 from service.schemas.jobs import summary_of
 from worker.jobs import keys
-from worker.jobs.errors import Unavailable
+from worker.jobs.errors import UNAVAILABLE
 from worker.jobs.record import Record, Webhook, now
 from worker.logs import log
 from worker.settings import Settings, StartupError
@@ -53,7 +53,7 @@ class Courier:
         deliveries: set[asyncio.Task[None]] = set()
         async with httpx.AsyncClient(follow_redirects=False, trust_env=False, timeout=_TIMEOUT_SECONDS) as client:
             while True:
-                with suppress(Unavailable):
+                with suppress(*UNAVAILABLE):
                     for record in await to_thread.run_sync(self._take_due, _AT_ONCE - len(deliveries)):
                         delivery = asyncio.create_task(self._deliver(client, record))
                         deliveries.add(delivery)
@@ -78,7 +78,7 @@ class Courier:
                 ):
                     delivered = reply.is_success
         log("webhook", job_id=record.id, delivered=delivered)
-        with suppress(Unavailable):
+        with suppress(*UNAVAILABLE):
             await to_thread.run_sync(self._note, record.id, record.webhook, delivered)
 
     def _note(self, job_id: str, webhook: Webhook, delivered: bool) -> None:

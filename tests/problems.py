@@ -38,7 +38,7 @@ def as_sparse(matrix):
 
 
 def as_observed(matrix):
-    return intake.from_dense(np.array(matrix, dtype=float), NO_LIMITS)
+    return intake.from_dense(np.array(matrix, dtype=float), NO_LIMITS).whole()
 
 
 def solve(matrix, name="auto", options=None, n_parts=None, driver=None, **parameters):

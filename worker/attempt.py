@@ -1,6 +1,7 @@
 """One try at one job, from the claim to the published result."""
 
 import errno
+import logging
 import os
 import threading
 import time
@@ -10,13 +11,15 @@ from dataclasses import asdict
 
 from core.driver import Driver, Iteration
 from core.errors import InvalidInput, TooLarge
-from worker.jobs.errors import JobFailed, Unavailable
+from worker.checkpoints import StoredCheckpoints
+from worker.jobs.errors import UNAVAILABLE, JobFailed, Outage
 from worker.jobs.manager import Jobs
 from worker.jobs.record import JobError, Progress, Record
 from worker.logs import log, log_failure
 from worker.tasks.kinds import TASKS
 
 _RETRY_SECONDS = 0.25
+_OUTAGE_SECONDS = 2.0
 _RENEW_SECONDS = 1.0
 # How long a superseded solver gets to notice, before its process ends instead.
 _NOTICE_SECONDS = 1.0
@@ -44,9 +47,13 @@ class Attempt:
             error = self._compute()
         except _Superseded:
             return self._jobs.database.store.delete(self.record.result_name)
+        except Outage as outage:
+            log("job put back", logging.WARNING, job_id=self.record.id, cause=str(outage))
+            time.sleep(_OUTAGE_SECONDS)
+            return self._jobs.release(self.record)
         self._publishing.set()
         while True:
-            with suppress(Unavailable):
+            with suppress(*UNAVAILABLE):
                 return self._jobs.finish(self.record, self._progress(), error)
             time.sleep(_RETRY_SECONDS)
 
@@ -70,9 +77,10 @@ class Attempt:
     def _compute(self) -> JobError | None:
         database = self._jobs.database
         try:
-            driver = Driver(self._hear, database.settings.max_run_seconds)
+            checkpoints = StoredCheckpoints(database.store, self.record, database.settings.checkpoint_seconds)
+            driver = Driver(self._hear, database.settings.max_run_seconds, checkpoints)
             self._store(TASKS[self.record.kind].run(self.record, database.store, database.settings, driver))
-        except _Superseded:
+        except (_Superseded, Outage):
             raise
         except JobFailed as failure:
             return JobError(code=failure.code, message=str(failure))
@@ -86,17 +94,20 @@ class Attempt:
         return None
 
     def _store(self, result: dict[str, object]) -> None:
-        """A full disk costs no result: the attempt holds on to it until there is room."""
+        """A full disk or a store that is down costs no result: the attempt holds on to it until that has passed."""
         waiting = False
         while not self._superseded_at:
             try:
                 self._jobs.database.store.write(self.record.result_name, result)
                 return
-            except OSError as error:
-                if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            except (OSError, Outage) as error:
+                if isinstance(error, OSError) and error.errno not in (errno.ENOSPC, errno.EDQUOT):
                     raise
-            if not waiting:
-                log("waiting for disk space", job_id=self.record.id)
+                if not waiting:
+                    log(
+                        f"waiting for {'the store' if isinstance(error, Outage) else 'disk space'}",
+                        job_id=self.record.id,
+                    )
             waiting = True
             time.sleep(_RETRY_SECONDS)
         raise _Superseded

@@ -12,15 +12,17 @@ from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 
 from core.warmup import load_kernels
+from worker.checkpoints import code_digest
 from worker.jobs import keys
 from worker.jobs.connection import check_durable
 from worker.jobs.database import Database
-from worker.jobs.errors import Unavailable
+from worker.jobs.errors import UNAVAILABLE
 from worker.jobs.manager import Jobs
 from worker.jobs.record import Lane
+from worker.jobs.sharing import SharedStore, check_store
 from worker.logs import log, log_failure
 from worker.reconciler import Reconciler
-from worker.settings import Settings
+from worker.settings import Settings, StartupError, needing_extra
 from worker.slot import Slot
 
 _UPKEEP_SECONDS = 1.0
@@ -40,23 +42,34 @@ class Pool:
         for number in signal.SIGTERM, signal.SIGINT:
             signal.signal(number, signal.SIG_DFL)
         check_durable(self._settings)
+        check_store(self._database, SharedStore.check)
+        if self._settings.dask_url:
+            with needing_extra("dask", "RANKFILL_DASK_URL"):
+                import worker.cluster  # noqa: F401
         load_kernels()
+        code_digest()  # Of the code that is loaded: an upgrade may replace the files later.
         for number in signal.SIGTERM, signal.SIGINT:
             signal.signal(number, self._stop)
         slots = [self._start(index) for index in range(self._settings.n_workers)]
         log("worker started", processes=len(slots), cores=self._settings.cores)
-        next_upkeep = 0.0
+        try:
+            self._look_after(slots)
+        finally:
+            self._shut_down(slots)
+
+    def _look_after(self, slots: list[BaseProcess]) -> None:
+        store, next_upkeep = SharedStore(self._database), 0.0
         while not self._stopping:
             if time.monotonic() >= next_upkeep:
                 next_upkeep = time.monotonic() + _UPKEEP_SECONDS
-                with suppress(Unavailable):
+                with suppress(*UNAVAILABLE):
+                    store.check()
                     for key in keys.WORKER_ALIVE, keys.worker_alive_on(socket.gethostname()):
                         self._database.redis.set(key, 1, ex=_ALIVE_SECONDS)
                     self._reconciler.recover()
             if wait([slot.sentinel for slot in slots], timeout=0.2) and not self._stopping:
                 time.sleep(0.1)  # Lets it be reaped, and keeps a process that cannot start from spinning.
-                slots = [slot if slot.is_alive() else self._replace(slot, index) for index, slot in enumerate(slots)]
-        self._shut_down(slots)
+                slots[:] = [slot if slot.is_alive() else self._replace(slot, index) for index, slot in enumerate(slots)]
 
     def _stop(self, *_: object) -> None:
         self._stopping = True
@@ -75,7 +88,7 @@ class Pool:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         try:
             Slot(self._settings, name, lanes, self._busy, index).serve(parent_pid)
-        except Unavailable:
+        except (StartupError, *UNAVAILABLE):
             time.sleep(0.4)
         except Exception as error:
             log_failure("worker process failed", error)
@@ -83,7 +96,7 @@ class Pool:
     def _replace(self, slot: BaseProcess, index: int) -> BaseProcess:
         code = slot.exitcode or 0
         cause = f"it was killed by {signal.Signals(-code).name}" if code < 0 else f"it exited with status {code}"
-        with suppress(Unavailable):
+        with suppress(*UNAVAILABLE):
             hint = ", which is how the system answers a lack of memory" if code == -signal.SIGKILL else ""
             self._reconciler.recover_worker(slot.name, cause + hint)
         slot.close()

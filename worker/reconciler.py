@@ -6,8 +6,6 @@ from worker.jobs.manager import Jobs
 from worker.jobs.matrices import Matrices
 from worker.jobs.record import Record, Status
 
-_STALE_SCRATCH_SECONDS = 3600
-
 
 class Reconciler:
     def __init__(self, jobs: Jobs) -> None:
@@ -20,6 +18,7 @@ class Reconciler:
             if not self._database.redis.exists(keys.lease(attempt.id)):
                 self._jobs.recover(attempt, "it stopped answering")
         self._reissue_lost_tickets()
+        self._database.store.scratch.clear()
 
     def recover_worker(self, worker: str, cause: str) -> None:
         """No need to wait for the lease of a process that is known to be dead."""
@@ -36,7 +35,6 @@ class Reconciler:
         for expired_id in self._database.due(keys.EXPIRY):
             deleters[expired_id.partition("_")[0]](expired_id, only_if_expired=True)
         self._database.empty_trash()
-        self._database.store.clear_scratch(_STALE_SCRATCH_SECONDS)
 
     def _running(self) -> list[Record]:
         return self._database.find_all(Record, self._database.members(keys.RUNNING))

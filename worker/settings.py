@@ -1,6 +1,8 @@
 """Every setting, each read from the environment variable RANKFILL_<NAME>."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,6 +22,14 @@ class StartupError(Exception):
     """The process cannot start as it is set up. The message says what to change."""
 
 
+@contextmanager
+def needing_extra(extra: str, setting: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise StartupError(f'{setting} needs an extra: run `pip install ".[{extra}]"` in a clone.') from error
+
+
 def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -36,10 +46,14 @@ class Settings(BaseSettings):
     data_dir: Path = Path("rankfill-data")
     redis_url: SecretStr | None = None
     allow_unsafe_redis: bool = False
+    store_url: str | None = Field(None, pattern=r"^s3://[\w.-]+(/[^?#]*)?$")
+    dask_url: str | None = Field(None, pattern=r"^(tcp|tls)://")
+    dask_min_entries: PositiveInt = 50_000_000
 
     cores: PositiveInt = Field(default_factory=_usable_cores)
     workers: PositiveInt | None = None
     max_attempts: PositiveInt = 5
+    checkpoint_seconds: float = Field(30, ge=0)
     lease_seconds: float = Field(8, ge=2)
     shutdown_seconds: float = Field(3, ge=0)
     retention_seconds: float = Field(30 * DAY, gt=0, le=36_500 * DAY)
@@ -54,7 +68,7 @@ class Settings(BaseSettings):
     max_json_values: PositiveInt = 20_000_000
     max_nesting: PositiveInt = 16
     max_upload_bytes: PositiveInt = 4 * GIB
-    max_entries: int = Field(200_000_000, gt=0, lt=2**31)
+    max_entries: int = Field(200_000_000, gt=0)
     max_side: int = Field(20_000_000, gt=0, le=2**30)
     max_rank: PositiveInt = 2_000
     max_iterations: PositiveInt = 1_000_000

@@ -22,9 +22,10 @@ from core.kernels.threads import use_threads
 from worker.attempt import Attempt
 from worker.jobs.connection import connect
 from worker.jobs.database import Database
-from worker.jobs.errors import Unavailable
+from worker.jobs.errors import UNAVAILABLE
 from worker.jobs.manager import Jobs
 from worker.jobs.record import Lane
+from worker.jobs.sharing import SharedStore
 from worker.settings import GIB, Settings
 
 _WATCH_SECONDS, _BEAT_SECONDS = 0.2, 10
@@ -39,6 +40,7 @@ class Slot(SimpleWorker):
         self, settings: Settings, name: str, lanes: list[Lane], busy: "ctypes.Array[ctypes.c_bool]", index: int
     ) -> None:
         self._jobs = Jobs(Database(settings))
+        self._store = SharedStore(self._jobs.database)
         self._busy = busy
         self._index = index
         self._attempt: Attempt | None = None
@@ -56,6 +58,7 @@ class Slot(SimpleWorker):
         """The record, not RQ's registries, says what becomes of a job, so RQ's own bookkeeping is left out."""
         self._busy[self._index] = True
         try:
+            self._store.check()
             if record := self._jobs.claim(job.id, self.name):
                 self._attempt = Attempt(self._jobs, record, self._share_cores)
                 self._share_cores()
@@ -98,10 +101,10 @@ class Slot(SimpleWorker):
     def _watch(self, parent_pid: int) -> None:
         while os.getppid() == parent_pid and not (self._stop_by and time.monotonic() > self._stop_by):
             time.sleep(_WATCH_SECONDS)
-            with suppress(Unavailable):
+            with suppress(*UNAVAILABLE):
                 if attempt := self._attempt:
                     attempt.watch()
-        with suppress(Unavailable):
+        with suppress(*UNAVAILABLE):
             if attempt := self._attempt:
                 self._jobs.release(attempt.record)
         os._exit(0)

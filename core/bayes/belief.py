@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -14,8 +15,9 @@ from core.components import standing_out
 from core.driver import Step
 from core.entries import Entries, stacked
 from core.frame import Frame
+from core.journal import Memory
 from core.kernels.lanes import padded
-from core.lowrank import LowRank, Offsets, orthonormalize
+from core.lowrank import LowRank, orthonormalize
 from core.observed import Observed
 from core.posterior import Evidence, Moments, Posterior, Prior, pack, swapped, unpack
 
@@ -65,37 +67,42 @@ class Belief:
     def freedom(self) -> float:
         return self.rows.freedom() + self.cols.freedom()
 
-    def steps(self, observed: Entries) -> Iterator[Step]:
+    def steps(self, observed: Entries, memory: Memory) -> Iterator[Step]:
         """The gap is how far a sweep moved the fit, relative to its own uncertainty about a cell."""
-        before = LowRank.zero(observed.shape)
+        before, last = memory.recall(LowRank.zero(observed.shape), cast(tuple[Step, _Rotation] | None, None))
         while True:
+            if last:
+                self._adapt_width(observed, *last)
             cost = self._sweep(observed)
             left, right = self._centered()
             rotation = _Rotation.of(left[:, :-2], right[:, :-2], observed, self.precisions)
-            alive = int(np.count_nonzero(rotation.strengths > _FADED))
-            misfit = observed.changed(Minus(left, right))
-            whole = LowRank.from_factors(left, right)
-            noise = float(np.mean(1 / self.precisions)) ** 0.5
+            alive = slice(rotation.n_alive)
+            estimate = LowRank.from_factors(
+                left[:, :-2] @ rotation.left[:, alive], right[:, :-2] @ rotation.right[:, alive]
+            )
+            whole, noise = LowRank.from_factors(left, right), float(np.mean(1 / self.precisions)) ** 0.5
             moved = whole.distance(before) / np.sqrt(observed.shape[0] * observed.shape[1])
-            factors = left[:, :-2] @ rotation.left[:, :alive], right[:, :-2] @ rotation.right[:, :alive]
-            estimate = LowRank.from_factors(*factors)
-            offsets = (left[:, -2], right[:, -1])
-            before, self.age = whole, self.age + 1
-            young = self.width < self.max_width and self.age <= _SWEEPS_BEFORE_WIDENING
-            gap = np.inf if young else moved / self._uncertainty(whole, noise)
-            yield Step(estimate, misfit.rms(), cost, gap, offsets=offsets, resolved={"noise": noise})
-            cramped = bool(np.all(rotation.strengths > _STRONG)) and not self.has_shrunk
-            if (
-                young
-                and self.age == _SWEEPS_BEFORE_WIDENING
-                and self._widen(observed, estimate, offsets, misfit, cramped)
-            ):
-                self.age, self.has_shrunk = 0, False
-            elif self.age in _AGES_TO_CUT and self._cut_at_gap(observed, rotation, cost):
-                self.has_shrunk = True
-            elif alive < self.width:
-                self._keep(rotation, alive)
-                self.has_shrunk = True
+            self.age += 1
+            gap = np.inf if self._is_young else moved / self._uncertainty(whole, noise)
+            residual, offsets = observed.changed(Minus(left, right)).rms(), (left[:, -2].copy(), right[:, -1].copy())
+            step = Step(estimate, residual, cost, gap, offsets=offsets, resolved={"noise": noise})
+            before, last = whole, (step, rotation)
+            memory.keep(before, last)
+            yield step
+
+    @property
+    def _is_young(self) -> bool:
+        return self.width < self.max_width and self.age <= _SWEEPS_BEFORE_WIDENING
+
+    def _adapt_width(self, observed: Entries, step: Step, rotation: "_Rotation") -> None:
+        cramped = bool(np.all(rotation.strengths > _STRONG)) and not self.has_shrunk
+        if self._is_young and self.age == _SWEEPS_BEFORE_WIDENING and self._widen(observed, step, cramped):
+            self.age, self.has_shrunk = 0, False
+        elif self.age in _AGES_TO_CUT and self._cut_at_gap(observed, rotation, step.objective):
+            self.has_shrunk = True
+        elif rotation.n_alive < self.width:
+            self._keep(rotation, rotation.n_alive)
+            self.has_shrunk = True
 
     def _sweep(self, observed: Entries) -> float:
         """The cost for each entry, so that a fit on all of them goes on from the trial without a jump."""
@@ -149,8 +156,11 @@ class Belief:
         self.col_seconds = padded(pack(to_cols @ unpack(self.col_seconds, self.width + 2) @ to_cols.T))
         self.cols = self.cols.mapped(to_cols)
 
-    def _widen(self, observed: Entries, x: LowRank, offsets: Offsets, misfit: Entries, cramped: bool) -> bool:
+    def _widen(self, observed: Entries, step: Step, cramped: bool) -> bool:
         """Guess again with more components, if all are in use or the misfit still holds some."""
+        x, offsets = step.estimate, step.offsets
+        assert offsets
+        misfit = x.misfit(observed, offsets).kept()
         least = max(0, min(self.width // 2 + 4, _WIDE - self.width)) if cramped else 0
         fresh = standing_out(misfit, self.seed, self.max_width - x.rank, least)
         explained = observed.changed(Product(fresh.u, fresh.v * fresh.s)).squared_norm() / (
@@ -172,6 +182,10 @@ class _Rotation:
     left: Floats
     strengths: Floats
     right: Floats
+
+    @property
+    def n_alive(self) -> int:
+        return int(np.count_nonzero(self.strengths > _FADED))
 
     @classmethod
     def of(cls, left: Floats, right: Floats, observed: Entries, precisions: Floats) -> "_Rotation":

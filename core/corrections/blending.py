@@ -90,7 +90,7 @@ def blend(
         return None
 
     by_side = np.split(weights[:, n_ordered:], len(sides), axis=1) if sides else []
-    made = _Guesses(units.table(final, final.observed), axes)
+    made = _Guesses(units.table(final, final.observed.whole()), axes)
     for axis, own in zip(sides, by_side, strict=True):
         driver.pause()
         made.add_neighbors(

@@ -15,7 +15,7 @@ class NewRowCorrector:
     def __init__(self, model: Model, weights: Floats) -> None:
         self._units, self._weights = Scales.of(model), weights
         self._limits = Limits(model.limits.lower.copy(), model.limits.upper.copy())
-        self._neighbors = Neighbors(self._units.table(model, model.observed))
+        self._neighbors = Neighbors(self._units.table(model, model.observed.whole()))
 
     @classmethod
     def of(cls, model: Model) -> "NewRowCorrector | None":

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
 
 import numpy as np
 
 from core import robust
 from core.components import hides_low_rank
-from core.driver import Run, Step, StopReason
+from core.driver import Course, Run, Step, StopReason
 from core.entries import Entries
 from core.exact.evidence import values_repeat
 from core.exact.loose import loose_rows, with_typical_rows
@@ -46,14 +45,18 @@ class Search:
         frame = Frame.plain(task.observed, task.scale_columns)
         observed = frame.enter(task.observed).kept()
         training = frame.enter(task.holdout.training).kept() if validate and task.holdout else observed
-        swept = self._run(sweep_steps(training, self.seed, task.max_rank), self.max_iterations - 1)
+        swept = self._run(sweep_steps(training, self.seed, task.max_rank, task.driver.memory), self.max_iterations - 1)
         run = None if swept and swept.stop_reason.converged else self._second_order(observed, training, swept)
         trial = None
         if swept and self._is_exact(training, swept) and not (run and run.step.setback < swept.step.setback / 2):
             run = swept
             if training is not observed:
                 trial = _settled(training, swept.step)
-                run = self._run(sweep_steps(observed, self.seed, task.max_rank, swept.step), self.max_iterations, swept)
+                run = self._run(
+                    sweep_steps(observed, self.seed, task.max_rank, task.driver.memory, swept.step),
+                    self.max_iterations,
+                    swept,
+                )
         if not (run and self._is_exact(observed, run) and _fills_are_pinned(observed, run.step)):
             return None
         reason = run.stop_reason
@@ -75,12 +78,9 @@ class Search:
         return self._run(newton_steps(observed, self.seed, max_rank, patience), self.max_iterations)
 
     def _run(self, steps: Iterator[Step], max_iterations: int, after: Run | None = None) -> Run | None:
-        first = next(steps, None) if max_iterations else None
-        if first is None:
-            return None
         if after:  # Its best step is no answer for these entries.
             after = replace(after, step=replace(after.step, setback=np.inf))
-        return self.task.driver.run(chain([first], steps), "search", max_iterations, self.tolerance, after=after)
+        return self.task.driver.try_run(steps, Course("search", max_iterations, self.tolerance, after=after))
 
     def _is_exact(self, observed: Entries, run: Run) -> bool:
         if run.stop_reason.converged:

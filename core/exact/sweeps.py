@@ -8,6 +8,7 @@ from core.components import standing_out
 from core.driver import Step
 from core.entries import Entries
 from core.exact.evidence import exact_step, is_well_sampled
+from core.journal import Memory
 from core.lowrank import LowRank
 
 # A sweep that leaves more than this share of the residual has stalled.
@@ -16,25 +17,27 @@ _STALLED = 0.85
 _FRUITLESS = 0.6
 
 
-def sweep_steps(observed: Entries, seed: int, max_rank: int, start: Step | None = None) -> Iterator[Step]:
+def sweep_steps(
+    observed: Entries, seed: int, max_rank: int, memory: Memory, start: Step | None = None
+) -> Iterator[Step]:
     """Sweep until that stalls, add the components that stand out in the misfit, and repeat while it pays."""
     x, residual = (start.estimate, start.residual) if start else (LowRank.zero(observed.shape), 1.0)
-    plateaus = [math.inf, math.inf, residual]
+    x, residual, previous, has_stalled, plateaus = memory.recall(
+        x, residual, math.inf, False, [math.inf, math.inf, residual]
+    )
     while True:
-        previous = math.inf
-        while x.rank:
+        while x.rank and not has_stalled:
             x, residual = _sweep(observed, x, residual)
+            has_stalled = residual > _STALLED * previous
+            previous, plateaus = residual, [*plateaus, residual] if has_stalled else plateaus
+            memory.keep(x, residual, previous, has_stalled, plateaus)
             yield exact_step(observed, x, residual, gap=residual)
-            if residual > _STALLED * previous:
-                plateaus.append(residual)
-                break
-            previous = residual
         if plateaus[-1] > _FRUITLESS * plateaus[-3] or (residual < 1 and not x.rank):
             return
         fresh = standing_out(x.misfit(observed), seed, max_rank - x.rank)
         if not fresh.rank or not is_well_sampled(observed, x.rank + fresh.rank):
             return
-        x = x.plus(fresh)
+        x, previous, has_stalled = x.plus(fresh), math.inf, False
 
 
 def _sweep(observed: Entries, x: LowRank, residual: float) -> tuple[LowRank, float]:

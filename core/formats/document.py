@@ -73,5 +73,6 @@ def _with_gaps(observed: Observed, options: ReadOptions) -> Observed:
         raise InvalidInput(f"The option `{unused[0]}` is for tables, not for {options.format}.")
     if not options.missing:
         return observed
+    observed = observed.whole()
     values = Notation(".", None, tuple(options.missing)).without_codes(observed.values)
     return checked(observed.without(np.flatnonzero(np.isnan(values))))

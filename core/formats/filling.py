@@ -52,7 +52,7 @@ class Filler:
 
     @cached_property
     def _is_whole(self) -> Flags:
-        observed = self.model.observed
+        observed = self.model.observed.whole()
         is_fraction = observed.values != np.rint(observed.values)
         return np.where(observed.col_counts > 0, observed.col_sums(is_fraction * 1.0) == 0, not is_fraction.any())
 

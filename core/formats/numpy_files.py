@@ -4,26 +4,28 @@ import io
 import math
 import zipfile
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.lib import format as npy
 
 from core import intake
+from core.arrays import spans
 from core.errors import InvalidInput, TooLarge
 from core.formats.damage import blaming
 from core.observed import Observed
 
 _NUMERIC_KINDS = "fiub"
+_BYTES_AT_ONCE = 1 << 22
 
 
 def read_npy(path: Path, limits: intake.SizeLimits) -> Observed:
     with blaming("npy", TokenError):
         with path.open("rb") as file:
-            shape, dtype = _header(file)
+            shape, _, dtype = _header(file)
         limits.check_shape(shape)
         _check_numeric(dtype)
         if (declared := math.prod(shape) * dtype.itemsize) > path.stat().st_size:
@@ -33,19 +35,55 @@ def read_npy(path: Path, limits: intake.SizeLimits) -> Observed:
 
 
 def read_npz(path: Path, limits: intake.SizeLimits, duplicates: intake.Duplicates) -> Observed:
-    with blaming("npz", TokenError):
-        _check_members(path, limits)
-        with np.load(path) as members:
-            layout = members["format"].item()
-            limits.check_shape(tuple(members["shape"].tolist()))
-        if layout in (b"bsr", b"dia", "bsr", "dia"):
+    with blaming("npz", TokenError), zipfile.ZipFile(path) as archive:
+        _check_members(archive, limits)
+        member = partial(_member, archive, limits)
+        layout = str(member("format").astype(str).item())
+        limits.check_shape(shape := tuple(member("shape", "iu").tolist()))
+        if layout in ("bsr", "dia"):
             raise InvalidInput("BSR and DIA layouts store filler zeros that would count as observed. Save CSR or COO.")
-        matrix = sp.load_npz(path)
-        _check_numeric(matrix.dtype)
-        if hasattr(matrix, "check_format"):
-            matrix.check_format(full_check=True)  # The conversion trusts the index pointers.
-        entries = sp.coo_array(matrix)
-    return intake.from_entries(entries.shape, entries.row, entries.col, entries.data, limits, duplicates)
+        values = member("data")
+        _check_numeric(values.dtype)
+        if layout == "coo":
+            has_coords = "coords.npy" in archive.namelist()
+            lines = tuple(member("coords", "iu")) if has_coords else (member("row", "iu"), member("col", "iu"))
+        else:
+            axis = ("csr", "csc").index(layout)
+            lines = _expanded(member("indptr", "iu"), shape[axis], len(values), limits), member("indices", "iu")
+            lines = lines[::-1] if axis else lines
+        for line, size in zip(lines, shape, strict=True):
+            if (
+                line.shape != (values.size,)
+                or values.ndim != 1
+                or not 0 <= line.min(initial=0) <= line.max(initial=0) < size
+            ):
+                raise ValueError("the indices do not fit")
+    return intake.from_entries(shape, lines[0], lines[1], values, limits, duplicates)
+
+
+def _member(archive: zipfile.ZipFile, limits: intake.SizeLimits, name: str, kinds: str = "biufcSU") -> np.ndarray:
+    """Unpacked piece by piece, since np.load would hold it in memory."""
+    with archive.open(f"{name}.npy") as file:
+        shape, is_fortran, dtype = _header(file)
+        if dtype.kind not in kinds:
+            raise ValueError("a member has the wrong type")
+        array = limits.array(math.prod(shape), dtype)
+        content = array.view(np.uint8)
+        for start in range(0, len(content), _BYTES_AT_ONCE):
+            piece = content[start : start + _BYTES_AT_ONCE]
+            piece[:] = np.frombuffer(file.read(len(piece)), np.uint8, len(piece))
+    return array.reshape(shape, order="F" if is_fortran else "C")
+
+
+def _expanded(pointers: np.ndarray, n_lines: int, n_entries: int, limits: intake.SizeLimits) -> np.ndarray:
+    """Each entry's line."""
+    starts = pointers.astype(np.int64)
+    if starts.shape != (n_lines + 1,) or starts[0] != 0 or starts[-1] != n_entries or (np.diff(starts) < 0).any():
+        raise ValueError("the index pointers do not fit")
+    lines = limits.array(n_entries, np.int32)
+    for first, last in spans(starts, n_entries // _BYTES_AT_ONCE + 1):
+        lines[starts[first] : starts[last]] = np.repeat(np.arange(first, last), np.diff(starts[first : last + 1]))
+    return lines
 
 
 def write_npy(shape: tuple[int, ...], blocks: Iterable[np.ndarray]) -> Iterator[bytes]:
@@ -56,29 +94,27 @@ def write_npy(shape: tuple[int, ...], blocks: Iterable[np.ndarray]) -> Iterator[
         yield block.astype("<f8", copy=False).tobytes()
 
 
-def _check_members(path: Path, limits: intake.SizeLimits) -> None:
-    with zipfile.ZipFile(path) as archive:
-        if not {"format.npy", "shape.npy", "data.npy"} <= set(archive.namelist()):
-            raise InvalidInput("This npz is not a sparse matrix. Write it with scipy.sparse.save_npz, or send an npy.")
-        for member in archive.infolist():
-            with archive.open(member) as file:
-                shape, dtype = _header(file)
-            count = math.prod(shape)
-            if member.filename in ("format.npy", "shape.npy", "_is_array.npy"):
-                if count * dtype.itemsize > 256:
-                    raise InvalidInput(f"The npz member {member.filename} is too long for what it names.")
-            elif member.filename != "indptr.npy":
-                limits.check_entries(count // 2 if member.filename == "coords.npy" else count)
-            elif count > limits.max_side + 1:
-                raise TooLarge(f"The npz declares {count - 1:,} rows or columns; the limit is {limits.max_side:,}.")
-            if count * dtype.itemsize > member.file_size or dtype.itemsize > 16:
-                raise InvalidInput("An array in the npz declares more data than it holds.")
+def _check_members(archive: zipfile.ZipFile, limits: intake.SizeLimits) -> None:
+    if not {"format.npy", "shape.npy", "data.npy"} <= set(archive.namelist()):
+        raise InvalidInput("This npz is not a sparse matrix. Write it with scipy.sparse.save_npz, or send an npy.")
+    for member in archive.infolist():
+        with archive.open(member) as file:
+            shape, _, dtype = _header(file)
+        count = math.prod(shape)
+        if member.filename in ("format.npy", "shape.npy", "_is_array.npy"):
+            if count * dtype.itemsize > 256:
+                raise InvalidInput(f"The npz member {member.filename} is too long for what it names.")
+        elif member.filename != "indptr.npy":
+            limits.check_entries(count // 2 if member.filename == "coords.npy" else count)
+        elif count > limits.max_side + 1:
+            raise TooLarge(f"The npz declares {count - 1:,} rows or columns; the limit is {limits.max_side:,}.")
+        if count * dtype.itemsize > member.file_size or dtype.itemsize > 16:
+            raise InvalidInput("An array in the npz declares more data than it holds.")
 
 
-def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
+def _header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
     read = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-    shape, _, dtype = read(file)
-    return shape, dtype
+    return read(file)
 
 
 def _check_numeric(dtype: np.dtype) -> None:

@@ -12,6 +12,7 @@ from core.driver import Step
 from core.glrm.coding import Coding
 from core.glrm.factors import Factors, Features, Regularizer
 from core.glrm.losses import LOSSES, Loss
+from core.journal import Memory
 from core.lowrank import LowRank
 
 
@@ -54,16 +55,15 @@ class Descent:
         weights, targets = features.parabolas(fit, self.factors.knee)
         return weights * (targets - fit), float(weights.mean()) or 1.0
 
-    def steps(self, features: Features) -> Iterator[Step]:
+    def steps(self, features: Features, memory: Memory) -> Iterator[Step]:
         """The gap is the share of the objective that a sweep gained."""
-        self._revive(features)
+        if not memory.values:
+            self._revive(features)
         values = features.observed.values
-        fit = self._refreshed(features)
+        fit = self.factors.on(features.observed) if memory.values else self._refreshed(features)
         least = features.least_loss()
         size = len(values) * ((robust.clipped_rms(values) if features.is_robust else rms(values)) or 1.0) ** 2
-        previous = np.inf
-        earlier = self.factors
-        streak = 0
+        previous, earlier, streak = memory.recall(np.inf, self.factors, 0)
         while True:
             start, earlier = self._ahead(features, earlier, streak), self.factors
             factors = start.with_better_rows(features, fit)
@@ -89,10 +89,11 @@ class Descent:
                 if overshot
                 else abs(previous - objective) / (objective - loss + ordinary)
             )
+            previous, streak = objective, 0 if overshot else streak + 1
+            memory.keep(previous, earlier, streak)
             yield Step(
                 LowRank.zero(features.observed.shape), residual, objective, gap, count=int(_alive(factors).sum())
             )
-            previous, streak = objective, 0 if overshot else streak + 1
 
     def _ahead(self, features: Features, earlier: Factors, streak: int) -> Factors:
         """Momentum on the columns. It needs a loss whose parabolas stand still, and factors that do not rotate."""

@@ -11,6 +11,15 @@ def add_at(places: Indices, values: Floats, out: Floats) -> None:
 
 
 @kernel
+def claim(rows: Indices, ends: Indices) -> None:
+    """Turns each row number into the next free place of that row."""
+    for e in range(len(rows)):
+        row = rows[e]
+        rows[e] = ends[row]
+        ends[row] += 1
+
+
+@kernel
 def standardize(
     starts: Indices, cols: Indices, values: Floats, by_row: Floats, by_col: Floats, unit: float, out: Floats
 ) -> None:

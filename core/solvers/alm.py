@@ -48,19 +48,19 @@ class Alm(SpectralSolver):
         mu = problem.working(self.mu, degree=-1) if self.mu else 0.3 * math.sqrt(observed.density) / spectral_norm
         growth = self.growth or 1.2172 + 1.8588 * observed.density
         resolved = {"mu": self.mu or mu / unit, "growth": growth}
-        a = LowRank.zero(observed.shape)
-        misfit = observed.values
-        y = np.zeros(len(observed))
+        engine, a, y, mu = problem.memory.recall(engine, LowRank.zero(observed.shape), np.zeros(len(observed)), mu)
+        misfit = a.misfit(observed).values
         while True:
             last_a, last_misfit = a, misfit
             a = engine.shrink(observed.with_values(misfit + y / mu), (a.u, a.v * a.s), 1 / mu)
-            misfit = observed.values - a.on(observed)
+            misfit = a.misfit(observed).values
             y += mu * misfit
             # The dual residual: how far the fills moved. A small misfit alone is met by any rank that is high enough.
             moved = a.distance(last_a) ** 2 - np.linalg.norm(misfit - last_misfit) ** 2
             unsettled = mu * math.sqrt(max(moved, 0.0)) / (np.linalg.norm(y) or 1.0)
             residual = rms(misfit)
             gap = max(residual, unsettled)
-            yield Step(a, residual, a.s.sum() * unit, gap, setback=gap, capped=engine.capped, resolved=resolved)
             if a.rank and unsettled < _SETTLED * residual:
                 mu *= growth
+            problem.memory.keep(engine, a, y, mu)
+            yield Step(a, residual, a.s.sum() * unit, gap, setback=gap, capped=engine.capped, resolved=resolved)

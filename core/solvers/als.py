@@ -15,7 +15,7 @@ from core.components import standing_out
 from core.driver import Step
 from core.frame import Frame
 from core.holdout import Holdout
-from core.lowrank import LowRank
+from core.lowrank import LowRank, Offsets
 from core.solvers.base import Fit, Problem, Task, Tolerance
 from core.solvers.spectral import MANY_ENTRIES, SpectralSolver, Tuned
 from core.svd import Engine
@@ -35,6 +35,7 @@ class Als(SpectralSolver):
     """
 
     name: Literal["als"]
+    works_in_parts = True
     tolerance: Tolerance = 1e-5
     rank: int | None = Field(
         None,
@@ -75,18 +76,14 @@ class Als(SpectralSolver):
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         observed = problem.observed
-        max_rank = min(self.rank or problem.max_rank, problem.max_rank)
-        engine = Engine(observed.shape, self.seed, max_rank)
+        engine = Engine(observed.shape, self.seed, self._most(problem))
         spectral_norm = engine.spectral_norm(observed) or 1.0
         lowest = max(self.tolerance, 1e-12) * spectral_norm
         target = lowest if self.penalty is None else problem.working(self.penalty)
-        x = (problem.start or LowRank.zero(observed.shape)).leading(max_rank)
-        offsets = (np.zeros(observed.shape[0]), np.zeros(observed.shape[1])) if problem.has_offsets else None
-        level, settled = 0.7 * spectral_norm, True
-        if not x.rank and self.rank and self.penalty and _FIRM * spectral_norm < target < level:
-            x = standing_out(observed, self.seed, max_rank, least=max_rank)
-        if x.rank:
-            level = target if self.states_problem else engine.spectral_norm(x.misfit(observed))
+        x, level = self._start(problem, engine, spectral_norm, target)
+        zeros = np.zeros(observed.shape[0]), np.zeros(observed.shape[1])
+        offsets: Offsets | None = zeros if problem.has_offsets else None
+        engine, x, offsets, level, settled = problem.memory.recall(engine, x, offsets, level, True)
         while True:
             gamma, before, squares = level if level > max(target, lowest) else target, x, math.nan
             if x.rank:
@@ -101,6 +98,13 @@ class Als(SpectralSolver):
                 force = max(moved * observed.density, x.distance(swept))
             at_rest = gamma == target and settled and (x.rank == self.rank or force <= 0.05 * max(gamma, lowest))
             gap = moved / (x.norm or 1.0) if at_rest else math.inf
+            # At the rank asked for, nothing can run away, and the penalty falls at every step.
+            was_settled = settled
+            settled = force <= _SETTLED * max(gamma, lowest) * math.sqrt(max(x.rank, 1))
+            if x.rank == self.rank or (settled and was_settled and x.rank <= before.rank):
+                level *= _CONTINUATION_AT_RANK if x.rank == self.rank else _CONTINUATION
+                settled = x.rank == self.rank or gamma == target
+            problem.memory.keep(engine, x, offsets, level, settled)
             size = 2 * x.s.sum() + sum(side @ side for side in offsets or ())
             yield Step(
                 x,
@@ -111,12 +115,19 @@ class Als(SpectralSolver):
                 offsets=offsets,
                 resolved={"penalty": self.penalty or gamma * problem.unit},
             )
-            # At the rank asked for, nothing can run away, and the penalty falls at every step.
-            was_settled = settled
-            settled = force <= _SETTLED * max(gamma, lowest) * math.sqrt(max(x.rank, 1))
-            if x.rank == self.rank or (settled and was_settled and x.rank <= before.rank):
-                level *= _CONTINUATION_AT_RANK if x.rank == self.rank else _CONTINUATION
-                settled = x.rank == self.rank or gamma == target
+
+    def _start(self, problem: Problem, engine: Engine, spectral_norm: float, target: float) -> tuple[LowRank, float]:
+        """The first estimate, and the first level of the penalty."""
+        observed, most, highest = problem.observed, self._most(problem), 0.7 * spectral_norm
+        if problem.start and problem.start.rank:
+            x = problem.start.leading(most)
+            return x, target if self.states_problem else engine.spectral_norm(x.misfit(observed))
+        if self.rank and self.penalty and _FIRM * spectral_norm < target < highest:
+            return standing_out(observed, self.seed, most, least=most), target
+        return LowRank.zero(observed.shape), highest
+
+    def _most(self, problem: Problem) -> int:
+        return min(self.rank or problem.max_rank, problem.max_rank)
 
 
 def _balanced_ridge(gamma: float, x: LowRank) -> Floats:

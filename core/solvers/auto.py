@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from core.bayes.belief import Belief
+from core.driver import Course
 from core.errors import InvalidInput
 from core.exact.search import TOLERANCE, Search
 from core.frame import Frame
@@ -21,6 +22,7 @@ class Auto(Solver):
     """
 
     name: Literal["auto"]
+    works_in_parts = True
     model: Literal["exact", "bayesian"] | None = Field(
         None,
         description="Left open, the data decides. `bayesian` skips the exact search; `exact` fails without a find.",
@@ -71,9 +73,11 @@ class Auto(Solver):
         tolerance = _usual_tolerance(len(first), belief.width) if self.tolerance is None else self.tolerance
         trial = None
         if holdout:
-            trial = task.driver.run(belief.steps(working), "validate", self.max_iterations * 3 // 4, tolerance)
+            course = Course("validate", self.max_iterations * 3 // 4, tolerance, changes=belief)
+            trial = task.driver.run(belief.steps(working, task.driver.memory), course)
             working = frame.enter(task.observed).kept()
-        run = task.driver.run(belief.steps(working), "fit", self.max_iterations, tolerance, after=trial)
+        course = Course("fit", self.max_iterations, tolerance, after=trial, changes=belief)
+        run = task.driver.run(belief.steps(working, task.driver.memory), course)
         resolved = self.model_copy(update={"model": "bayesian", "tolerance": tolerance})
         noise = run.step.resolved["noise"] * frame.unit
         return Fit(

@@ -11,6 +11,7 @@ from core.driver import Driver, Run
 from core.entries import Entries
 from core.glrm.factors import Factors
 from core.holdout import Holdout
+from core.journal import Memory
 from core.lowrank import LowRank
 from core.observed import Observed
 from core.schema import Strict
@@ -44,6 +45,7 @@ class Problem:
     observed: Entries
     unit: float
     max_rank: int
+    memory: Memory
     start: LowRank | None = None
     has_offsets: bool = False
     """Whether offsets have been taken out of the entries."""
@@ -96,6 +98,9 @@ class Solver(Strict):
 
     keeps_layout: ClassVar[bool] = False
     """Whether it needs the caller's own columns: not transposed, and with the empty lines in."""
+
+    works_in_parts: ClassVar[bool] = False
+    """Whether it never asks for the entries whole."""
 
     name: str
     max_iterations: Iterations = 1000

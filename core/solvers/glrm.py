@@ -1,19 +1,23 @@
 """Generalised low-rank models."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 from core import robust
+from core.driver import Course
 from core.errors import InvalidInput
 from core.frame import Frame
 from core.glrm.coding import Coding
 from core.glrm.descent import Descent
 from core.glrm.factors import Factors, Features, Regularizer
 from core.glrm.losses import Loss
+from core.journal import Memory
 from core.lowrank import LowRank, freedom
 from core.observed import Observed
 from core.schema import Strict
@@ -98,15 +102,12 @@ class Glrm(Solver):
         ranks = sorted(
             {min(rank, most) for rank in ([self.rank] if self.rank else _RANKS if holdout else [usual_rank])}
         )
-        descent = _best((self._trial(first, hidden, coding, rank, offsets, task) for rank in ranks), hidden, gain=0.01)
+        trials = (partial(self._trial, first, hidden, coding, rank, offsets, task) for rank in ranks)
+        descent = copy(_best(map(task.driver.journal.once, trials), hidden, gain=0.01))
         rank = descent.factors.left.shape[1]
         trial = _finished(descent.factors, observed) if holdout else None
-        run = task.driver.run(
-            descent.steps(Features.of(observed, coding, task.weights) if holdout else first),
-            "fit",
-            self.max_iterations,
-            self.tolerance,
-        )
+        steps = descent.steps(Features.of(observed, coding, task.weights) if holdout else first, task.driver.memory)
+        run = task.driver.run(steps, Course("fit", self.max_iterations, self.tolerance, changes=descent))
         factors = _finished(descent.factors, observed)
         ridges = factors.row_regularizer.ridge, descent.col_regularizer.ridge
         left, right = (
@@ -148,7 +149,7 @@ class Glrm(Solver):
             count = _MOST_RIDGES if hidden or (is_pinned and not len(coding.levels)) else 3
             return _best(self._falling_ridges(descent, training, count, task), hidden, gain=0.001)
         if hidden:
-            task.driver.run(descent.steps(training), "validate", self.max_iterations, self.tolerance)
+            task.driver.run(descent.steps(training, Memory()), Course("validate", self.max_iterations, self.tolerance))
         return descent
 
     def _falling_ridges(self, descent: Descent, training: Features, count: int, task: Task) -> Iterator[Descent]:
@@ -161,7 +162,8 @@ class Glrm(Solver):
                 *(ridge if side.ridge is None else side.ridge for side in (self.left, self.right))
             )
             task.driver.run(
-                descent.steps(training), "tune", min(_TUNING_SWEEPS, self.max_iterations), _TUNING_TOLERANCE
+                descent.steps(training, Memory()),
+                Course("tune", min(_TUNING_SWEEPS, self.max_iterations), _TUNING_TOLERANCE),
             )
             yield descent
 

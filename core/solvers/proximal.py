@@ -11,6 +11,7 @@ from pydantic import Field
 from core import robust
 from core.arrays import Floats
 from core.driver import Step
+from core.journal import Memory
 from core.penalties import Entropy, LogDet, Nuclear, Penalty
 from core.solvers.base import Iterations, Problem, Units, held_in_range
 from core.solvers.spectral import SpectralSolver
@@ -68,23 +69,21 @@ class ProximalSolver(SpectralSolver):
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         cells = Cells(problem.observed.whole(), self.seed, problem.max_rank)
-        return self.steps_in(cells, Units(problem.unit, problem.unit))
+        return self.steps_in(cells, Units(problem.unit, problem.unit), problem.memory)
 
-    def steps_in(self, space: Space[X], units: Units) -> Iterator[Step]:
+    def steps_in(self, space: Space[X], units: Units, memory: Memory) -> Iterator[Step]:
         g = self.g
         per_penalty = units.unknown / units.measured if self.g.degree else 1 / units.measured
         stated = held_in_range(self.penalty / units.measured * per_penalty) if self.penalty else None
-        x = before = space.zero
-        misfit = misfit_before = space.values
+        misfit = space.values
         start = space.dual_norm(self._pull(misfit, self._knee(misfit, 0.1, units))) or 1.0
         # Below the knee at which signs alone reach the level, a strong line would be written off as wrong.
         signs = np.random.default_rng(self.seed).choice([-1.0, 1.0], len(misfit)) if self.is_robust else None
         knee_per_level = 0.0 if signs is None else 2 / (space.dual_norm(signs) or 1.0)
-        level = _FIRST_LEVEL * start
-        t = 1.0
-        streak = 0
-        moved = 0.0
-        settled = True
+        space.engine, x, before, level, t, streak, moved, settled = memory.recall(
+            space.engine, space.zero, space.zero, _FIRST_LEVEL * start, 1.0, 0, 0.0, True
+        )
+        misfit, misfit_before = (space.values - space.measure(point) for point in (x, before))
         while True:
             tangent = _Tangent(g, x.s, stand_in=start / (space.gain or 1.0))
             last_level = stated * tangent.at_zero if stated else max(self.tolerance, 1e-12) * start
@@ -110,6 +109,11 @@ class ProximalSolver(SpectralSolver):
             pull = self._pull(misfit, knee)
             objective = float(pull @ misfit - pull @ pull / 2 + (penalty * g.value(x.s) if len(x.s) else 0))
             resolved = {"penalty": self.penalty or penalty * units.measured / per_penalty}
+            was_settled = settled
+            settled = force <= _SETTLED * max(level, last_level)
+            if was_settled and settled and level > last_level:
+                level, settled = _CONTINUATION * level, False
+            memory.keep(space.engine, x, before, level, t, streak, moved, settled)
             yield Step(
                 space.as_matrix(x),
                 self.size_of(misfit),
@@ -119,10 +123,6 @@ class ProximalSolver(SpectralSolver):
                 resolved=resolved | {"huber_threshold": self.huber_threshold or (knee or 0) * units.measured},
                 count=len(x.s),
             )
-            was_settled = settled
-            settled = force <= _SETTLED * max(level, last_level)
-            if was_settled and settled and level > last_level:
-                level, settled = _CONTINUATION * level, False
 
     def _knee(self, misfit: Floats, floor: float, units: Units) -> float | None:
         """Where Huber's loss turns from a parabola to a line."""

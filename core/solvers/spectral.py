@@ -10,7 +10,7 @@ from pydantic import Field
 
 from core import robust
 from core.arrays import Floats, rms
-from core.driver import Rule, Run, Step, StopReason
+from core.driver import Course, Run, Step, StopReason
 from core.entries import Entries
 from core.exact.evidence import is_well_sampled
 from core.exact.search import Search
@@ -112,12 +112,15 @@ class SpectralSolver(Solver):
         observed = robust.tamed(observed.whole()) if self.is_robust else observed
         return (Frame.without_offsets if offsets else Frame.plain)(observed, task.scale_columns)
 
-    def _run(self, task: Task, frame: Frame, observed: Entries, phase: str, rule: Rule | None = None) -> Run:
+    def _run(self, task: Task, frame: Frame, observed: Entries, phase: str, watch: HeldOutWatch | None = None) -> Run:
         # The earlier fit may have seen the held-out entries, so only the final one starts from it.
         start = frame.enter_product(*task.start) if task.start and phase == "fit" else None
-        steps = self.steps(Problem(frame.enter(observed).kept(), frame.unit, task.max_rank, start, bool(self.offsets)))
+        problem = Problem(
+            frame.enter(observed).kept(), frame.unit, task.max_rank, task.driver.memory, start, bool(self.offsets)
+        )
+        rule = watch or at_noise_floor(self.noise, frame.unit)
         return task.driver.run(
-            steps, phase, self.max_iterations, self.tolerance, rule or at_noise_floor(self.noise, frame.unit)
+            self.steps(problem), Course(phase, self.max_iterations, self.tolerance, rule, changes=watch)
         )
 
 

@@ -51,7 +51,8 @@ class Svt(SpectralSolver):
         step = self.step or 1.2 / share
         # X stays zero until Y passes the threshold, so those iterations are taken at once.
         y = math.ceil(tau / (step * spectral_norm)) * step * observed.values
-        last_misfit, last_residual = observed.values, math.inf
+        engine, y, step, last_misfit = problem.memory.recall(engine, y, step, np.zeros(len(observed)))
+        last_residual = rms(last_misfit) or math.inf
         while True:
             x = engine.shrink(observed.with_values(y), None, tau)
             misfit = observed.values - x.on(observed)
@@ -59,8 +60,8 @@ class Svt(SpectralSolver):
             overshot = residual > 1.01 * last_residual or (residual > 0.9 * last_residual and misfit @ last_misfit < 0)
             if self.step is None and overshot:
                 step = max(0.7 * step, min(step, _SAFE_STEP))
+            y, last_misfit, last_residual = daxpy(misfit, y, a=step), misfit, residual
+            problem.memory.keep(engine, y, step, last_misfit)
             objective = (tau * x.s.sum() + x.norm**2 / 2) * unit**2
             resolved = {"tau": self.tau or tau * unit, "step": step}
             yield Step(x, residual, objective, gap=residual, setback=residual, capped=engine.capped, resolved=resolved)
-            y = daxpy(misfit, y, a=step)
-            last_misfit, last_residual = misfit, residual

@@ -130,7 +130,8 @@ def complete(
         reading = reading_options(**{name: given[name] for name in ReadOptions.model_fields})
         writing = {"whole_numbers": whole_numbers, "fill_empty_columns": fill_empty_columns}
         listing, page = (Destination(path, force) if path else None for path in (filled, report))
-        order = Order(settings, options, reading, writing, top, pairs, listing, page, quiet)
+        here = settings.model_copy(update={"dask_url": None})
+        order = Order(here, options, reading, writing, top, pairs, listing, page, quiet)
         raise typer.Exit(complete_files(files, output, force, order))
 
 

@@ -23,7 +23,7 @@ from service.cli.files import Destination, format_of, plan_destinations
 from service.cli.summary import about_reading, about_result, say
 from worker.settings import Settings
 from worker.tasks.completion import admit
-from worker.tasks.costs import affordable_rank
+from worker.tasks.costs import affordable_rank, footprint
 
 EXIT_REFUSED, EXIT_DOUBTFUL = 2, 3
 _DOUBTS = {WarningCode.NOT_CONVERGED, WarningCode.UNDERDETERMINED, WarningCode.NO_BETTER_THAN_MEANS}
@@ -72,7 +72,7 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
             observed,
             order.options,
             Driver(listener),
-            affordable_rank(observed, settings),
+            affordable_rank(footprint(order.options.solver, observed, settings), settings),
             Extras(document.labels, document.categories),
         )
 

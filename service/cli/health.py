@@ -6,7 +6,7 @@ import httpx
 
 from worker.jobs import keys
 from worker.jobs.connection import connect
-from worker.jobs.errors import Unavailable
+from worker.jobs.errors import UNAVAILABLE
 from worker.settings import Settings
 
 
@@ -15,5 +15,5 @@ def is_up(part: str, settings: Settings) -> bool:
         if part == "api":
             return httpx.get(f"http://localhost:{settings.port}/healthz", trust_env=False).is_success
         return bool(connect(settings).exists(keys.worker_alive_on(socket.gethostname())))
-    except (httpx.TransportError, Unavailable):
+    except (httpx.TransportError, *UNAVAILABLE):
         return False

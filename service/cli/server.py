@@ -7,6 +7,8 @@ import uvicorn
 from service.app import create_app
 from service.cli.listener import listen, url_of
 from worker.jobs.connection import check_durable
+from worker.jobs.database import Database
+from worker.jobs.sharing import SharedStore, check_store
 from worker.logs import log
 from worker.settings import Settings
 
@@ -14,6 +16,7 @@ from worker.settings import Settings
 def run_api(settings: Settings, inherited_socket: int | None) -> None:
     app = create_app(settings)
     check_durable(settings)
+    check_store(Database(settings), SharedStore.announce)
     listener = listen(settings) if inherited_socket is None else socket.socket(fileno=inherited_socket)
     listener.set_inheritable(False)
     log("api started", url=url_of(listener))

@@ -1,5 +1,6 @@
 """Uploaded matrices."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -52,7 +53,9 @@ def _store(backend: Backend, sender: Sender, options: ReadOptions, body: Body) -
     idempotency = sender.idempotency(body)
     if earlier := backend.database.replay(MatrixRecord, sender.owner, idempotency):
         return earlier
-    document = read_document(body.path, options, backend.settings.size_limits)
+    document = read_document(
+        body.path, options, replace(backend.settings.size_limits, spill_folder=backend.store.scratch.path)
+    )
     n_rows, n_cols = document.observed.shape
     reading = document.source.reading.model_dump() if document.source else None
     description = {

@@ -103,7 +103,7 @@ def _transform(backend: Backend, record: Record, body: Body) -> bytes:
     matrix = np.full((len(sent), width), np.nan)
     matrix[:, cols] = sent
     rows = model.factors or _row_model(backend, record.owner, record.id)
-    filled = model.limits.clip(rows.fill(intake.from_dense(matrix, limits, allow_empty=True)), np.arange(width))
+    filled = model.limits.clip(rows.fill(intake.from_dense(matrix, limits, allow_empty=True).whole()), np.arange(width))
     filled = np.where(np.isnan(matrix), filled, matrix)
     return to_json({"matrix": filled.take(cols, axis=1)})
 

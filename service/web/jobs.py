@@ -9,7 +9,7 @@ from service.backend import Backend
 from service.web.report import Page, Result, comparison_page, completion_page, decomposition_page, solver_page
 from worker.jobs.documents import load_document
 from worker.jobs.record import Record, Status
-from worker.jobs.store import rebuild
+from worker.store.bundles import rebuild
 from worker.tasks.completion import load_model
 from worker.tasks.results import rendered
 

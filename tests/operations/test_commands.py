@@ -9,9 +9,20 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-import yaml
 
-from tests.harness import RANKFILL, Api, Process, Redis, Serve, T, environment, eventually, free_port, is_running
+from tests.harness import (
+    COMPOSE,
+    RANKFILL,
+    Api,
+    Process,
+    Redis,
+    Serve,
+    T,
+    environment,
+    eventually,
+    free_port,
+    is_running,
+)
 from tests.problems import endless
 
 ROOT = Path(__file__).parents[2]
@@ -58,6 +69,7 @@ def test_a_folder_or_port_in_use_is_refused(server, tmp_path):
         (["serve"], {"max_rank": "hunter2"}, "RANKFILL_MAX_RANK"),
         (["api"], {"webhook_hosts": "localhost", "webhook_secret": "hunter2"}, "RANKFILL_WEBHOOK_SECRET"),
         (["worker"], {}, "RANKFILL_REDIS_URL"),
+        (["serve"], {"store_url": "s3://me:hunter2@bucket"}, "RANKFILL_STORE_URL"),
     ],
 )
 def test_a_bad_setting_is_named_and_not_quoted(tmp_path, arguments, settings, words):
@@ -75,8 +87,7 @@ def test_a_redis_that_can_lose_jobs_is_refused_unless_the_operator_opts_out(tmp_
 
 
 def test_the_compose_files_commands_work_together(tmp_path):
-    services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
-    port = free_port()
+    services, port = COMPOSE, free_port()
     with ExitStack() as stack:
         redis = stack.enter_context(Redis(tmp_path, services["redis"]["command"][1:]))
         env = environment(redis_url=redis.url, data_dir=tmp_path / "data", api_keys="me:secret", port=port)
@@ -96,13 +107,28 @@ def test_compose_accepts_the_file_and_publishes_only_the_api(tmp_path):
     if not shutil.which(compose[0]) or subprocess.run([*compose, "version"], capture_output=True).returncode:
         pytest.skip("Docker Compose is not installed")
 
-    def config(**settings):
-        command = [*compose, "--env-file", os.devnull, "config", "--format", "json"]
+    def config(*options, **settings):
+        command = [*compose, *options, "--env-file", os.devnull, "config", "--format", "json"]
         return subprocess.run(command, cwd=ROOT, env=environment(**settings), capture_output=True, text=True)
 
     assert "owner:secret" in config().stderr
-    services = json.loads(config(api_keys="me:secret").stdout)["services"]
+    assert set(json.loads(config(api_keys="me:secret").stdout)["services"]) == {"api", "redis", "worker"}
+    services = json.loads(config("--profile", "s3", "--profile", "dask", api_keys="me:secret").stdout)["services"]
+    assert set(services) == set(COMPOSE)
     assert [(name, port["host_ip"]) for name, part in services.items() for port in part.get("ports", [])] == [
         ("api", "127.0.0.1")
     ]
-    assert all("healthcheck" in part for part in services.values())
+    assert all("healthcheck" in services[name] for name in ("api", "redis", "worker", "s3"))
+
+
+def test_a_worker_with_another_store_refuses_to_start_or_stops_once_it_can_tell(tmp_path):
+    with Redis(tmp_path) as redis:
+        env = environment(redis_url=redis.url, data_dir=tmp_path / "elsewhere")
+        with Process([RANKFILL, "worker"], tmp_path, env) as early:
+            eventually(lambda: "worker started" in early.log)
+            with Serve(tmp_path, redis_url=redis.url) as server:
+                job_ids = [server.api.submit(matrix=T) for _ in range(4)]
+                assert (early.process.wait(30), "is not the one that the API" in early.log) == (2, True)
+                assert {server.api.wait(job_id)["status"] for job_id in job_ids} == {"succeeded"}
+                message = refusal(tmp_path, "worker", redis_url=redis.url, data_dir=tmp_path / "elsewhere")
+                assert ("elsewhere" in message, "RANKFILL_STORE_URL" in message) == (True, True)

@@ -15,9 +15,9 @@ from tests.problems import endless
 from worker.jobs.database import Database
 from worker.jobs.manager import Jobs
 from worker.jobs.record import JobError, Lane, Record
-from worker.jobs.store import ArrayStore
 from worker.reconciler import Reconciler
 from worker.settings import Settings
+from worker.store.choice import open_store
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +43,17 @@ def test_a_job_that_keeps_killing_its_worker_fails_and_the_queue_moves_on(server
     error = server.api.wait(job_id)["error"]
     assert (error["code"], "SIGKILL" in error["message"]) == ("worker_died", True)
     assert server.api.wait(behind)["status"] == "succeeded"
+
+
+def test_a_job_goes_on_from_its_checkpoint_and_leaves_none(tmp_path):
+    with Serve(tmp_path, checkpoint_seconds=0.2, lease_seconds=2) as server:
+        job_id = server.api.submit(**endless())
+        reached = eventually(lambda: (seen := server.api.running(job_id)["progress"])["seconds"] > 4 and seen)
+        server.worker_of(job_id).kill()
+        resumed = server.api.running(job_id, attempt=2)["progress"]
+        assert (resumed["iteration"] > reached["iteration"] / 2, "job resumed" in server.log) == (True, True)
+        server.api.post(f"/v1/jobs/{job_id}/cancel")
+        eventually(lambda: server.arrays() == [f"{job_id}.input"])
 
 
 def test_a_jobs_process_does_not_outlive_its_pool(server, job_id):
@@ -161,7 +172,7 @@ def test_a_ticket_lost_with_its_worker_is_issued_again(jobs):
 
 
 def test_the_store_keeps_every_bit(tmp_path):
-    store = ArrayStore(tmp_path, 0)
+    store = open_store(Settings(data_dir=tmp_path))
     arrays = {"none": np.zeros((3, 0)), "flags": np.eye(3) > 0, "f": np.eye(2, 3).T / 3}
     store.write("bundle", arrays)
     assert all(np.array_equal(array, arrays[name]) for name, array in store.read("bundle").items())

@@ -9,7 +9,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from worker.jobs.errors import Unavailable
+from worker.jobs.errors import UNAVAILABLE
 from worker.logs import log
 from worker.settings import Settings, StartupError
 
@@ -58,7 +58,7 @@ def _wait_for(client: redis.Redis) -> None:
             return
         except redis.AuthenticationError as error:
             raise StartupError("Redis refused the user or password in RANKFILL_REDIS_URL.") from error
-        except Unavailable as error:
+        except UNAVAILABLE as error:
             if time.monotonic() > deadline and not isinstance(error, redis.BusyLoadingError):
                 raise StartupError(
                     f"Redis did not answer at RANKFILL_REDIS_URL within {_STARTUP_SECONDS} s."

@@ -11,8 +11,8 @@ from worker.jobs import keys
 from worker.jobs.connection import connect, text
 from worker.jobs.errors import NotFound
 from worker.jobs.record import Idempotency, Stored
-from worker.jobs.store import ArrayStore
 from worker.settings import DAY, Settings
+from worker.store.choice import open_store
 
 _S = TypeVar("_S", bound=Stored)
 _T = TypeVar("_T")
@@ -25,7 +25,7 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.redis = connect(settings)
-        self.store = ArrayStore(settings.data_dir, settings.min_free_bytes)
+        self.store = open_store(settings)
 
     def find(self, cls: type[_S], any_id: str, pipe: Pipeline | None = None) -> _S | None:
         stored = (self.redis if pipe is None else pipe).get(keys.record(any_id))

@@ -9,7 +9,8 @@ from core.formats.document import Document, Source
 from core.formats.reading import Reading, ReadOptions
 from core.labels import Labels
 from core.observed import Observed
-from worker.jobs.store import ArrayStore, rebuild
+from worker.store.arrays import ArrayStore
+from worker.store.bundles import rebuild
 
 
 def bundle_of(document: Document) -> dict[str, Any]:
@@ -24,8 +25,8 @@ def bundle_of(document: Document) -> dict[str, Any]:
     return bundle
 
 
-def load_document(store: ArrayStore, name: str) -> Document:
-    bundle, source = store.read(name), None
+def load_document(store: ArrayStore, name: str, lazy_entries: bool = False) -> Document:
+    bundle, source = store.read(name, lazy_entries), None
     if "content" in bundle:
         source = Source(bundle["content"].data, ReadOptions(**bundle["options"]), Reading(**bundle["reading"]))
     categories = rebuild(Categories, bundle["categories"]) if bundle["categories"] else None

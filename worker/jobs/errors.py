@@ -23,5 +23,9 @@ class JobFailed(Exception):
         self.code = code
 
 
+class Outage(Exception):
+    """The S3 store or the Dask cluster cannot be used just now."""
+
+
 # Down, slow, loading, out of memory or unable to write: all pass by themselves or with the operator's help.
-Unavailable = redis.RedisError
+UNAVAILABLE = redis.RedisError, Outage

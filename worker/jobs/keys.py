@@ -10,6 +10,8 @@ WEBHOOKS = "rankfill:webhooks"
 """Job ids, by the time of their next delivery."""
 TALLIES = "rankfill:tallies"
 WORKER_ALIVE = "rankfill:worker-alive"
+STORE = "rankfill:store"
+"""The mark of the array store that the API uses."""
 CHANGES = "rankfill:changes"
 """The channel on which the id of each changed job is published."""
 

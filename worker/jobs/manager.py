@@ -140,6 +140,8 @@ class Jobs:
                 pipe.zrem(keys.TRASH, before.result_name)
             else:  # Not at once: the attempt may still be writing.
                 pipe.zadd(keys.TRASH, {before.result_name: time.time() + self.settings.lease_seconds})
+        if not before.status.is_final and before.started_at and (after is None or after.status.is_final):
+            pipe.zadd(keys.TRASH, {before.checkpoint_name: time.time() + self.settings.lease_seconds})
 
     def _enter_status(self, pipe: Pipeline, record: Record) -> None:
         if record.batch_id:

@@ -136,8 +136,12 @@ class Record(Stored):
         return f"{self.id}.result-{self.token}"
 
     @property
+    def checkpoint_name(self) -> str:
+        return f"{self.id}.checkpoint"
+
+    @property
     def array_names(self) -> list[str]:
-        return [self.input_name, self.start_name, self.result_name]
+        return [self.input_name, self.start_name, self.result_name, self.checkpoint_name]
 
     def is_run_by(self, attempt: "Record") -> bool:
         return self.status is Status.RUNNING and self.token == attempt.token

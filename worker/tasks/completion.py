@@ -1,6 +1,7 @@
 """A completion as a job. Its second source, if any, is the fit that `als` starts from or the weights of `glrm`."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -8,19 +9,22 @@ from pydantic import Field
 
 from core.completion import complete
 from core.driver import Driver
+from core.entries import Entries
 from core.formats.document import Document
 from core.formats.streams import Download
 from core.model import Model, View
 from core.observed import Observed
 from core.options import Extras, Options
 from core.outputs import OutputOptions, Outputs
+from core.partitioned import in_parts
 from core.report import WarningCode
 from core.surface import Surface
 from worker.jobs.documents import load_document
 from worker.jobs.errors import JobFailed
 from worker.jobs.record import Lane, Record
-from worker.jobs.store import ArrayStore, rebuild
 from worker.settings import Settings
+from worker.store.arrays import ArrayStore
+from worker.store.bundles import rebuild
 from worker.tasks import costs
 from worker.tasks.results import INLINE_CELLS, render
 
@@ -32,7 +36,7 @@ class CompletionOptions(Options):
 def admit(options: Options, observed: Observed, settings: Settings) -> Lane:
     """Refuses what is past a limit or does not suit the data, and says where the rest should queue."""
     costs.check_iterations(options.solver, settings)
-    costs.check(observed.shape, len(observed), getattr(options.solver, "rank", None), settings)
+    costs.check(costs.footprint(options.solver, observed, settings), getattr(options.solver, "rank", None), settings)
     options.check(observed)
     return costs.lane((len(observed) + 10_000) * options.solver.max_iterations)
 
@@ -40,15 +44,18 @@ def admit(options: Options, observed: Observed, settings: Settings) -> Lane:
 def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -> dict[str, object]:
     options = CompletionOptions.model_validate(record.options, strict=False)
     document = load_document(store, record.input_name)
+    is_spread = costs.goes_to_cluster(options.solver, document.observed, settings)
+    if is_spread:
+        document = load_document(store, record.input_name, lazy_entries=True)
     options = options.model_copy(update={"solver": costs.capped(options.solver, settings)})
     extras = Extras(document.labels, document.categories)
     if store.exists(record.start_name) and options.solver.name == "als":
         extras = replace(extras, start=rebuild(Surface, store.read(record.start_name)["model"]["surface"]))
     elif store.exists(record.start_name):
-        extras = replace(extras, weights=load_document(store, record.start_name).observed)
-    model, report = complete(
-        document.observed, options, driver, costs.affordable_rank(document.observed, settings), extras
-    )
+        extras = replace(extras, weights=load_document(store, record.start_name).observed.whole())
+    max_rank = costs.affordable_rank(costs.footprint(options.solver, document.observed, settings), settings)
+    with _spreading(settings.dask_url if is_spread else None) as spread_out:
+        model, report = complete(document.observed, options, driver, max_rank, extras, spread_out)
     for warning in report.warnings:
         if warning.code in options.fail_on:
             raise JobFailed(warning.code, warning.message)
@@ -70,6 +77,14 @@ def load_model(store: ArrayStore, record: Record) -> tuple[Model, Document]:
 
 def model_from(store: ArrayStore, result_name: str, observed: Observed) -> Model:
     return rebuild(Model, store.read(result_name)["model"], observed=observed)
+
+
+def _spreading(dask_url: str | None) -> AbstractContextManager[Callable[[Observed], Entries]]:
+    if dask_url is None:
+        return nullcontext(in_parts)
+    from worker.cluster import on_cluster
+
+    return on_cluster(dask_url)
 
 
 def _inline(model: Model, view: View) -> np.ndarray | None:

@@ -1,9 +1,11 @@
 """What a job may cost, and where it queues."""
 
+from dataclasses import dataclass
 from typing import TypeVar
 
 from core.errors import TooLarge
 from core.observed import Observed
+from core.partitioned import MOST_KEPT
 from core.solvers.base import Solver
 from worker.jobs.record import Lane
 from worker.settings import MIB, Settings
@@ -12,14 +14,43 @@ _S = TypeVar("_S", bound=Solver)
 
 # Entries times iterations, up to which a job is small.
 _SMALL_WORK = 1e9
-# Peak memory, rounded up: copies of the entries, and copies of the factors for each unit of rank.
-_BYTES_PER_ENTRY, _BYTES_PER_LINE_AND_RANK, _USUAL_RANK = 110, 160, 10
+# Peak memory, rounded up: copies of the entries, whole or in parts, and copies of the factors for each unit of rank.
+_BYTES_PER_ENTRY, _BYTES_PER_ENTRY_IN_PARTS, _BYTES_PER_LINE_AND_RANK, _USUAL_RANK = 110, 35, 160, 10
 
 
-def check(shape: tuple[int, int], n_entries: int, rank: int | None, settings: Settings) -> None:
+@dataclass(frozen=True)
+class Footprint:
+    """What a job's memory on this machine depends on, but for the rank."""
+
+    shape: tuple[int, int]
+    entry_bytes: int
+
+    @classmethod
+    def whole(cls, shape: tuple[int, int], n_entries: int) -> "Footprint":
+        return cls(shape, n_entries * _BYTES_PER_ENTRY)
+
+    @property
+    def bytes_per_rank(self) -> int:
+        return sum(self.shape) * _BYTES_PER_LINE_AND_RANK
+
+
+def footprint(solver: Solver, observed: Observed, settings: Settings) -> Footprint:
+    if goes_to_cluster(solver, observed, settings):
+        return Footprint(observed.shape, 0)
+    if not solver.works_in_parts:
+        return Footprint.whole(observed.shape, len(observed))
+    kept = min(len(observed), MOST_KEPT)
+    return Footprint(observed.shape, kept * _BYTES_PER_ENTRY + (len(observed) - kept) * _BYTES_PER_ENTRY_IN_PARTS)
+
+
+def goes_to_cluster(solver: Solver, observed: Observed, settings: Settings) -> bool:
+    return bool(settings.dask_url) and solver.works_in_parts and len(observed) >= settings.dask_min_entries
+
+
+def check(job: Footprint, rank: int | None, settings: Settings) -> None:
     if rank and rank > settings.max_rank:
         raise TooLarge(f"The rank is {rank:,}; the limit is {settings.max_rank:,}.")
-    needed = n_entries * _BYTES_PER_ENTRY + sum(shape) * _BYTES_PER_LINE_AND_RANK * min(rank or _USUAL_RANK, *shape)
+    needed = job.entry_bytes + job.bytes_per_rank * min(rank or _USUAL_RANK, *job.shape)
     if needed > (limit := settings.max_job_bytes):
         raise TooLarge(f"The job needs about {needed / MIB:,.0f} MiB of memory; the limit is {limit / MIB:,.0f} MiB.")
 
@@ -34,9 +65,8 @@ def capped(solver: _S, settings: Settings) -> _S:
     return solver.model_copy(update={"max_iterations": min(solver.max_iterations, settings.max_iterations)})
 
 
-def affordable_rank(observed: Observed, settings: Settings) -> int:
-    spare_bytes = settings.max_job_bytes - len(observed) * _BYTES_PER_ENTRY
-    return max(1, min(settings.max_rank, spare_bytes // (sum(observed.shape) * _BYTES_PER_LINE_AND_RANK)))
+def affordable_rank(job: Footprint, settings: Settings) -> int:
+    return max(1, min(settings.max_rank, (settings.max_job_bytes - job.entry_bytes) // job.bytes_per_rank))
 
 
 def lane(work: int) -> Lane:

@@ -14,8 +14,9 @@ from core.outputs import OutputOptions
 from core.subspaces import arrays_of
 from worker.jobs.documents import load_document
 from worker.jobs.record import Lane, Record
-from worker.jobs.store import ArrayStore, rebuild
 from worker.settings import Settings
+from worker.store.arrays import ArrayStore
+from worker.store.bundles import rebuild
 from worker.tasks import costs
 from worker.tasks.completion import model_from
 from worker.tasks.results import render
@@ -28,18 +29,18 @@ def admit(options: DecompositionOptions, shape: tuple[int, int], n_entries: int,
             "That job's own u, s and vt decompose its low-rank part."
         )
     is_truncated = options.is_truncated(shape)
-    costs.check(
-        shape, n_entries if is_truncated else shape[0] * shape[1], options.rank if is_truncated else None, settings
-    )
+    held = costs.Footprint.whole(shape, n_entries if is_truncated else shape[0] * shape[1])
+    costs.check(held, options.rank if is_truncated else None, settings)
     return costs.lane(shape[0] * shape[1] * min(shape) // 5)
 
 
 def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -> dict[str, object]:
-    observed = load_document(store, record.input_name).observed
+    observed = load_document(store, record.input_name).observed.whole()
     if store.exists(record.start_name):
         observed = Observed.full(np.vstack(list(model_from(store, record.start_name, observed).row_blocks("matrix"))))
     options = DecompositionOptions.model_validate(record.options)
-    decomposition, report = decompose(observed, options, driver, costs.affordable_rank(observed, settings))
+    max_rank = costs.affordable_rank(costs.Footprint.whole(observed.shape, len(observed)), settings)
+    decomposition, report = decompose(observed, options, driver, max_rank)
     return {"decomposition": decomposition, "json": render("decomposition", report)}
 
 

@@ -7,8 +7,8 @@ from core.driver import Driver
 from core.formats.streams import Download
 from core.outputs import OutputOptions
 from worker.jobs.record import Kind, Record
-from worker.jobs.store import ArrayStore
 from worker.settings import Settings
+from worker.store.arrays import ArrayStore
 from worker.tasks import completion, decomposition, recovery
 
 

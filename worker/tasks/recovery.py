@@ -11,22 +11,23 @@ from core.outputs import OutputOptions
 from core.recovery import RecoveryOptions, recover
 from worker.jobs.documents import load_document
 from worker.jobs.record import Lane, Record
-from worker.jobs.store import ArrayStore, rebuild
 from worker.settings import Settings
+from worker.store.arrays import ArrayStore
+from worker.store.bundles import rebuild
 from worker.tasks import costs
 from worker.tasks.results import INLINE_CELLS, render
 
 
 def admit(options: RecoveryOptions, operator: Observed, settings: Settings) -> Lane:
     costs.check_iterations(options.solver, settings)
-    costs.check(operator.shape, len(operator) + operator.shape[1], 1, settings)
+    costs.check(costs.Footprint.whole(operator.shape, len(operator) + operator.shape[1]), 1, settings)
     return costs.lane((len(operator) + operator.shape[1] + 10_000) * options.solver.max_iterations // 4)
 
 
 def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -> dict[str, object]:
     options = RecoveryOptions.model_validate(record.options, strict=False)
     options = options.model_copy(update={"solver": costs.capped(options.solver, settings)})
-    operator = load_document(store, record.input_name).observed
+    operator = load_document(store, record.input_name).observed.whole()
     measurements = store.read(record.start_name)["measurements"]
     x, report = recover(operator, measurements, options, driver, settings.max_rank)
     inline = x.dense() if operator.shape[1] <= INLINE_CELLS else None

@@ -5,7 +5,7 @@ import orjson
 from pydantic import BaseModel
 
 from worker.jobs.record import Kind, Record
-from worker.jobs.store import ArrayStore
+from worker.store.arrays import ArrayStore
 
 INLINE_CELLS = 250_000
 

@@ -1,0 +1,121 @@
+"""Large matrices."""
+
+import threading
+import time
+from contextlib import contextmanager, suppress
+
+import numpy as np
+import psutil
+import scipy.sparse as sp
+
+from benchmarks import peers
+from benchmarks.bench import header, row, timed
+from benchmarks.generated import noisy, ratings
+
+_NOISE = 0.5
+_SOLVERS = {"auto": {"name": "auto"}, "als": {"name": "als", "rank": 10, "penalty": 1, "tolerance": 1e-3}}
+
+
+def hundred_million(bench):
+    """Rank 10 with noise, from an npz of unsorted 64-bit values to predictions. Memory is that of all processes"""
+    header("entries", "shape", "solver", "upload", "job", "error over the floor", "peak, GB", "ns an entry a sweep")
+    api, path = bench.server.api, bench.folder / "matrix.npz"
+    for shape, count in ((4800, 1800), 10**6), ((48_000, 5700), 10**7), ((480_000, 18_000), 10**8):
+        case = noisy(shape, 10, count, _NOISE, seed=0)
+        sp.save_npz(path, case.observed, compressed=False)
+        case.observed = None
+        for name, solver in _SOLVERS.items():
+            with _memory_of(bench.server) as samples, path.open("rb") as file:
+                reply, upload = timed(api.post, "/v1/matrices", params={"format": "npz"}, content=file)
+                job, seconds = timed(api.run, matrix_id=reply.json()["id"], solver=solver, seconds=3600)
+                error = case.error(np.array(api.predict(job["id"], case.rows, case.cols)["values"]))
+            last = [step["seconds"] for step in job["result"]["history"] if step["rank"] == job["result"]["rank"]]
+            sweep = float(np.median(np.diff(last))) / count * 1e9
+            row(
+                f"{count:,}",
+                "{:,} x {:,}".format(*shape),
+                name,
+                upload,
+                seconds,
+                error / _NOISE,
+                max(samples) / 1e9,
+                sweep,
+            )
+            api.delete(f"/v1/jobs/{job['id']}")
+            api.delete(f"/v1/matrices/{reply.json()['id']}")
+
+
+def als_peers(bench):
+    """10 million skewed ratings: each peer's settings, and the time that als takes to match their errors"""
+    case = ratings(200_000, 20_000, 10_000_000, seed=bench.options.seeds[0])
+    header("tool", "setting", "error", "seconds")
+
+    def scored(tool, setting, guess, seconds):
+        row(tool, setting, error := case.error(np.clip(guess, 1, 5)), seconds)
+        return error, seconds
+
+    runs = {"cmfrec": [], "LIBMF": []}
+    for rank, penalty, sweeps in (10, 5.0, 10), (10, 5.0, 30), (10, 7.5, 30), (8, 5.0, 30), (12, 7.5, 30):
+        run = timed(peers.cmfrec, case, k=rank, lambda_=penalty, niter=sweeps)
+        runs["cmfrec"].append(scored("cmfrec", f"rank {rank}, penalty {penalty}, {sweeps} sweeps", *run))
+    settings = (12, 20, 0.2, 0.045), (12, 20, 0.3, 0.045), (12, 40, 0.2, 0.06), (32, 20, 0.1, 0.06), (32, 40, 0.2, 0.07)
+    for setting in settings if peers.has_r("recosystem") else ():
+        words = "rank {}, {} passes, rate {}, penalty {}".format(*setting)
+        runs["LIBMF"].append(scored("LIBMF", words, *peers.libmf(case, *setting)))
+    ours = []
+    for sweeps in 4, 6, 8, 12, 16, 24, 32, 48:
+        run = bench.solve(case, "als", {"validation": False}, rank=10, penalty=7, offsets=True, max_iterations=sweeps)
+        ours.append(scored("als", f"rank 10, penalty 7, {sweeps} sweeps", run.predictions["values"], run.seconds))
+    for name, parameters in ("als", {"rank": 10}), ("als", {}), ("auto", {}):
+        run = bench.solve(case, name, **parameters)
+        scored(name, f"{parameters or 'no parameters'}, with validation", run.predictions["values"], run.seconds)
+
+    print()
+    header("tool", "error", "seconds", "als's seconds to that error", "ratio")
+    for tool, results in runs.items():
+        for error, seconds in sorted(results):
+            taken = min((time for own, time in ours if own <= error), default=np.inf)
+            row(tool, error, seconds, taken, seconds / taken)
+
+
+def predict_size(bench):
+    """The median time to predict 1,000 cells, on models of 200 columns and 20 entries a row"""
+    api, random, jobs = bench.server.api, np.random.default_rng(0), {}
+    for n_rows in 1000, 1_000_000:
+        known = noisy((n_rows, 200), 5, 20 * n_rows, _NOISE, seed=0).observed if n_rows > 1000 else _small()
+        solver = {"name": "als", "rank": 5, "penalty": 2, "max_iterations": 3}
+        jobs[n_rows] = api.run(matrix_id=api.upload(known), solver=solver)["id"]
+    times = {n_rows: [] for n_rows in jobs}
+    for _ in range(200):
+        for n_rows, job_id in jobs.items():
+            cells = random.integers(n_rows, size=1000), random.integers(200, size=1000)
+            times[n_rows].append(timed(api.predict, job_id, *cells)[1])
+    small, large = (1000 * float(np.median(own)) for own in times.values())
+    header("1,000 rows, ms", "1,000,000 rows, ms", "ratio")
+    row(small, large, large / small)
+
+
+def _small():
+    return sp.random_array((1000, 200), density=0.1, rng=0)
+
+
+@contextmanager
+def _memory_of(server):
+    """Proportional set sizes, which count mapped files, and shared pages once."""
+    samples, done = [], threading.Event()
+
+    def watch():
+        while not done.is_set():
+            with suppress(psutil.Error):
+                samples.append(sum(process.memory_full_info().pss for process in server.family()))
+            time.sleep(0.2)
+
+    (thread := threading.Thread(target=watch)).start()
+    try:
+        yield samples
+    finally:
+        done.set()
+        thread.join()
+
+
+SUITES = [hundred_million, als_peers, predict_size]

@@ -1,0 +1,64 @@
+"""The way in for entries that are too many to sort in memory, here with its sizes turned down."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core import intake
+from core.errors import InvalidInput
+from core.formats import numpy_files
+from tests.problems import NO_LIMITS
+
+
+@pytest.fixture(scope="module")
+def limits(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(intake, "_CELLS_AT_ONCE", 7)
+        patch.setattr(intake, "_MOST_IN_MEMORY", 40)
+        patch.setattr(numpy_files, "_BYTES_AT_ONCE", 9)
+        yield replace(NO_LIMITS, spill_folder=tmp_path_factory.mktemp("spill"))
+
+
+def as_dictionary(observed):
+    cells = list(zip(observed.rows.tolist(), observed.cols.tolist(), strict=True))
+    assert cells == sorted(set(cells))
+    return dict(zip(cells, observed.values.tolist(), strict=True))
+
+
+VALUES = st.sampled_from([0, 1, -2.5]) | st.sampled_from([0, 1, -2.5, 0.1, 1e60, 1e-60, 2**24 + 1])
+ENTRIES = st.lists(st.tuples(st.integers(0, 8), st.integers(0, 5), VALUES), min_size=1, max_size=60)
+
+
+@given(ENTRIES, st.sampled_from(["last", "mean", "refuse"]))
+def test_entries_in_any_order_keep_every_bit(limits, entries, duplicates):
+    given_for = {}
+    for row, col, value in entries:
+        given_for.setdefault((row, col), []).append(value)
+    rows, cols, values = zip(*entries, strict=True)
+    arguments = (9, 6), np.array(rows), np.array(cols), np.array(values, dtype=float), limits, duplicates
+    if duplicates == "refuse" and (twice := [cell for cell, own in given_for.items() if len(set(own)) > 1]):
+        with pytest.raises(InvalidInput, match="row {}, column {} is given twice".format(*min(twice))):
+            intake.from_entries(*arguments)
+        return
+    observed = intake.from_entries(*arguments)
+    if duplicates == "mean":
+        assert as_dictionary(observed) == {
+            cell: pytest.approx(np.mean(own), rel=1e-14) for cell, own in given_for.items()
+        }
+    else:
+        assert as_dictionary(observed) == {cell: own[-1] for cell, own in given_for.items()}
+        assert (observed.values.itemsize == 4) == (set(values) <= {0, 1, -2.5})
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int16, bool])
+@pytest.mark.parametrize("layout", ["coo", "csr", "csc"])
+def test_each_sparse_layout(limits, layout, dtype, tmp_path):
+    matrix = (100 * sp.random_array((13, 9), density=0.4, rng=0)).astype(dtype).tocoo()
+    sp.save_npz(tmp_path / "m.npz", matrix.asformat(layout))
+    expected = dict(zip(zip(matrix.row.tolist(), matrix.col.tolist(), strict=True), matrix.data.tolist(), strict=True))
+    assert as_dictionary(numpy_files.read_npz(tmp_path / "m.npz", limits, "refuse")) == expected
+    assert not list(limits.spill_folder.iterdir())

@@ -1,0 +1,1 @@
+"""Arrays, in a folder or a bucket, as one file for each bundle of them."""
