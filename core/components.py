@@ -1,5 +1,6 @@
 """Finds the low-rank components that stand out from the noise in a misfit."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,49 +8,78 @@ import scipy.sparse as sp
 
 from core.arrays import Floats, rms
 from core.changes import Standardized
-from core.entries import Entries
+from core.entries import MANY_ENTRIES, Entries
 from core.lowrank import LowRank
 from core.observed import Observed
 from core.products import sample
 from core.svd import Engine
 
 _ABOVE_EDGE = 1.1
-_CLEAR_GAP = 1.15
+_CLEAR_GAP, _CLIFF = 1.15, 2.0
 _FEWEST_RECTANGLES, _PLENTY = 2000, 1e5
 _FEWEST_ROWS, _MOST_PAIRS = 200, 2e7
+# No search could afford more.
+_HIGHEST_RANK_AMONG_MANY = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """A misfit's leading components, once every line has the same energy.
+
+    Noise then has no singular value above a known edge, whatever the pattern.
+    """
+
+    misfit: Entries
+    scales: tuple[Floats, Floats]
+    leading: LowRank
+    edge: float
+
+    @classmethod
+    def of(cls, misfit: Entries, seed: int, most: int, least: int = 0) -> "Spectrum":
+        """Down to the edge, and at least so many, but not far past `most`."""
+        misfit, (m, n) = misfit.kept(), misfit.shape
+        if not (most and (size := misfit.rms())):
+            return cls(misfit, (np.ones(m), np.ones(n)), LowRank.zero(misfit.shape), 1.0)
+        row_scales, col_scales, even = _evened(misfit, size)
+        edge = even.squared_norm() ** 0.5 * (m**-0.5 + n**-0.5)
+        engine, width = Engine(misfit.shape, seed, most), max(16, least)
+        while True:
+            found = engine.leading(even, None, width)
+            if found.rank < width or found.s[-1] < edge or width > most or found.rank == min(m, n):
+                return cls(misfit, (row_scales, col_scales), found.above(1e-9 * edge), edge)
+            width *= 2
+
+    @property
+    def n_visible(self) -> int:
+        s = self.leading.s
+        before_gap = s > _CLEAR_GAP * np.append(s[1:], np.inf)
+        real = (s > _ABOVE_EDGE * self.edge) | (before_gap & (s > 0.8 * self.edge))
+        return int(np.flatnonzero(real).max(initial=-1)) + 1
+
+    @property
+    def ends_at_a_cliff(self) -> bool:
+        """Whether even the weakest visible component is far above the noise."""
+        return 0 < self.n_visible < self.leading.rank and self.leading.s[self.n_visible - 1] > _CLIFF * self.edge
+
+    def fitted(self, count: int) -> LowRank:
+        """The first components, scaled to fit the misfit as well as they can together."""
+        found = self.leading.leading(count)
+        if not found.rank:
+            return found
+        left, right = found.u * self.scales[0][:, None], found.v * found.s * self.scales[1][:, None]
+
+        def overlaps(part: Observed, rows: slice) -> tuple[float, float]:
+            values = sample(part, left[rows], right)
+            return float(values @ part.values), float(values @ values)
+
+        with_misfit, with_itself = self.misfit.total(overlaps)
+        return LowRank.from_factors(left, right * with_misfit / with_itself)
 
 
 def standing_out(misfit: Entries, seed: int, most: int, least: int = 0) -> LowRank:
-    """Between `least` and `most` components, scaled to fit the misfit as well as they can together.
-
-    Once every line has the same energy, noise has no singular value above a known edge, whatever the pattern.
-    """
-    misfit = misfit.kept()
-    size = misfit.rms()
-    if not (most and size):
-        return LowRank.zero(misfit.shape)
-    row_scales, col_scales, even = _evened(misfit, size)
-    edge = even.squared_norm() ** 0.5 * (misfit.shape[0] ** -0.5 + misfit.shape[1] ** -0.5)
-    engine, width = Engine(misfit.shape, seed, most), max(16, least)
-    while True:
-        found = engine.leading(even, None, width)
-        if found.rank < width or found.s[-1] < edge or width > most or found.rank == min(misfit.shape):
-            break
-        width *= 2
-    before_gap = found.s > _CLEAR_GAP * np.append(found.s[1:], np.inf)
-    real = np.flatnonzero((found.s > _ABOVE_EDGE * edge) | (before_gap & (found.s > 0.8 * edge)))
-    found = found.above(1e-9 * edge).leading(min(max(int(real.max(initial=-1)) + 1, least), most))
-    left = found.u * row_scales[:, None]
-    right = found.v * found.s * col_scales[:, None]
-    if not found.rank:
-        return found
-
-    def overlaps(part: Observed, rows: slice) -> tuple[float, float]:
-        values = sample(part, left[rows], right)
-        return float(values @ part.values), float(values @ values)
-
-    with_misfit, with_itself = misfit.total(overlaps)
-    return LowRank.from_factors(left, right * with_misfit / with_itself)
+    """The visible components, but between `least` and `most` of them."""
+    spectrum = Spectrum.of(misfit, seed, most, least)
+    return spectrum.fitted(min(max(spectrum.n_visible, least), most))
 
 
 def hides_low_rank(misfit: Entries, fitted_rank: int) -> bool:
@@ -69,6 +99,8 @@ def hides_low_rank(misfit: Entries, fitted_rank: int) -> bool:
     if count < _FEWEST_RECTANGLES:
         return True
     (m, n), size = misfit.shape, len(misfit)
+    if size > MANY_ENTRIES and mean < 1 / _HIGHEST_RANK_AMONG_MANY:
+        return False
     # Fitting leaves a little of that pattern in noise too. With few rectangles, allowing for it would hide real ones.
     left_by_fit = fitted_rank * (m**2 + n**2) / size**2 * (count > _PLENTY)
     at_highest_rank = 1 / (size // (m + n) + 1)

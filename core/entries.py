@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from core.changes import Change
     from core.observed import Observed
 
+MANY_ENTRIES = 500_000
+"""Past this, solvers leave out trials that seldom pay."""
+
 R = TypeVar("R")
 E = TypeVar("E", bound="Entries")
 Visit = Callable[["Observed", slice], R]

@@ -11,9 +11,9 @@ import numpy as np
 from core.arrays import Floats
 from core.bayes.side import Side, noise_precisions
 from core.changes import Minus, Product
-from core.components import standing_out
+from core.components import Spectrum, standing_out
 from core.driver import Step
-from core.entries import Entries, stacked
+from core.entries import MANY_ENTRIES, Entries, stacked
 from core.frame import Frame
 from core.journal import Memory
 from core.kernels.lanes import padded
@@ -29,6 +29,7 @@ _GAP, _FLAT = 3, 2
 _NARROW = 32
 # Beyond this, only components that stand out from the noise are added: a sweep costs the square of the width.
 _WIDE = 64
+_SPARE_AT_A_CLIFF = 2
 
 
 @dataclass
@@ -54,10 +55,13 @@ class Belief:
         max_width = min(max_rank, min(observed.shape) - 1, affordable)
         offsets = Frame.without_offsets(observed, scale_columns=False)
         misfit = replace(offsets, unit=1.0).enter(observed)
-        visible = standing_out(misfit, seed, max_width).rank
-        width = max(min(2 * visible + 10, _WIDE), visible + 6)
-        width = _NARROW if min(observed.shape) <= _NARROW else width
-        x = standing_out(misfit, seed, most=min(width, max_width), least=width)
+        spectrum = Spectrum.of(misfit, seed, max_width)
+        visible = min(spectrum.n_visible, max_width)
+        if len(observed) > MANY_ENTRIES and min(observed.shape) > _NARROW and spectrum.ends_at_a_cliff:
+            x = spectrum.fitted(min(visible + _SPARE_AT_A_CLIFF, max_width))
+        else:
+            width = _NARROW if min(observed.shape) <= _NARROW else max(min(2 * visible + 10, _WIDE), visible + 6)
+            x = standing_out(spectrum.misfit, seed, most=min(width, max_width), least=width)
         return cls(*_guess(x, offsets.row_offsets, offsets.col_offsets, noise=0.1 * offsets.unit), seed, max_width)
 
     @property
@@ -126,7 +130,7 @@ class Belief:
             return False
         cut = copy(self)
         cut._keep(rotation, count)
-        if min(cut._sweep(observed) for _ in range(4)) >= cost:
+        if not any(cut._sweep(observed) < cost for _ in range(4)):
             return False
         vars(self).update(vars(cut))
         return True

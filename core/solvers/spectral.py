@@ -11,7 +11,7 @@ from pydantic import Field
 from core import robust
 from core.arrays import Floats, rms
 from core.driver import Course, Run, Step, StopReason
-from core.entries import Entries
+from core.entries import MANY_ENTRIES, Entries
 from core.exact.evidence import is_well_sampled
 from core.exact.search import Search
 from core.frame import Frame
@@ -22,7 +22,6 @@ from core.solvers.tuning import HeldOutWatch, at_noise_floor
 # Offsets are tried only where they leave less than this share of the data's size. Under the second share, where
 # entries are too many for needless offsets to do harm, nothing else is tried.
 _OFFSETS_WORTH_TRYING, _OFFSETS_PLAIN = 0.95, 0.5
-MANY_ENTRIES = 500_000
 
 
 @dataclass(frozen=True)
