@@ -1486,7 +1486,7 @@ components:
           - minimum: 1
             type: integer
           - type: 'null'
-          description: The most components. Left open, the penalty alone limits them.
+          description: The most components. Left open, the penalty limits them, or for many noisy entries a search.
         penalty:
           anyOf:
           - minimum: 0

@@ -4,11 +4,13 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import exact, files, noisy, operations, scale
+from benchmarks import exact, files, noisy, operations, scale, sweep
 from benchmarks.bench import Bench
 from tests.harness import Serve
 
-SUITES = {suite.__name__: suite for module in (exact, noisy, files, operations, scale) for suite in module.SUITES}
+SUITES = {
+    suite.__name__: suite for module in (exact, noisy, files, operations, scale, sweep) for suite in module.SUITES
+}
 
 
 def main():
@@ -17,7 +19,7 @@ def main():
     parser.add_argument("--cases", type=Path, help="A folder with the real data sets and their cases.py.")
     parser.add_argument("--trials", type=int, default=20, help="Trials for each recovery rate.")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="Splits of the real data sets.")
-    parser.add_argument("--sets", nargs="+", help="Only these real data sets.")
+    parser.add_argument("--sets", nargs="+", help="Only these real data sets, or these inputs of the sweep.")
     options = parser.parse_args()
     for name in options.suites or SUITES:
         print(f"\n## {name}: {SUITES[name].__doc__}\n", flush=True)

@@ -63,6 +63,10 @@ def timed(function, *args, **kwargs):
     return function(*args, **kwargs), time.perf_counter() - started
 
 
+def fastest(function, *args, **kwargs):
+    return min((timed(function, *args, **kwargs) for _ in range(3)), key=lambda outcome: outcome[1])
+
+
 def geometric_mean(values):
     return float(np.exp(np.mean(np.log(values))))
 

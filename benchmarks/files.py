@@ -7,7 +7,7 @@ import time
 import numpy as np
 import psutil
 
-from benchmarks.bench import header, row, timed
+from benchmarks.bench import fastest, header, row, timed
 from core.completion import complete
 from core.driver import Driver
 from core.formats.document import read_document
@@ -28,8 +28,8 @@ def csv_speed(bench):
     path, out = bench.folder / "in.csv", bench.folder / "out.csv"
     for shape, decimals in ((100_000, 100), 17), ((100_000, 100), 3), ((1_000_000, 10), 3), ((2000, 5000), 3):
         pd.DataFrame(low_rank(shape, 2, 0.8)[1].round(decimals)).add_prefix("c").to_csv(path, index=False)
-        document, read = _best(read_document, path, ReadOptions(format="csv"), NO_LIMITS)
-        their_read = _best(pd.read_csv, path)[1]
+        document, read = fastest(read_document, path, ReadOptions(format="csv"), NO_LIMITS)
+        their_read = fastest(pd.read_csv, path)[1]
         quick = Options.model_validate(
             {"solver": {"name": "als", "rank": 2, "penalty": 1.0, "max_iterations": 3}, "validation": False}
         )
@@ -55,7 +55,7 @@ def csv_speed(bench):
 def command_line(bench):
     """`rankfill complete` from start to finish, on noisy tables of 50 columns"""
     header("cells", "seconds", "peak MB")
-    row("--help", _best(subprocess.check_output, [RANKFILL, "--help"])[1], "")
+    row("--help", fastest(subprocess.check_output, [RANKFILL, "--help"])[1], "")
     for n_rows in 200, 20_000, 200_000:
         np.savetxt(path := bench.folder / "in.csv", low_rank((n_rows, 50), 5, 0.8, noise=0.2)[1], "%.4f", ",")
         started, peak = time.perf_counter(), 0
@@ -87,10 +87,6 @@ def batch(bench):
     waited = np.subtract(*(np.datetime64(lone[name].removesuffix("Z")) for name in ("started_at", "created_at")))
     header("loop", "batch", "of which admission", "batch over loop", "cores busy, %", "a lone job's wait")
     row(loop, seconds, admission, seconds / loop, busy, float(waited / np.timedelta64(1, "s")))
-
-
-def _best(function, *args):
-    return min((timed(function, *args) for _ in range(3)), key=lambda outcome: outcome[1])
 
 
 SUITES = [csv_speed, command_line, batch]

@@ -82,7 +82,7 @@ def predict_size(bench):
     """The median time to predict 1,000 cells, on models of 200 columns and 20 entries a row"""
     api, random, jobs = bench.server.api, np.random.default_rng(0), {}
     for n_rows in 1000, 1_000_000:
-        known = noisy((n_rows, 200), 5, 20 * n_rows, _NOISE, seed=0).observed if n_rows > 1000 else _small()
+        known = sp.random_array((n_rows, 200), density=0.1, rng=0)
         solver = {"name": "als", "rank": 5, "penalty": 2, "max_iterations": 3}
         jobs[n_rows] = api.run(matrix_id=api.upload(known), solver=solver)["id"]
     times = {n_rows: [] for n_rows in jobs}
@@ -93,10 +93,6 @@ def predict_size(bench):
     small, large = (1000 * float(np.median(own)) for own in times.values())
     header("1,000 rows, ms", "1,000,000 rows, ms", "ratio")
     row(small, large, large / small)
-
-
-def _small():
-    return sp.random_array((1000, 200), density=0.1, rng=0)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from core.kernels.threads import in_order
 from core.observed import Observed
 
 _FEWEST_ENTRIES = 1_000_000
-_SMALLEST_PART, LARGEST_PART = 250_000, 4_000_000
+_SMALLEST_PART, LARGEST_PART = 250_000, 2_000_000
 _USUAL_COUNT = 16
 MOST_KEPT = 20_000_000
 # Each part hands in sums for every column, which costs little beside this many entries for each.

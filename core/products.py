@@ -7,7 +7,7 @@ import numpy as np
 from core.arrays import Floats
 from core.entries import Entries, stacked
 from core.kernels import ridge, sparse
-from core.kernels.lanes import padded, rounded_up
+from core.kernels.lanes import aligned, padded, rounded_up
 from core.kernels.threads import matmul, over_rows
 from core.observed import Observed
 
@@ -29,7 +29,7 @@ def multiply(pattern: Observed, values: Floats, factor: Floats) -> Floats:
     if _dense_is_faster(pattern, factor):
         return matmul(pattern.dense(values), factor)
     wide = padded(factor)
-    product = np.empty((pattern.shape[0], wide.shape[1]))
+    product = aligned(pattern.shape[0], wide.shape[1])
     task = partial(sparse.multiply, pattern.starts, pattern.cols, values, wide, product)
     over_rows(task, pattern.starts, len(pattern) * (wide.shape[1] + 4))
     return product[:, : factor.shape[1]]
@@ -44,7 +44,7 @@ def multiply_transposed(pattern: Observed, values: Floats, factor: Floats) -> Fl
     most = min(_MOST_PARTIAL_SUMS // (pattern.shape[1] * wide.shape[1] + 1), 16)
     n_blocks = max(1, min(len(pattern) // (30 * pattern.shape[1]), work // 1_000_000, most) // 2 * 2)
     edges = np.append(np.searchsorted(pattern.starts, np.arange(n_blocks) * len(pattern) // n_blocks), len(factor))
-    parts = np.empty((n_blocks, pattern.shape[1], wide.shape[1]))
+    parts = aligned(n_blocks, pattern.shape[1], wide.shape[1])
 
     def scatter(first: int, last: int) -> None:
         for block in range(first, last):
@@ -57,7 +57,8 @@ def multiply_transposed(pattern: Observed, values: Floats, factor: Floats) -> Fl
 
 def times(entries: Entries, factor: Floats) -> Floats:
     """The entries, with zeros in the gaps, @ factor."""
-    return entries.by_row(lambda part, _: multiply(part, part.values, factor))
+    wide = padded(factor)
+    return entries.by_row(lambda part, _: multiply(part, part.values, wide))[:, : factor.shape[1]]
 
 
 def transposed_times(entries: Entries, factor: Floats) -> Floats:

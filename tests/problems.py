@@ -65,7 +65,7 @@ def codes(report):
     return {warning.code for warning in report.warnings}
 
 
-def endless():
+def endless(size=60):
     """A request that iterates until it is stopped."""
     solver = {"name": "svt", "tau": 1e3, "tolerance": 0, "max_iterations": 1_000_000}
-    return {"matrix": as_rows(low_rank((60, 60), 20, 0.5)[1]), "solver": solver, "validation": False}
+    return {"matrix": as_rows(low_rank((size, size), size // 3, 0.5)[1]), "solver": solver, "validation": False}

@@ -3,6 +3,7 @@
 Factors are often 5 to 20 wide. LLVM's own vectoriser leaves loops that short to its scalar remainder.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -17,6 +18,7 @@ from numba.extending import intrinsic, models, overload, register_model
 from core.arrays import Floats
 
 WIDTH = 4
+_LINE, _WORTH_ALIGNING = 8, 4096
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _LANE_INDEX = ir.IntType(32)
 
@@ -28,13 +30,21 @@ def rounded_up(width: int) -> int:
     return -(-width // WIDTH) * WIDTH
 
 
+def aligned(*shape: int) -> Floats:
+    """Not yet filled, and starting at a cache line, so that no load of the lanes straddles two."""
+    room = np.empty(math.prod(shape) + _LINE)
+    start = -room.ctypes.data // room.itemsize % _LINE
+    return room[start : start + len(room) - _LINE].reshape(shape)
+
+
 def padded(matrix: Floats) -> Floats:
-    """The matrix in C order, with zero columns added up to a whole number of lanes."""
+    """The matrix in C order, with zero columns added up to a whole number of lanes. A large one is aligned."""
     height, width = matrix.shape
-    if width % WIDTH == 0:
-        return np.ascontiguousarray(matrix)
-    wider = np.zeros((height, rounded_up(width)))
-    wider[:, :width] = matrix
+    is_small = matrix.size < _WORTH_ALIGNING
+    if width % WIDTH == 0 and matrix.flags.c_contiguous and (is_small or matrix.ctypes.data % (8 * WIDTH) == 0):
+        return matrix
+    wider = np.empty((height, rounded_up(width))) if is_small else aligned(height, rounded_up(width))
+    wider[:, :width], wider[:, width:] = matrix, 0.0
     return wider
 
 

@@ -47,7 +47,7 @@ def test_a_job_that_keeps_killing_its_worker_fails_and_the_queue_moves_on(server
 
 def test_a_job_goes_on_from_its_checkpoint_and_leaves_none(tmp_path):
     with Serve(tmp_path, checkpoint_seconds=0.2, lease_seconds=2) as server:
-        job_id = server.api.submit(**endless())
+        job_id = server.api.submit(**endless(size=300))
         reached = eventually(lambda: (seen := server.api.running(job_id)["progress"])["seconds"] > 4 and seen)
         server.worker_of(job_id).kill()
         resumed = server.api.running(job_id, attempt=2)["progress"]
