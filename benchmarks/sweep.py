@@ -20,7 +20,7 @@ from core.posterior import Evidence, Moments, Posterior, Prior
 from tests.harness import RANKFILL, Serve, T, environment, saved
 from tests.problems import NO_LIMITS, SOLVERS, as_rows, low_rank
 
-_PATIENCE = 120
+_PATIENCE = 60
 
 
 def sweep(bench):
@@ -46,8 +46,9 @@ def _over_http(bench, data):
     api, random = bench.server.api, np.random.default_rng(0)
     for format_name, content in saved(data), ("parquet", _as_file(data, "parquet")), ("csv", _as_file(data, "csv")):
         reply, seconds = timed(api.post, "/v1/matrices", params={"format": format_name}, content=content)
+        assert reply.is_success, reply.text
         yield f"upload {format_name.replace('npz', 'npy')}", seconds
-    matrix_id = reply.raise_for_status().json()["id"]
+    matrix_id = reply.json()["id"]
     for name in *SOLVERS, "glrm":
         job_id = api.submit(matrix_id=matrix_id, solver={"name": name})
         yield name, _seconds_to_end(api, job_id)

@@ -9,7 +9,6 @@ from core.arrays import Indices
 from core.blocks import Blocks
 from core.bounds import Limits
 from core.corrections.blending import blend
-from core.doubts import Determinacy
 from core.driver import Driver
 from core.entries import Entries
 from core.glrm.losses import Loss
@@ -18,8 +17,9 @@ from core.model import Model
 from core.observed import Observed
 from core.options import Options
 from core.solvers.base import Fit
-from core.spread import Spread
-from core.trial import Trial
+from core.trust.doubts import Determinacy
+from core.trust.spread import Spread
+from core.trust.trial import Trial
 
 # Noise above this share of the variation.
 _NOISY = 0.25

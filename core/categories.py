@@ -7,11 +7,11 @@ import numpy as np
 from core.arrays import Indices
 from core.driver import Driver
 from core.glrm.losses import Loss
-from core.holdout import Holdout
 from core.labels import Names
 from core.observed import Observed
 from core.solvers.base import Task
 from core.solvers.glrm import ColumnLoss, Glrm
+from core.trust.holdout import Holdout
 
 
 @dataclass(frozen=True, eq=False)

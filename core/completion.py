@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from core import assembly, doubts, robust
+from core import assembly, robust
 from core.blocks import Blocks
 from core.categories import filled_codes
 from core.corrections.order import ordered_axes
 from core.corrections.table import fits_whole
 from core.driver import Driver
 from core.entries import Entries
-from core.holdout import Holdout
 from core.layout import Layout
 from core.model import Model
 from core.observed import Observed
@@ -21,7 +20,9 @@ from core.solvers.als import Als
 from core.solvers.auto import AXES, Auto, Order
 from core.solvers.base import Fit, Solver, Task
 from core.solvers.glrm import Glrm
-from core.trial import Trial
+from core.trust import doubts
+from core.trust.holdout import Holdout
+from core.trust.trial import Trial
 from core.units import detect_scaling
 
 _NO_EXTRAS = Extras()

@@ -12,8 +12,8 @@ from core.bounds import Limits
 from core.corrections.correction import Correction
 from core.glrm.factors import Factors
 from core.observed import Observed
-from core.spread import Spread
 from core.surface import Surface
+from core.trust.spread import Spread
 
 View = Literal["matrix", "fitted", "lower", "upper"]
 

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, Field
 
-from core import doubts
 from core.arrays import Floats, rms
 from core.driver import Course, Driver, Iteration, Rule, Run, Step, StopReason
 from core.errors import InvalidInput
@@ -17,8 +16,9 @@ from core.report import ResultWarning, WarningCode
 from core.schema import Strict
 from core.solvers.base import Units
 from core.solvers.proximal import Apgl, Enm, ProximalSolver, Reweighted
+from core.solvers.spaces import Combinations, Operator, Space, Vector, Vectors
 from core.solvers.tuning import HeldOutWatch, at_noise_floor
-from core.spaces import Combinations, Operator, Space, Vector, Vectors
+from core.trust import doubts
 
 RecoverySolver = Annotated[Enm | Reweighted | Apgl, Field(discriminator="name")]
 

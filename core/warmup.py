@@ -1,4 +1,6 @@
-"""Compiles the kernels, or loads them from numba's cache on disk."""
+"""Loads what the solvers would otherwise load in a first job: the kernels, and the heavier parts of scipy."""
+
+import importlib
 
 import numpy as np
 
@@ -10,15 +12,18 @@ from core.products import multiply_transposed, refine_rows, sample
 
 
 def load_kernels() -> None:
-    one = Observed.from_sorted((1, 1), np.zeros(1, dtype=np.int32), np.zeros(1, dtype=np.int32), np.ones(1))
-    factor = np.ones((1, 1))
-    multiply_transposed(one, sample(one, factor, factor), factor)
+    """They are compiled, or come from numba's cache on disk."""
+    for name in "ndimage", "optimize", "special":
+        importlib.import_module(f"scipy.{name}")
+    first = np.zeros(1, dtype=np.int32)
+    one = Observed.from_sorted((1, 2), first, first, np.ones(1))
+    left, right = np.ones((1, 1)), np.ones((2, 1))
+    multiply_transposed(one, sample(one, left, right), left)
+    refine_rows(one, left, right, np.ones(1), n_steps=1)
+    regress_rows(one, right, np.zeros(2), Prior(left, left), np.ones(2))
     one.col_sums(one.changed(Standardized.of(one.shape)).values)
     cells.claim(one.starts.copy(), one.starts.copy())
     cells.link_columns(one.starts, one.cols, one.cols.copy())
-    refine_rows(one, factor, factor, np.ones(1), n_steps=1)
-    coordinates.descend(factor, factor, 0.0, 0.0, False, 1, 1, factor.copy(), 0, 1)
-    single = np.ones((1, 1), dtype=np.float32)
-    index = np.zeros((1, 1), dtype=np.int64)
-    nearest.smallest_ratios(single, single, index[0], index.copy(), factor.copy())
-    regress_rows(one, factor, np.zeros(1), Prior(factor, factor), np.ones(1))
+    coordinates.descend(left, left, 0.0, 0.0, False, 1, 1, left.copy(), 0, 1)
+    single, index = np.ones((1, 1), dtype=np.float32), np.zeros((1, 1), dtype=np.int64)
+    nearest.smallest_ratios(single, single, index[0], index.copy(), left.copy())

@@ -110,7 +110,8 @@ async def start_helper(backend: Backend) -> None:
 
 
 def _ready(_backend: Backend) -> int:
-    import service.app  # noqa: F401
+    import service.app
+    import service.web.jobs  # noqa: F401
 
     return os.getpid()
 

@@ -12,8 +12,8 @@ from core.corrections.scales import Scales
 from core.corrections.stacking import weights_for
 from core.corrections.table import Table
 from core.driver import Driver
-from core.holdout import Holdout
 from core.model import Model
+from core.trust.holdout import Holdout
 
 _PROBED_LINES = 800
 # Where the classes of remoteness from a known cell part: lone gaps, pairs, short runs, long ones and the rest.

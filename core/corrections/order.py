@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 import numpy as np
-from scipy.ndimage import correlate1d
+import scipy
 
 from core.arrays import Flags, Floats
-from core.conjugate import conjugate_gradients
 from core.corrections.table import Table
+from core.exact.conjugate import conjugate_gradients
 from core.frame import Frame
 from core.observed import Observed
 
@@ -64,7 +64,9 @@ def _bent_least(table: Table, axes: list[int], start: Floats) -> Floats:
     """A thin plate, or along one axis a cubic spline, through the known cells."""
 
     def laplacian(values: Floats) -> Floats:
-        return reduce(np.add, (correlate1d(values, [-1.0, 2.0, -1.0], axis, mode="nearest") for axis in axes))
+        return reduce(
+            np.add, (scipy.ndimage.correlate1d(values, [-1.0, 2.0, -1.0], axis, mode="nearest") for axis in axes)
+        )
 
     return _least(lambda values: laplacian(laplacian(values) + _TENSION * values), table.filled(start))
 
@@ -78,14 +80,14 @@ def _surprised_least(table: Table, both_ordered: bool) -> Floats:
     scaled = Table((table.values - center) / scale, table.known)
     for _ in range(_ROUNDS):
         down = _whitening(scaled.values)
-        surprises = correlate1d(scaled.values, down, 0, mode="nearest")
+        surprises = scipy.ndimage.correlate1d(scaled.values, down, 0, mode="nearest")
         across = _across_by_filter(_whitening(surprises.T)) if both_ordered else _across_by_covariance(surprises)
         scaled = scaled.filled(_least(partial(_filtered, np.convolve(down, down[::-1]), across), scaled))
     return scaled.values * scale + center
 
 
 def _filtered(kernel: Floats, across: Energy, values: Floats) -> Floats:
-    return across(correlate1d(values, kernel, 0, mode="reflect"))
+    return across(scipy.ndimage.correlate1d(values, kernel, 0, mode="reflect"))
 
 
 def _whitening(values: Floats) -> Floats:
@@ -97,7 +99,7 @@ def _whitening(values: Floats) -> Floats:
 
 
 def _across_by_filter(whitening: Floats) -> Energy:
-    return lambda values: correlate1d(values, np.convolve(whitening, whitening[::-1]), 1, mode="reflect")
+    return lambda values: scipy.ndimage.correlate1d(values, np.convolve(whitening, whitening[::-1]), 1, mode="reflect")
 
 
 def _across_by_covariance(surprises: Floats) -> Energy:

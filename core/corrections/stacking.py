@@ -1,7 +1,7 @@
 """Weights for guesses, by their errors on held-out entries."""
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy
 
 from core.arrays import Floats, Indices, rms
 
@@ -41,4 +41,4 @@ def _trust(changes: Floats, errors: Floats) -> Floats:
 
 
 def _nonnegative(a: Floats, b: Floats) -> Floats:
-    return nnls(a, b, maxiter=1000)[0]
+    return scipy.optimize.nnls(a, b, maxiter=1000)[0]

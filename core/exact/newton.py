@@ -7,9 +7,9 @@ import numpy as np
 
 from core.arrays import Floats
 from core.changes import Product
-from core.conjugate import conjugate_gradients
 from core.driver import Step
 from core.entries import Entries
+from core.exact.conjugate import conjugate_gradients
 from core.exact.evidence import exact_step
 from core.lowrank import LowRank, freedom
 from core.observed import Observed

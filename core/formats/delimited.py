@@ -131,7 +131,10 @@ def _detect_delimiter(lines: list[str]) -> str:
     """The one that cuts the most lines into equally many cells, and the most cells into numbers."""
 
     def score(delimiter: str) -> float:
-        rows = [row for row in csv.reader(lines[-30:], delimiter=delimiter) if row]
+        try:
+            rows = [row for row in csv.reader(lines[-30:], delimiter=delimiter) if row]
+        except csv.Error:  # It leaves a very long line in one piece, which is past the limit on a cell.
+            return 0
         [(width, count)] = Counter(map(len, rows)).most_common(1) or [(0, 0)]
         cells = [cell.strip() for row in rows if len(row) == width for cell in row[:200]]
         numeric = sum(not cell or looks_numeric(cell) for cell in cells) / len(cells) if width > 1 else 0

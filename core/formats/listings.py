@@ -6,6 +6,8 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 
+from core.answers.ranking import top_unseen
+from core.answers.unseen import cells_or_averages
 from core.arrays import Indices
 from core.errors import InvalidInput
 from core.formats.document import Source, read_grid
@@ -17,8 +19,6 @@ from core.formats.reading import ReadOptions
 from core.formats.roles import as_ids
 from core.intake import SizeLimits
 from core.labels import Labels, Names
-from core.ranking import top_unseen
-from core.unseen import cells_or_averages
 
 
 def write_cells(

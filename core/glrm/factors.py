@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.special import xlogy
+import scipy
 
 from core import robust
 from core.arrays import Flags, Floats, Indices
@@ -88,7 +88,7 @@ class Features:
             return 0.0
         counts = self.losses[self.observed.cols] == LOSSES.index(Loss.POISSON)
         values = self.observed.values * counts
-        return float((self.weights * (values - xlogy(values, values))).sum())
+        return float((self.weights * (values - scipy.special.xlogy(values, values))).sum())
 
     def error(self, fit: Floats) -> float:
         """For comparing fits. Entries with a robust loss count by a size that their gross errors cannot move."""

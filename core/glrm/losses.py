@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from core.arrays import Floats
 
@@ -52,7 +52,7 @@ def _logistic_parabola(x: Floats, fit: Floats, _knee: float) -> tuple[Floats, Fl
     """Jaakkola and Jordan's bound."""
     size = np.maximum(np.abs(fit), 1e-6)
     curvature = np.tanh(size / 2) / (2 * size)
-    return curvature / 2, fit + (x - expit(fit)) / curvature
+    return curvature / 2, fit + (x - scipy.special.expit(fit)) / curvature
 
 
 def _poisson_parabola(x: Floats, fit: Floats, _knee: float) -> tuple[Floats, Floats]:

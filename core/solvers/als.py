@@ -15,11 +15,11 @@ from core.components import standing_out
 from core.driver import Step
 from core.entries import MANY_ENTRIES
 from core.frame import Frame
-from core.holdout import Holdout
 from core.lowrank import LowRank, Offsets
 from core.solvers.base import Fit, Problem, Task, Tolerance
 from core.solvers.spectral import SpectralSolver, Tuned
 from core.svd import Engine
+from core.trust.holdout import Holdout
 
 _CONTINUATION, _CONTINUATION_AT_RANK = 0.5, 0.6
 _SETTLED = 0.1

@@ -10,12 +10,12 @@ from core.arrays import Floats
 from core.driver import Driver, Run
 from core.entries import Entries
 from core.glrm.factors import Factors
-from core.holdout import Holdout
 from core.journal import Memory
 from core.lowrank import LowRank
 from core.observed import Observed
 from core.schema import Strict
 from core.surface import Surface
+from core.trust.holdout import Holdout
 
 Scaling = Literal["none", "columns", "rows"]
 Iterations = Annotated[int, Field(ge=1, description="The most iterations that one fit may take.")]

@@ -14,8 +14,8 @@ from core.driver import Step
 from core.journal import Memory
 from core.penalties import Entropy, LogDet, Nuclear, Penalty
 from core.solvers.base import Iterations, Problem, Units, held_in_range
+from core.solvers.spaces import Cells, Space, X
 from core.solvers.spectral import SpectralSolver
-from core.spaces import Cells, Space, X
 
 # The level is the threshold that a zero singular value gets. It starts at this share of the entries' spectral norm,
 # and with no penalty given ends at the share `tolerance`.

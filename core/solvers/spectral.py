@@ -15,9 +15,9 @@ from core.entries import MANY_ENTRIES, Entries
 from core.exact.evidence import is_well_sampled
 from core.exact.search import Search
 from core.frame import Frame
-from core.holdout import Holdout
 from core.solvers.base import Fit, Problem, Solver, Task
 from core.solvers.tuning import HeldOutWatch, at_noise_floor
+from core.trust.holdout import Holdout
 
 # Offsets are tried only where they leave less than this share of the data's size. Under the second share, where
 # entries are too many for needless offsets to do harm, nothing else is tried.

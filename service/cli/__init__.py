@@ -1,5 +1,6 @@
 """The `rankfill` command. Each command imports what it needs when it runs, so `--help` is instant."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -115,11 +116,14 @@ def complete(
     not be trusted: not converged, underdetermined, or no better than column means.
     """
     given = dict(locals())
+    gc.disable()  # Importing makes many objects and no garbage.
     from core.formats.reading import ReadOptions
     from service.cli.complete import Order, complete_files
     from service.cli.files import Destination
     from service.cli.requests import completion_options, reading_options
 
+    gc.freeze()
+    gc.enable()
     named = [path for path in (output, filled, report) if path]
     if top and pairs:
         raise typer.BadParameter("Choose one of --top and --pairs.")

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from core.answers.outputs import OutputOptions, Outputs
 from core.completion import complete
 from core.driver import Driver, Iteration, Listener
 from core.errors import InvalidInput, TooLarge
@@ -17,7 +18,6 @@ from core.formats.filling import check_has_gaps
 from core.formats.reading import ReadOptions
 from core.kernels.threads import use_threads
 from core.options import Extras, Options
-from core.outputs import OutputOptions, Outputs
 from core.report import Report, WarningCode
 from service.cli.files import Destination, format_of, plan_destinations
 from service.cli.summary import about_reading, about_result, say

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import StreamingResponse
 
+from core.answers.outputs import OutputOptions, Outputs
 from core.formats.document import read_content
 from core.formats.reading import ReadOptions
-from core.outputs import OutputOptions, Outputs
 from service.backend import Backend
 from service.bodies import Body, receive
 from service.dependencies import FinishedCompletion, FinishedJob, TheBackend

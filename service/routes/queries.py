@@ -7,12 +7,12 @@ import numpy as np
 from fastapi import APIRouter, Request, Response
 
 from core import intake
+from core.answers.new_rows import RowModel
+from core.answers.ranking import top_unseen
+from core.answers.unseen import cells_or_averages
 from core.errors import InvalidInput, TooLarge
 from core.labels import Names
 from core.model import Model
-from core.new_rows import RowModel
-from core.ranking import top_unseen
-from core.unseen import cells_or_averages
 from service.backend import Backend
 from service.bodies import Body, receive
 from service.dependencies import FinishedCompletion, FinishedJob, TheBackend

@@ -1,5 +1,9 @@
 """Each kernel against a plain numpy twin."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -100,3 +104,26 @@ def test_the_thread_count_changes_no_bit(name, noise):
         use_threads(count)
         answers.append(dense(solve(matrix, name)[0]))
     assert np.array_equal(*answers)
+
+
+def test_a_first_job_finds_every_kernel_loaded():
+    script = """
+import gc, numba, numpy as np
+from core.warmup import load_kernels
+from tests.problems import SOLVERS, low_rank, solve
+
+def compiled():
+    kernels = [item for item in gc.get_objects() if type(item) is numba.core.registry.CPUDispatcher]
+    return sum(len(kernel.signatures) for kernel in kernels if kernel.stats.cache_path)
+
+load_kernels()
+before = compiled()
+matrix = np.round(low_rank((200, 12), 2, 0.8, noise=0.3)[1])
+for name in *SOLVERS, "glrm":
+    solve(matrix, name, {"interval": 0.9}, n_parts=2)
+print(before, compiled())
+"""
+    before, after = map(
+        int, subprocess.check_output([sys.executable, "-c", script], cwd=Path(__file__).parents[2]).split()
+    )
+    assert 5 < before == after

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.new_rows import RowModel
-from core.ranking import top_unseen
+from core.answers.new_rows import RowModel
+from core.answers.ranking import top_unseen
 from tests.problems import SOLVERS, as_observed, codes, dense, gap_rmse, low_rank, relative_error, solve, with_gaps
 
 

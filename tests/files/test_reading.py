@@ -157,3 +157,10 @@ def test_any_text_is_read_or_refused_and_what_is_read_can_be_written(content):
     except InvalidInput:
         return
     assert len(filled) >= len(content) - 3 * np.isnan(numbers(document)).sum() - content.count(" ") - content.count('"')
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
+def test_lines_longer_than_the_csv_modules_limit_on_a_cell(delimiter):
+    values = np.random.default_rng(0).standard_normal((3, 8000))
+    text = "\n".join(delimiter.join(map(repr, row)) for row in values.tolist())
+    assert np.array_equal(numbers(read(text)), values)

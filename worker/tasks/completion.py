@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
+from core.answers.outputs import OutputOptions, Outputs
 from core.completion import complete
 from core.driver import Driver
 from core.entries import Entries
@@ -15,7 +16,6 @@ from core.formats.streams import Download
 from core.model import Model, View
 from core.observed import Observed
 from core.options import Extras, Options
-from core.outputs import OutputOptions, Outputs
 from core.partitioned import in_parts
 from core.report import WarningCode
 from core.surface import Surface

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from core.answers.outputs import OutputOptions
+from core.answers.subspaces import arrays_of
 from core.decomposition import Decomposition, DecompositionOptions, decompose
 from core.driver import Driver
 from core.errors import TooLarge
 from core.formats.streams import Download, Streamed
 from core.observed import Observed
-from core.outputs import OutputOptions
-from core.subspaces import arrays_of
 from worker.jobs.documents import load_document
 from worker.jobs.record import Lane, Record
 from worker.settings import Settings

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Protocol
 
+from core.answers.outputs import OutputOptions
 from core.driver import Driver
 from core.formats.streams import Download
-from core.outputs import OutputOptions
 from worker.jobs.record import Kind, Record
 from worker.settings import Settings
 from worker.store.arrays import ArrayStore

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
+from core.answers.outputs import OutputOptions
 from core.driver import Driver
 from core.formats.streams import Download, Streamed
 from core.lowrank import LowRank
 from core.observed import Observed
-from core.outputs import OutputOptions
 from core.recovery import RecoveryOptions, recover
 from worker.jobs.documents import load_document
 from worker.jobs.record import Lane, Record

@@ -6,9 +6,9 @@ import numpy as np
 
 from core.arrays import Flags, Floats, rms
 from core.frame import column_deviations
-from core.holdout import Holdout
 from core.observed import Observed
 from core.report import ColumnValidation, Validation
+from core.trust.holdout import Holdout
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from core.layout import Layout
 from core.lowrank import freedom
 from core.report import ResultWarning, WarningCode
 from core.solvers.base import Fit
-from core.validation import Scores
+from core.trust.validation import Scores
 
 # A fit this close to its entries is held in place by their count, not by a penalty.
 _CLOSE_FIT, _EXACT_FIT = 0.05, 1e-3

@@ -9,13 +9,13 @@ from core.arrays import Flags
 from core.changes import Change, Without
 from core.entries import Entries
 from core.glrm.losses import Loss
-from core.holdout import Holdout
 from core.layout import Layout
 from core.model import Model
 from core.observed import Observed
 from core.solvers.base import Fit
-from core.spread import Spread
-from core.validation import Scores
+from core.trust.holdout import Holdout
+from core.trust.spread import Spread
+from core.trust.validation import Scores
 
 
 @dataclass(frozen=True, eq=False)

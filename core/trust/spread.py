@@ -3,22 +3,22 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from core.arrays import Flags, Floats, Indices
 from core.changes import Standardized
 from core.entries import Entries
 from core.frame import column_deviations
-from core.holdout import Holdout
 from core.observed import Observed
 from core.surface import Surface
+from core.trust.holdout import Holdout
 
 # A line's own errors are shrunk toward the common level with the weight of this many entries.
 _PRIOR_ENTRIES = 10
 _DOUBTS = np.append(0, 2.0 ** np.arange(-8, 6))
-_NORMAL_SCORES = ndtri((np.arange(1000) + 0.5) / 1000) * math.sqrt(math.pi / 2)
+_NORMAL_SCORES = np.array([NormalDist(0, math.sqrt(math.pi / 2)).inv_cdf((k + 0.5) / 1000) for k in range(1000)])
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from core.arrays import Flags, Indices
 from core.changes import Without
 from core.entries import Entries
 from core.observed import Observed
-from core.runs import like_the_long_gaps
+from core.trust.runs import like_the_long_gaps
 
 _FEWEST, _ENOUGH, _MOST = 10, 3_000, 20_000
 

@@ -1,0 +1,1 @@
+"""What a finished job can be asked, with no new fit."""
