@@ -2,7 +2,9 @@
 
 import threading
 import time
+from collections import defaultdict
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import numpy as np
 import psutil
@@ -11,6 +13,8 @@ import scipy.sparse as sp
 from benchmarks import peers
 from benchmarks.bench import header, row, timed
 from benchmarks.generated import noisy, ratings
+from tests.harness import Serve, eventually
+from tests.machines import Dask
 
 _NOISE = 0.5
 _SOLVERS = {"auto": {"name": "auto"}, "als": {"name": "als", "rank": 10, "penalty": 1, "tolerance": 1e-3}}
@@ -78,21 +82,57 @@ def als_peers(bench):
             row(tool, error, seconds, taken, seconds / taken)
 
 
+def cluster(bench):
+    """10 million entries on three Dask workers, against one process. All share the same cores"""
+    case = noisy((48_000, 5700), 10, 10**7, _NOISE, seed=0)
+    header(
+        "solver", "a worker is killed", "largest difference", "most entries on one worker", "seconds", "in one process"
+    )
+    (folder := bench.folder / "cluster").mkdir()
+    with Dask(folder, 3) as dask, Serve(folder, dask_url=dask.url, dask_min_entries=1) as server:
+        api = server.api
+        for name, solver in _SOLVERS.items():
+            alone = bench.solve(case, **solver)
+            for is_killed in False, True:
+                dask.client.wait_for_workers(3)
+                api.running(job_id := api.submit(matrix_id=api.upload(case.observed), solver=solver))
+                held = dask.entries_held()
+                if is_killed:
+                    dask.workers.pop(0).kill()
+                    eventually(partial(_has_moved_on, api, job_id, api.job(job_id)["progress"]["seconds"]))
+                    held += dask.entries_held()
+                    dask.workers.append(dask.add_worker())
+                seconds = api.wait(job_id)["result"]["solve_seconds"]
+                values = api.predict(job_id, case.rows, case.cols)["values"]
+                difference = float(np.abs(np.subtract(values, alone.predictions["values"])).max())
+                row(name, is_killed, difference, max(held) / case.observed.nnz, seconds, alone.result["solve_seconds"])
+
+
+def _has_moved_on(api, job_id, seconds):
+    return api.job(job_id)["progress"]["seconds"] > seconds + 2
+
+
 def predict_size(bench):
     """The median time to predict 1,000 cells, on models of 200 columns and 20 entries a row"""
-    api, random, jobs = bench.server.api, np.random.default_rng(0), {}
+    import pandas as pd
+
+    api, random, jobs, times = bench.server.api, np.random.default_rng(0), {}, defaultdict(list)
     for n_rows in 1000, 1_000_000:
         known = sp.random_array((n_rows, 200), density=0.1, rng=0)
+        content = pd.DataFrame({"user_id": known.row, "item_id": known.col, "rating": known.data}).to_parquet()
+        matrix = api.post("/v1/matrices", params={"format": "parquet"}, content=content).json()
         solver = {"name": "als", "rank": 5, "penalty": 2, "max_iterations": 3}
-        jobs[n_rows] = api.run(matrix_id=api.upload(known), solver=solver)["id"]
-    times = {n_rows: [] for n_rows in jobs}
+        jobs[matrix["n_rows"]] = api.run(matrix_id=matrix["id"], solver=solver)["id"]
     for _ in range(200):
         for n_rows, job_id in jobs.items():
-            cells = random.integers(n_rows, size=1000), random.integers(200, size=1000)
-            times[n_rows].append(timed(api.predict, job_id, *cells)[1])
-    small, large = (1000 * float(np.median(own)) for own in times.values())
-    header("1,000 rows, ms", "1,000,000 rows, ms", "ratio")
-    row(small, large, large / small)
+            rows, cols = (random.integers(size, size=1000).tolist() for size in (n_rows, 200))
+            labels = {"row_labels": list(map(str, rows)), "col_labels": list(map(str, cols))}
+            for way, cells in ("index", {"rows": rows, "cols": cols}), ("label", labels):
+                times[way].append(timed(api.ask, job_id, "predict", **cells)[1])
+    header("by", "1,000 rows, ms", "1,000,000 rows, ms", "ratio")
+    for way, own in times.items():
+        small, large = 1000 * np.median(np.reshape(own, (-1, 2)), axis=0)
+        row(way, small, large, large / small)
 
 
 @contextmanager
@@ -114,4 +154,4 @@ def _memory_of(server):
         thread.join()
 
 
-SUITES = [hundred_million, als_peers, predict_size]
+SUITES = [hundred_million, als_peers, cluster, predict_size]

@@ -1,7 +1,7 @@
 """The names that a file gives to rows and columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from core.arrays import Indices
 from core.errors import InvalidInput
+from core.kernels import text
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,9 @@ class Names:
 
     offsets: Indices
     text: Indices
+    hashes: Indices | None = None
+    order: Indices | None = None
+    """The index: the names' hashes, sorted, and whose each is."""
 
     @classmethod
     def of(cls, strings: "Sequence[str] | pa.Array") -> "Names":
@@ -34,17 +38,34 @@ class Names:
     def at(self, indices: Indices) -> list[str]:
         return self.array.take(indices).to_pylist()
 
+    def indexed(self) -> "Names":
+        if self.order is not None:
+            return self
+        hashes = self._hashed()
+        order = np.argsort(hashes)
+        return replace(self, hashes=hashes[order], order=order)
+
     def find(self, wanted: "Sequence[str] | pa.Array") -> Indices:
-        """Each name's index, or -1."""
-        asked = pa.array(wanted, pa.string()).cast(pa.large_string())
-        present = np.flatnonzero(pc.is_in(self.array, asked).to_numpy(zero_copy_only=False))
-        candidates = self.array.take(present)
-        if len(pc.unique(candidates)) < len(candidates):
+        """Each name's index, or -1. With the index at hand, the number of names hardly matters."""
+        own, asked = self.indexed(), Names.of(wanted)
+        assert own.hashes is not None and own.order is not None
+        hashes, last = asked._hashed(), len(own.order) - 1
+        places = np.minimum(np.searchsorted(own.hashes, hashes), last)
+        if ((places < last) & (own.hashes.take(places + 1, mode="clip") == hashes)).any():
             raise InvalidInput("One of these labels stands twice in the file. Ask by index instead.")
-        return np.append(present, -1)[pc.index_in(asked, candidates).fill_null(-1).to_numpy()]
+        found = own.order[places]
+        return np.where(pc.equal(self.array.take(found), asked.array).to_numpy(zero_copy_only=False), found, -1)
+
+    def _hashed(self) -> Indices:
+        hashes = np.empty(len(self.offsets) - 1, dtype=np.uint64)
+        text.fnv_1a(np.array(self.offsets), np.array(self.text), hashes)  # Copies, as Arrow's own are read-only.
+        return hashes
 
 
 @dataclass(frozen=True, eq=False)
 class Labels:
     rows: Names | None = None
     cols: Names | None = None
+
+    def indexed(self) -> "Labels":
+        return Labels(self.rows and self.rows.indexed(), self.cols and self.cols.indexed())

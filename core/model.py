@@ -50,7 +50,7 @@ class Model:
     def at(self, rows: Indices, cols: Indices, errors: Floats | float | None = None) -> Floats:
         """The model's own values, observed cells included, moved by a multiple of each cell's typical error.
 
-        The indices broadcast. Every answer of every kind comes through here.
+        The indices are as for `Surface.at`. Every answer of every kind comes through here.
         """
         values = (self.factors or self.surface).at(rows, cols)
         apart = self.blocks.separate(rows, cols) if self.blocks else False
@@ -94,7 +94,7 @@ class Model:
     def spans(self, n_rows: int | None = None) -> Iterator[tuple[int, int]]:
         """Runs of rows that are small enough to hold whole."""
         n_rows = self.shape[0] if n_rows is None else n_rows
-        height = max(_CELLS_AT_ONCE // self.shape[1], min(16, 64 * _CELLS_AT_ONCE // self.shape[1]), 1)
+        height = max(_CELLS_AT_ONCE // self.shape[1], min(64, 64 * _CELLS_AT_ONCE // self.shape[1]), 1)
         return ((start, min(start + height, n_rows)) for start in range(0, n_rows, height))
 
     def errors_of(self, view: View) -> float | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from core.arrays import Floats, Indices
 from core.kernels import gaussian
-from core.kernels.lanes import rounded_up
+from core.kernels.lanes import aligned, rounded_up
 from core.kernels.threads import over_rows
 from core.observed import Observed
 from core.products import multiply, multiply_transposed
@@ -26,9 +26,9 @@ class Moments:
 
     @classmethod
     def certain(cls, means: Floats) -> "Moments":
-        i, j = triangle(means.shape[1])
-        seconds = np.zeros((len(means), rounded_up(len(i))))
-        np.multiply(means.take(i, axis=1), means.take(j, axis=1), out=seconds[:, : len(i)])
+        seconds = aligned(len(means), rounded_up(len(triangle(means.shape[1])[0])))
+        task = partial(gaussian.outer_products, np.ascontiguousarray(means), seconds)
+        over_rows(task, np.arange(len(means) + 1), 4 * seconds.size)
         return cls(means, seconds)
 
     @property

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Floats, Indices
+from core.kernels import sparse
+from core.kernels.lanes import padded
 from core.lowrank import LowRank
 
 
@@ -36,5 +38,15 @@ class Surface:
         return np.concatenate(parts, axis=-1)
 
     def at(self, rows: Indices, cols: Indices) -> Floats:
-        """The indices broadcast. Not BLAS, whose rounding of a cell depends on what else is asked for."""
-        return np.asarray(np.einsum("...k,...k->...", self.row_factors(rows), self.col_factors(cols)))
+        """Pairs of indices, or a column of rows against all of `cols`.
+
+        Not BLAS, whose rounding of a cell depends on what else is asked for.
+        """
+        is_grid = rows.ndim == 2
+        places = np.arange(len(cols), dtype=np.int32)
+        starts = np.arange(len(rows) + 1) * (len(cols) if is_grid else 1)
+        values, factors = np.empty(starts[-1]), (self.row_factors(rows.ravel()), self.col_factors(cols))
+        sparse.sample(
+            starts, np.tile(places, len(rows)) if is_grid else places, *map(padded, factors), values, 0, len(rows)
+        )
+        return values.reshape(len(rows), len(cols)) if is_grid else values

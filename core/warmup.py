@@ -6,6 +6,7 @@ import numpy as np
 
 from core.changes import Standardized
 from core.kernels import cells, coordinates, nearest
+from core.labels import Names
 from core.observed import Observed
 from core.posterior import Prior, regress_rows
 from core.products import multiply_transposed, refine_rows, sample
@@ -22,6 +23,7 @@ def load_kernels() -> None:
     refine_rows(one, left, right, np.ones(1), n_steps=1)
     regress_rows(one, right, np.zeros(2), Prior(left, left), np.ones(2))
     one.col_sums(one.changed(Standardized.of(one.shape)).values)
+    Names.of(["a"]).indexed()
     cells.claim(one.starts.copy(), one.starts.copy())
     cells.link_columns(one.starts, one.cols, one.cols.copy())
     coordinates.descend(left, left, 0.0, 0.0, False, 1, 1, left.copy(), 0, 1)

@@ -17,6 +17,7 @@ from pydantic import BaseModel, ValidationError
 
 from core.errors import InvalidInput, TooLarge
 from core.formats.compression import unpacked
+from core.warmup import load_kernels
 from service.backend import Backend
 from service.messages import describe
 from service.problems import Malformed
@@ -113,6 +114,7 @@ def _ready(_backend: Backend) -> int:
     import service.app
     import service.web.jobs  # noqa: F401
 
+    load_kernels()
     return os.getpid()
 
 

@@ -9,7 +9,9 @@ from pathlib import Path
 import boto3
 import distributed
 import httpx
+import numpy as np
 
+from core.observed import Observed
 from tests.harness import COMPOSE, Process, environment, eventually, free_port
 
 
@@ -67,6 +69,15 @@ class Dask(ExitStack):
         return self._start(
             command, self.url, *options, "--nthreads", "1", "--no-nanny", "--local-directory", self._folder
         )
+
+    def entries_held(self):
+        """For each worker, how many different values it has in memory, by rows or by columns."""
+
+        def count(dask_worker):
+            held = [shard.values for shard in list(dask_worker.data.values()) if isinstance(shard, Observed)]
+            return int(np.count_nonzero(np.diff(np.sort(np.concatenate([[np.inf], *held])))))
+
+        return list(self.client.run(count).values())
 
     def _start(self, *arguments):
         command = [

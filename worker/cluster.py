@@ -4,7 +4,7 @@ import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import cloudpickle
@@ -86,11 +86,12 @@ class _Shards:
 
     def _results(self, payload: bytes, transposed: bool) -> Iterator[Any]:
         """In the shards' order, so that the rounding does not depend on which is done first."""
-        # A task of its own, so that each worker fetches it once.
-        work, pending = self._client.submit(bytes, payload, pure=False), []
+        # Tasks of their own, so that each worker fetches and unpacks it once.
+        sent, pending = self._client.submit(bytes, payload, pure=False), []
+        work = cache(lambda owner: self._on(owner, pickle.loads, sent))
         for index, (first, _) in enumerate(self.col_spans if transposed else self.row_spans):
             shard = self._shard(transposed, index)
-            pending.append(self._on(shard.owner, _total, work, shard.entries, first))
+            pending.append(self._on(shard.owner, _total, work(shard.owner), shard.entries, first))
         while pending:
             yield self._result(pending.pop(0))
 
@@ -136,8 +137,7 @@ class _Shards:
         return self._client.submit(task, *arguments, workers=[worker], pure=False)
 
 
-def _total(payload: bytes, shard: Observed, first: int) -> Any:
-    work = pickle.loads(payload)
+def _total(work: Work[R], shard: Observed, first: int) -> R:
     parts = spans(shard.starts, len(shard) // LARGEST_PART + 1)
     return added_up(work(shard.row_block(start, stop), first + start) for start, stop in parts)
 

@@ -59,7 +59,11 @@ class Neighbors:
         places = np.empty((len(x), count), dtype=np.int64)
         distances = np.empty((len(x), count))
         smallest_ratios(
-            np.hstack([mask * x**2, mask * x, mask]) @ self._terms, mask @ self._weights, skipped, places, distances
+            np.hstack([mask * x**2, mask * x, mask]) @ self._terms,
+            mask @ self._weights,
+            skipped.astype(np.int64),
+            places,
+            distances,
         )
         distances = np.clip(distances, 0, 1e6) + 1e-6
         return places, distances / distances[:, -1:]

@@ -31,12 +31,16 @@ class Notation:
     @classmethod
     def detect(cls, cells: Iterable[str], options: ReadOptions, delimiter: str | None) -> "Notation":
         """The plainest notation that reads the most of these cells, unless another reads them as other numbers."""
-        marked = [cell for cell in {cell.strip() for cell in cells} if not cell.lstrip("-").isdigit()]
+        marked = pa.array(
+            sorted(cell for cell in set(map(str.strip, cells)) if not cell.lstrip("-").isdigit()), pa.string()
+        )
         candidates = [cls(*marks, tuple(options.missing)) for marks in _allowed_conventions(options)]
-        read = {notation: sorted(filter(notation.is_number, marked)) for notation in candidates}
+        read = {notation: marked.filter(pc.match_substring_regex(marked, notation.pattern)) for notation in candidates}
         best = max(candidates, key=lambda notation: len(read[notation]))
         in_doubt = (
-            [cell for cell in read[best] if best.decimal in cell] if best.decimal == "," or delimiter == ";" else []
+            [cell for cell in read[best].to_pylist() if best.decimal in cell]
+            if best.decimal == "," or delimiter == ";"
+            else []
         )
         if in_doubt and any(other.thousands == best.decimal and read[other] == read[best] for other in candidates):
             raise InvalidInput(
@@ -55,9 +59,6 @@ class Notation:
         whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+)" if self.thousands else "[0-9]+"
         digits = rf"(?:{whole}(?:[{self.decimal}][0-9]*)?|[{self.decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
         return rf"^[+\-−]?(?:{digits}|(?i:inf|infinity))$"  # noqa: RUF001
-
-    def is_number(self, cell: str) -> bool:
-        return re.match(self.pattern, cell) is not None
 
     def parse(self, cells: pa.ChunkedArray) -> tuple[Floats, np.ndarray]:
         """The numbers, NaN elsewhere, and the positions of the cells that are neither numbers nor gaps."""

@@ -96,7 +96,7 @@ class Roles:
         first, second = (as_ids(self._grid.columns[position]).dictionary_encode() for position in keys)
         pairs = first.indices.to_numpy().astype(np.int64) * len(second.dictionary) + second.indices.to_numpy()
         repeat = max(len(first.dictionary), len(second.dictionary)) < len(pairs)
-        return repeat and len(np.unique(pairs)) > 0.5 * len(pairs)
+        return repeat and int(np.count_nonzero(np.diff(np.sort(pairs)))) + 1 > 0.5 * len(pairs)
 
     def _cast_long(self) -> None:
         """What the caller has not named is taken in order: the value by its name or its type, and then the two ids."""

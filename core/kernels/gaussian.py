@@ -42,6 +42,17 @@ def _sweep(packed: Floats, size: int, n_pivots: int, column: Floats, pivots: Flo
 
 
 @kernel
+def outer_products(vectors: Floats, packed: Floats, first: int, last: int) -> None:
+    for row in range(first, last):
+        at = 0
+        for i in range(vectors.shape[1]):
+            for j in range(i + 1):
+                packed[row, at + j] = vectors[row, i] * vectors[row, j]
+            at += i + 1
+        packed[row, at:] = 0.0
+
+
+@kernel
 def posterior(
     forms: Floats,
     order: Indices,

@@ -1,18 +1,27 @@
 """Products between a CSR pattern and dense factors, whose widths are whole lanes."""
 
+from typing import Any
+
 from core.arrays import Floats, Indices
 from core.kernels.lanes import WIDTH, inlined, kernel, load, splat, store, total
 
 
 @inlined
-def dot_rows(vector: Floats, factor: Floats, picked: Indices, out: Floats) -> None:
+def _four_places(picked: Indices, e: int, width: int) -> tuple[int, int, int, int]:
+    return picked[e] * width, picked[e + 1] * width, picked[e + 2] * width, picked[e + 3] * width
+
+
+@inlined
+def _four_weights(weights: Floats, e: int) -> tuple[Any, Any, Any, Any]:
+    return splat(weights[e]), splat(weights[e + 1]), splat(weights[e + 2]), splat(weights[e + 3])
+
+
+@inlined
+def _dot_rows(vector: Floats, factor: Floats, picked: Indices, out: Floats) -> None:
     """out = factor[picked] @ vector"""
     width, count = factor.shape[1], len(picked)
     for e in range(0, count - 3, 4):
-        a = picked[e] * width
-        b = picked[e + 1] * width
-        c = picked[e + 2] * width
-        d = picked[e + 3] * width
+        a, b, c, d = _four_places(picked, e, width)
         sum_a = sum_b = sum_c = sum_d = splat(0.0)
         for k in range(0, width, WIDTH):
             x = load(vector, k)
@@ -29,18 +38,12 @@ def dot_rows(vector: Floats, factor: Floats, picked: Indices, out: Floats) -> No
 
 
 @inlined
-def add_rows(weights: Floats, factor: Floats, picked: Indices, out: Floats) -> None:
+def _add_rows(weights: Floats, factor: Floats, picked: Indices, out: Floats) -> None:
     """out += weights @ factor[picked]"""
     width, count = factor.shape[1], len(picked)
     for e in range(0, count - 3, 4):
-        a = picked[e] * width
-        b = picked[e + 1] * width
-        c = picked[e + 2] * width
-        d = picked[e + 3] * width
-        wa = splat(weights[e])
-        wb = splat(weights[e + 1])
-        wc = splat(weights[e + 2])
-        wd = splat(weights[e + 3])
+        a, b, c, d = _four_places(picked, e, width)
+        wa, wb, wc, wd = _four_weights(weights, e)
         for k in range(0, width, WIDTH):
             pair = wa * load(factor, a + k) + wb * load(factor, b + k)
             store(out, k, load(out, k) + (pair + wc * load(factor, c + k) + wd * load(factor, d + k)))
@@ -55,7 +58,7 @@ def sample(starts: Indices, cols: Indices, left: Floats, right: Floats, out: Flo
     """The values of left @ right.T on the pattern."""
     for row in range(first, last):
         start, stop = starts[row], starts[row + 1]
-        dot_rows(left[row], right, cols[start:stop], out[start:stop])
+        _dot_rows(left[row], right, cols[start:stop], out[start:stop])
 
 
 @kernel
@@ -66,7 +69,7 @@ def multiply(
     for row in range(first, last):
         start, stop = starts[row], starts[row + 1]
         out[row] = 0.0
-        add_rows(values[start:stop], factor, cols[start:stop], out[row])
+        _add_rows(values[start:stop], factor, cols[start:stop], out[row])
 
 
 @kernel
@@ -78,14 +81,8 @@ def scatter(starts: Indices, cols: Indices, values: Floats, factor: Floats, out:
         weights = values[starts[row] : starts[row + 1]]
         count = len(picked)
         for e in range(0, count - 3, 4):
-            a = picked[e] * width
-            b = picked[e + 1] * width
-            c = picked[e + 2] * width
-            d = picked[e + 3] * width
-            wa = splat(weights[e])
-            wb = splat(weights[e + 1])
-            wc = splat(weights[e + 2])
-            wd = splat(weights[e + 3])
+            a, b, c, d = _four_places(picked, e, width)
+            wa, wb, wc, wd = _four_weights(weights, e)
             for k in range(0, width, WIDTH):
                 x = load(factor, row * width + k)
                 store(out, a + k, load(out, a + k) + wa * x)

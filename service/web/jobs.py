@@ -41,7 +41,7 @@ def job_page(backend: Backend, record: Record, others: list[Record], url: str, w
         return Page(f"{record.kind.title()}: {record.status}", command, notes=[*notes, _NEXT_STEPS[record.status]])
     result = _result(backend, record)
     if record.kind == "completion":
-        return completion_page(result, *load_model(store, record), command)
+        return completion_page(result, *load_model(store, record, with_source=True), command)
     if record.kind == "recovery":
         return solver_page("Recovery", result, command)
     decomposition = rebuild(Decomposition, store.read(record.result_name)["decomposition"])

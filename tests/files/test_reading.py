@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from core.errors import InvalidInput, TooLarge
 from core.intake import SizeLimits
+from core.labels import Names
 from tests.files.tables import CLEAN, NUMBERS, RATINGS, numbers, read, workbook, written
 
 FRAME = pd.read_csv(io.StringIO(CLEAN))
@@ -164,3 +165,17 @@ def test_lines_longer_than_the_csv_modules_limit_on_a_cell(delimiter):
     values = np.random.default_rng(0).standard_normal((3, 8000))
     text = "\n".join(delimiter.join(map(repr, row)) for row in values.tolist())
     assert np.array_equal(numbers(read(text)), values)
+
+
+@given(st.lists(st.text(max_size=4), min_size=1, max_size=30), st.lists(st.text(max_size=2), max_size=5), st.data())
+def test_labels_are_found_as_in_a_list(names, strangers, data):
+    asked = data.draw(st.lists(st.sampled_from(names), max_size=5)) + strangers
+    if any(names.count(name) > 1 for name in asked):
+        with pytest.raises(InvalidInput, match="stands twice"):
+            Names.of(names).find(asked)
+    else:
+        assert Names.of(names).find(asked).tolist() == [names.index(name) if name in names else -1 for name in asked]
+
+
+def test_the_hash_of_stored_labels_is_fnv_1a():
+    assert Names.of(["a", "foobar"]).indexed().hashes.tolist() == [0x85944171F73967E8, 0xAF63DC4C8601EC8C]

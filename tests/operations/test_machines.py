@@ -7,7 +7,6 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
-from core.observed import Observed
 from tests.harness import RANKFILL, Api, Process, Redis, T, environment, eventually, free_port
 from tests.machines import S3, Dask
 from tests.problems import as_sparse, low_rank
@@ -110,16 +109,6 @@ def test_a_worker_that_cannot_use_the_apis_store_says_why(site, tmp_path, settin
     assert (run.returncode, words in run.stderr, "hunter2" in run.stderr) == (2, True, False), run.stderr
 
 
-def cells_held(site):
-    """For each Dask worker, how many different entries it has in memory, by rows or by columns."""
-
-    def count(dask_worker):
-        held = [value.values for value in list(dask_worker.data.values()) if isinstance(value, Observed)]
-        return len(np.unique(np.concatenate([[], *held])))
-
-    return list(site.dask.client.run(count).values())
-
-
 @pytest.mark.parametrize(
     ("solver", "noise"),
     [
@@ -137,7 +126,7 @@ def test_a_cluster_gives_one_processs_result_though_a_worker_is_killed(site, api
     job_id, held = site.api.submit(matrix_id=site.api.upload(matrix), **request), []
 
     def has_reached(iteration):
-        held.extend(cells_held(site))
+        held.extend(site.dask.entries_held())
         job = site.api.job(job_id)
         return job["completed_at"] or (job["progress"] or {}).get("iteration", 0) >= iteration
 
@@ -150,7 +139,7 @@ def test_a_cluster_gives_one_processs_result_though_a_worker_is_killed(site, api
     assert_same_completion(site, job_id, api, {"matrix_id": api.upload(matrix), **request})
     assert (site.parts["worker"].log.count("Dask worker was lost"), site.api.job(job_id)["attempts"]) == (losses + 1, 1)
     assert 0.3 * matrix.nnz < max(held) < 0.9 * matrix.nnz
-    eventually(lambda: not any(cells_held(site)))
+    eventually(lambda: not any(site.dask.entries_held()))
 
 
 def test_a_job_outlasts_the_scheduler(site):

@@ -16,7 +16,7 @@ from worker.store.bundles import rebuild
 def bundle_of(document: Document) -> dict[str, Any]:
     bundle: dict[str, Any] = {
         "observed": document.observed,
-        "labels": document.labels,
+        "labels": document.labels.indexed(),
         "categories": document.categories,
     }
     if source := document.source:
@@ -25,9 +25,10 @@ def bundle_of(document: Document) -> dict[str, Any]:
     return bundle
 
 
-def load_document(store: ArrayStore, name: str, lazy_entries: bool = False) -> Document:
+def load_document(store: ArrayStore, name: str, lazy_entries: bool = False, with_source: bool = False) -> Document:
+    """The source is only for writing the file back, and costs time for each column."""
     bundle, source = store.read(name, lazy_entries), None
-    if "content" in bundle:
+    if with_source and "content" in bundle:
         source = Source(bundle["content"].data, ReadOptions(**bundle["options"]), Reading(**bundle["reading"]))
     categories = rebuild(Categories, bundle["categories"]) if bundle["categories"] else None
     return Document(rebuild(Observed, bundle["observed"]), rebuild(Labels, bundle["labels"]), source, categories)

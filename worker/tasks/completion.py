@@ -67,11 +67,11 @@ def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -
 def downloads(
     record: Record, store: ArrayStore, settings: Settings, options: OutputOptions
 ) -> dict[str, Callable[[], Download]]:
-    return Outputs(*load_model(store, record), settings.size_limits, options).downloads()
+    return Outputs(*load_model(store, record, with_source=True), settings.size_limits, options).downloads()
 
 
-def load_model(store: ArrayStore, record: Record) -> tuple[Model, Document]:
-    document = load_document(store, record.input_name)
+def load_model(store: ArrayStore, record: Record, with_source: bool = False) -> tuple[Model, Document]:
+    document = load_document(store, record.input_name, with_source=with_source)
     return model_from(store, record.result_name, document.observed), document
 
 
