@@ -15,7 +15,7 @@ x-rankfill: &rankfill
       required: false
 
 x-s3-access: &s3-access
-  AWS_ENDPOINT_URL: ${AWS_ENDPOINT_URL:-http://s3:8333}
+  AWS_ENDPOINT_URL: ${AWS_ENDPOINT_URL-http://s3:8333}
   AWS_ACCESS_KEY_ID: ${AWS_ACCESS_KEY_ID:-}
   AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:-}
   AWS_DEFAULT_REGION: ${AWS_DEFAULT_REGION:-us-east-1}

@@ -34,7 +34,7 @@ def hundred_million(bench):
                 job, seconds = timed(api.run, matrix_id=reply.json()["id"], solver=solver, seconds=3600)
                 error = case.error(np.array(api.predict(job["id"], case.rows, case.cols)["values"]))
             last = [step["seconds"] for step in job["result"]["history"] if step["rank"] == job["result"]["rank"]]
-            sweep = float(np.median(np.diff(last))) / count * 1e9
+            sweep = float(np.diff(last).min()) / count * 1e9
             row(
                 f"{count:,}",
                 "{:,} x {:,}".format(*shape),

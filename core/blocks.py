@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components
 
 from core.arrays import Floats, Indices
 from core.entries import Entries, stacked
@@ -25,15 +23,10 @@ class Blocks:
     @classmethod
     def find(cls, observed: Entries) -> "Blocks | None":
         """None where all the lines that have entries hang together."""
-        n = observed.shape[1]
-        firsts, leaders = observed.total(_links)
-        cols = np.tile(np.arange(n), len(leaders))
-        links = sp.coo_array((np.ones(len(cols)), (cols, stacked(leaders))), shape=(n, n))
-        count, of_col = connected_components(links, connection="weak")
-        empty = observed.col_counts == 0
-        if count - empty.sum() == 1:
+        firsts, links = observed.total(_links)
+        of_col = np.where(observed.col_counts > 0, links.tops(), _EMPTY)
+        if np.count_nonzero(of_col == np.arange(len(of_col))) == 1:
             return None
-        of_col[empty] = _EMPTY
         return cls(np.where(observed.counts > 0, of_col[stacked(firsts)], _EMPTY), of_col, observed.col_means())
 
     @property
@@ -45,8 +38,26 @@ class Blocks:
         return np.asarray((of_row != of_col) & (of_col != _EMPTY))
 
 
-def _links(part: Observed, _rows: slice) -> tuple[list[Indices], list[Indices]]:
-    """A column of each row, and for each column one that it is tied to."""
+@dataclass
+class _Links:
+    """For each column, one that it is tied to."""
+
+    leaders: Indices
+
+    def __iadd__(self, other: "_Links") -> "_Links":
+        pairs = np.column_stack([np.arange(len(self.leaders), dtype=np.int32), other.leaders])
+        cells.link_columns(np.arange(0, pairs.size + 1, 2), pairs.ravel(), self.leaders)
+        return self
+
+    def tops(self) -> Indices:
+        tops = self.leaders
+        while ((higher := tops[tops]) != tops).any():
+            tops = higher
+        return tops
+
+
+def _links(part: Observed, _rows: slice) -> tuple[list[Indices], _Links]:
+    """With a column of each row."""
     leaders = np.arange(part.shape[1], dtype=np.int32)
     cells.link_columns(part.starts, part.cols, leaders)
-    return [part.cols.take(part.starts[:-1], mode="clip")], [leaders]
+    return [part.cols.take(part.starts[:-1], mode="clip")], _Links(leaders)

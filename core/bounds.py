@@ -58,8 +58,8 @@ class Limits:
 
         Only a model with little noise is trusted to go beyond the range of a hundred values.
         """
-        by_part = observed.total(lambda part, _: [_extremes(part)])
-        lowest, highest = np.min([low for low, _ in by_part], axis=0), np.max([high for _, high in by_part], axis=0)
+        extremes = observed.total(_Extremes.of)
+        lowest, highest = extremes.lowest, extremes.highest
         constant = (lowest == highest) & (observed.col_counts >= max(2, observed.shape[0] / 2))
         low, high = (
             (lowest, highest)
@@ -99,8 +99,19 @@ class Limits:
         return np.clip(values, self.lower[cols], self.upper[cols])
 
 
-def _extremes(part: Observed) -> tuple[Floats, Floats]:
-    lowest, highest = np.full(part.shape[1], np.inf), np.full(part.shape[1], -np.inf)
-    np.minimum.at(lowest, part.cols, part.values)
-    np.maximum.at(highest, part.cols, part.values)
-    return lowest, highest
+@dataclass(frozen=True, eq=False)
+class _Extremes:
+    """Of each column."""
+
+    lowest: Floats
+    highest: Floats
+
+    @classmethod
+    def of(cls, part: Observed, _rows: slice) -> "_Extremes":
+        lowest, highest = np.full(part.shape[1], np.inf), np.full(part.shape[1], -np.inf)
+        np.minimum.at(lowest, part.cols, part.values)
+        np.maximum.at(highest, part.cols, part.values)
+        return cls(lowest, highest)
+
+    def __add__(self, other: "_Extremes") -> "_Extremes":
+        return _Extremes(np.minimum(self.lowest, other.lowest), np.maximum(self.highest, other.highest))

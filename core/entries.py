@@ -111,7 +111,7 @@ class Entries(ABC):
 
 
 def added_up(results: Iterable[R]) -> R:
-    """Numbers and arrays are added, lists are joined, and tuples go item by item. The first is used up."""
+    """By `+=`, which joins lists. Tuples go item by item. The first is used up."""
     return reduce(_add, results)
 
 

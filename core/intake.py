@@ -1,12 +1,8 @@
 """Turns raw entries into Observed, or says exactly what is wrong with them."""
 
-import os
-import sys
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -29,17 +25,16 @@ class SizeLimits:
     max_side: int
     max_entries: int
     max_bytes: int
-    spill_folder: Path | None = None
+    spill_file: Callable[[int], IO[bytes]] | None = None
+    """Gives a temporary file of this size."""
 
     def array(self, count: int, dtype: DTypeLike) -> np.ndarray:
         """Not yet filled. A large one is backed by a file with no name, so the system can page it out."""
         size = count * np.dtype(dtype).itemsize
-        if self.spill_folder is None or size <= _MOST_IN_MEMORY:
+        if self.spill_file is None or size <= _MOST_IN_MEMORY:
             return np.empty(count, dtype)
-        with tempfile.TemporaryFile(dir=self.spill_folder) as file:
-            if sys.platform == "linux":  # A full disk is then an error here, and not a signal later.
-                os.posix_fallocate(file.fileno(), 0, size)
-            return np.asarray(np.memmap(file, dtype, "w+", shape=count))
+        with self.spill_file(size) as file:
+            return np.asarray(np.memmap(file, dtype, "r+", shape=count))
 
     def check_bytes(self, size: int) -> None:
         if size > self.max_bytes:

@@ -34,7 +34,10 @@ class S3(Process):
         super().__init__(command, folder, os.environ | self.env)
         self.ready()
         master = f"-master=127.0.0.1:{ports['-master.port']}.{ports['-master.port.grpc']}"
-        subprocess.run(["sh", "-c", f"{COMPOSE['s3-bucket']['command'][0]} {master}"], check=True, capture_output=True)
+        for _ in range(2):  # As on every `docker compose up`.
+            subprocess.run(
+                ["sh", "-c", f"{COMPOSE['s3-bucket']['command'][0]} {master}"], check=True, capture_output=True
+            )
 
     def ready(self):
         eventually(lambda: httpx.get(f"{self.env['AWS_ENDPOINT_URL']}/healthz", trust_env=False).is_success)

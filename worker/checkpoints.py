@@ -36,7 +36,8 @@ class StoredCheckpoints:
         if bundle["code"] != code_digest():
             return None
         log("job resumed", job_id=self._record.id)
-        return json.loads(bundle["state"], object_hook=lambda item: _revived(item, bundle["arrays"]))
+        arrays = {key: array.copy() for key, array in bundle["arrays"].items()}  # Solvers change some in place.
+        return json.loads(bundle["state"], object_hook=lambda item: _revived(item, arrays))
 
     def is_due(self) -> bool:
         return time.monotonic() >= self._due_at

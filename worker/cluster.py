@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -11,7 +11,7 @@ import cloudpickle
 import dask
 from dask.sizeof import sizeof
 from distributed import Client, Future, KilledWorker
-from distributed.client import FutureCancelledError
+from distributed.client import ClosedClientError, FutureCancelledError
 
 from core.arrays import spans
 from core.entries import Entries, R, added_up
@@ -21,20 +21,26 @@ from worker.jobs.errors import JobFailed, Outage
 from worker.logs import log
 
 _SHARDS_A_THREAD, _LARGEST_SHARD = 2, 100_000_000
-_POLL_SECONDS, _CONNECT_SECONDS = 0.5, 10
+_POLL_SECONDS, _CONNECT_SECONDS, _TRANSFER_SECONDS = 0.5, 10, 15
 _MOST_LOSSES = 5
 
 
 @contextmanager
 def on_cluster(address: str) -> Iterator[Callable[[Observed], Entries]]:
     """Gives the function that spreads entries out. Their `cols` and `values` must be references into the store."""
-    try:
+    with _needing_scheduler():
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except OSError as error:
-        raise Outage("The Dask scheduler did not answer.") from error
     # What a pass sends are the factors, which are meant to be large.
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
         yield partial(_spread_out, client)
+
+
+@contextmanager
+def _needing_scheduler() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, FutureCancelledError, ClosedClientError) as error:
+        raise Outage("The Dask scheduler does not answer, or has no worker.") from error
 
 
 def _spread_out(client: Client, stored: Observed) -> Entries:
@@ -64,12 +70,12 @@ class _Shards:
     def __init__(self, client: Client, stored: Observed) -> None:
         self._client, self._stored = client, stored
         self._held: dict[tuple[bool, int], _Shard] = {}
-        client.wait_for_workers(1)
-        self._workers: dict[str, int] = client.nthreads()
+        self._workers = self._living_workers()
         wanted = max(_SHARDS_A_THREAD * sum(self._workers.values()), len(stored) // _LARGEST_SHARD)
         self.row_spans = spans(stored.starts, wanted)
         self.col_spans: list[tuple[int, int]] = []
 
+    @_needing_scheduler()
     def total(self, work: Work[R], transposed: bool) -> R:
         payload = cloudpickle.dumps(work)
         for _ in range(_MOST_LOSSES):
@@ -78,10 +84,6 @@ class _Shards:
             except _WorkerLost:
                 log("a Dask worker was lost, and its share is loaded again")
                 self._forget_lost()
-            except FileNotFoundError as error:
-                raise JobFailed("internal", "A Dask worker does not see the store that the API uses.") from error
-            except (OSError, FutureCancelledError) as error:
-                raise Outage("The Dask scheduler was lost.") from error
         raise JobFailed("worker_died", f"Dask workers died {_MOST_LOSSES} times in one pass over the entries.")
 
     def _results(self, payload: bytes, transposed: bool) -> Iterator[Any]:
@@ -96,19 +98,31 @@ class _Shards:
             yield self._result(pending.pop(0))
 
     def _result(self, future: Future) -> Any:
+        """A task that is tied to a dead worker waits for ever, so every wait has an end."""
+        transfer_seconds = _TRANSFER_SECONDS
         while True:
-            try:
-                return future.result(timeout=_POLL_SECONDS)
-            except KilledWorker:
-                raise _WorkerLost from None
-            except TimeoutError:
-                if not self._workers.keys() <= self._client.nthreads().keys():
-                    raise _WorkerLost from None
+            with suppress(TimeoutError):
+                error = future.exception(timeout=_POLL_SECONDS)
+                if isinstance(error, KilledWorker):
+                    raise _WorkerLost
+                if isinstance(error, OSError):
+                    raise JobFailed("internal", f"A Dask worker cannot read the API's store ({type(error).__name__}).")
+                transfer_seconds *= 2
+                return future.result(timeout=transfer_seconds)
+            if not self._workers.keys() <= self._client.nthreads().keys():
+                raise _WorkerLost
+
+    @_needing_scheduler()
+    def _living_workers(self) -> dict[str, int]:
+        """Their addresses, and how many threads each has."""
+        self._client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+        if not (workers := self._client.nthreads()):
+            raise ConnectionError
+        return workers
 
     def _forget_lost(self) -> None:
         """A shard of columns that is not yet whole may be waiting for a lost one of rows."""
-        self._client.wait_for_workers(1)
-        self._workers = self._client.nthreads()
+        self._workers = self._living_workers()
         self._held = {
             (transposed, index): shard
             for (transposed, index), shard in self._held.items()

@@ -113,7 +113,7 @@ class Outputs:
         return self._listing(listings.top_cells(self._filler, self.options.n), m * min(self.options.n, n))
 
     def _suspects(self) -> Iterator[bytes]:
-        observed, at = self.model.observed, self.model.suspects
+        observed, at = self.model.observed.whole(), self.model.suspects
         assert at is not None
         return self._listing(iter([(observed.rows[at], observed.cols[at], observed.values[at])]), len(at))
 

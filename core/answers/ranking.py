@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from core.arrays import Floats, Indices
+from core.arrays import Floats, Indices, ranges
 from core.model import Model
 
 _LOWEST = np.finfo(float).min
@@ -16,8 +16,9 @@ def top_unseen(model: Model, rows: Indices, count: int) -> Iterator[tuple[Indice
     for start, stop in model.spans(len(rows)):
         block = rows[start:stop]
         unbounded = model.surface.at(block[:, None], np.arange(model.shape[1]))
-        for row, values, tiebreak in zip(block, model.grid(block), unbounded, strict=True):
-            values[observed.cols[observed.starts[row] : observed.starts[row + 1]]] = -np.inf
+        grid, firsts, lasts = model.grid(block), observed.starts[block], observed.starts[block + 1]
+        grid[np.repeat(np.arange(len(block)), lasts - firsts), observed.cols[ranges(firsts, lasts)]] = -np.inf
+        for values, tiebreak in zip(grid, unbounded, strict=True):
             cols = np.flatnonzero(values >= max(np.partition(values, -count)[-count], _LOWEST))
             # Fills that a bound has made equal keep the order that they had before it.
             best = cols[np.lexsort((-tiebreak[cols], -values[cols]))[:count]]

@@ -100,7 +100,7 @@ class Solver(Strict):
     """Whether it needs the caller's own columns: not transposed, and with the empty lines in."""
 
     works_in_parts: ClassVar[bool] = False
-    """Whether it never asks for the entries whole."""
+    """Whether its fit can do without the entries whole."""
 
     name: str
     max_iterations: Iterations = 1000

@@ -54,7 +54,7 @@ def _store(backend: Backend, sender: Sender, options: ReadOptions, body: Body) -
     if earlier := backend.database.replay(MatrixRecord, sender.owner, idempotency):
         return earlier
     document = read_document(
-        body.path, options, replace(backend.settings.size_limits, spill_folder=backend.store.scratch.path)
+        body.path, options, replace(backend.settings.size_limits, spill_file=backend.store.scratch.blank_file)
     )
     n_rows, n_cols = document.observed.shape
     reading = document.source.reading.model_dump() if document.source else None

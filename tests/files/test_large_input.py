@@ -12,6 +12,7 @@ from core import intake
 from core.errors import InvalidInput
 from core.formats import numpy_files
 from tests.problems import NO_LIMITS
+from worker.store.scratch import Scratch
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +21,7 @@ def limits(tmp_path_factory):
         patch.setattr(intake, "_CELLS_AT_ONCE", 7)
         patch.setattr(intake, "_MOST_IN_MEMORY", 40)
         patch.setattr(numpy_files, "_BYTES_AT_ONCE", 9)
-        yield replace(NO_LIMITS, spill_folder=tmp_path_factory.mktemp("spill"))
+        yield replace(NO_LIMITS, spill_file=Scratch(tmp_path_factory.mktemp("spill"), 0).blank_file)
 
 
 def as_dictionary(observed):
@@ -61,4 +62,8 @@ def test_each_sparse_layout(limits, layout, dtype, tmp_path):
     sp.save_npz(tmp_path / "m.npz", matrix.asformat(layout))
     expected = dict(zip(zip(matrix.row.tolist(), matrix.col.tolist(), strict=True), matrix.data.tolist(), strict=True))
     assert as_dictionary(numpy_files.read_npz(tmp_path / "m.npz", limits, "refuse")) == expected
-    assert not list(limits.spill_folder.iterdir())
+
+
+def test_spilling_leaves_the_reserve_on_the_disk(limits, tmp_path):
+    with pytest.raises(OSError, match="No space"):
+        intake.from_dense(np.ones((9, 9)), replace(limits, spill_file=Scratch(tmp_path, 2**60).blank_file))

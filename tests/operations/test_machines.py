@@ -142,14 +142,17 @@ def test_a_cluster_gives_one_processs_result_though_a_worker_is_killed(site, api
     eventually(lambda: not any(site.dask.entries_held()))
 
 
-def test_a_job_outlasts_the_scheduler(site):
+def test_a_job_outlasts_the_whole_cluster(site):
     matrix_id = site.api.upload(as_sparse(low_rank((700, 3000), 4, 0.06, noise=0.3)[1]))
     job_id = site.api.submit(matrix_id=matrix_id, solver={"name": "auto"})
     site.api.running(job_id)
-    site.dask.scheduler.kill()
+    for process in *site.dask.workers, site.dask.scheduler:
+        process.kill()
+    eventually(lambda: "job put back" in site.parts["worker"].log)
     site.dask.scheduler.start()
     site.dask.add_worker()
-    assert site.api.wait(job_id)["result"]["rank"] == 4
+    job = site.api.wait(job_id)
+    assert (job["result"]["rank"], job["attempts"]) == (4, 1)
 
 
 def test_callers_get_503_while_the_store_is_down_and_nothing_is_lost(site):

@@ -29,6 +29,6 @@ def load_document(store: ArrayStore, name: str, lazy_entries: bool = False, with
     """The source is only for writing the file back, and costs time for each column."""
     bundle, source = store.read(name, lazy_entries), None
     if with_source and "content" in bundle:
-        source = Source(bundle["content"].data, ReadOptions(**bundle["options"]), Reading(**bundle["reading"]))
+        source = Source(bundle["content"][:].data, ReadOptions(**bundle["options"]), Reading(**bundle["reading"]))
     categories = rebuild(Categories, bundle["categories"]) if bundle["categories"] else None
     return Document(rebuild(Observed, bundle["observed"]), rebuild(Labels, bundle["labels"]), source, categories)

@@ -60,8 +60,8 @@ class Jobs:
             record = self.database.find(Record, job_id, pipe)
             if record and (record.has_expired or not only_if_expired):
                 pipe.multi()
-                self._leave_status(pipe, record, None)
                 self.database.drop(pipe, record)
+                self._leave_status(pipe, record, None)  # Second, as it puts off deleting what may still be written.
                 pipe.zrem(keys.listing(record.owner), _listing_entry(record))
                 pipe.zrem(keys.WEBHOOKS, record.id)
                 pipe.publish(keys.CHANGES, record.id)

@@ -16,8 +16,8 @@ from worker.store.bundles import Place
 from worker.store.scratch import Scratch
 
 _IDENTITY = ".identity"
-# The fields of `Observed` that grow with the entries.
-ENTRY_KEYS = ("cols", "values")
+# The arrays of a stored matrix that grow with its entries.
+BULK = ("observed.cols", "observed.values", "content")
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class ArrayStore(ABC):
 
     @abstractmethod
     def read(self, name: str, lazy_entries: bool = False) -> dict[str, Any]:
-        """With `lazy_entries`, those come as `StoredArray`. They may in any case."""
+        """With `lazy_entries`, the `BULK` comes as `StoredArray`. It may in any case."""
 
     @abstractmethod
     def read_range(self, name: str, start: int, stop: int) -> bytearray: ...

@@ -3,8 +3,8 @@
 import mmap
 import os
 import shutil
-import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from cachetools import TTLCache, cached
 
 from worker.jobs.errors import Outage
 from worker.store import bundles
-from worker.store.arrays import ENTRY_KEYS, ArrayStore
+from worker.store.arrays import BULK, ArrayStore
 from worker.store.bundles import Place
 
 # Most bundles are smaller, and take one request.
@@ -40,7 +40,7 @@ class Bucket(ArrayStore):
             head, version = self._get(name, 0, bundles.header_end(head), IfMatch=version)
 
         def array_at(place: Place, key: str) -> Any:
-            if key in ENTRY_KEYS and (lazy_entries or place.end > len(head)):
+            if key in BULK and (lazy_entries or place.end > len(head)):
                 return self._lazy(name, place)
             if place.end == place.offset:
                 return np.empty(place.shape, place.dtype)
@@ -69,12 +69,10 @@ class Bucket(ArrayStore):
             client.upload_file(file.name, **self._address(name))
 
     def _mapped(self, name: str, place: Place, **condition: str) -> np.ndarray:
-        return _cached_copies(self)(name, place, **condition)
+        return _cached_copies(self, os.getpid())(name, place, **condition)
 
     def _copy_here(self, name: str, place: Place, **condition: str) -> np.ndarray:
-        """Into a file with no name, which goes with its last user, however the process ends."""
-        self.scratch.check_room(place.end - place.offset)
-        with tempfile.TemporaryFile(dir=self.scratch.path) as file:
+        with self.scratch.blank_file(place.end - place.offset) as file:
             with _s3() as client:
                 reply = client.get_object(**self._address(name), Range=_range(place.offset, place.end), **condition)
                 shutil.copyfileobj(reply["Body"], file, _PIECE_BYTES)
@@ -96,15 +94,20 @@ class Bucket(ArrayStore):
 
 
 @cache
-def _cached_copies(bucket: Bucket) -> Any:
-    room = shutil.disk_usage(bucket.scratch.path).free // 4
-    copies: TTLCache[Any, np.ndarray] = TTLCache(room, _CACHE_SECONDS, getsizeof=_cost(room))
-    return cached(copies, condition=threading.Condition())(bucket._copy_here)
+def _cached_copies(bucket: Bucket, _process_id: int) -> Any:
+    room, guard = shutil.disk_usage(bucket.scratch.path).free // 4, threading.Condition()
+    # Each map holds a file descriptor, so even a small one counts for a share of the room.
+    copies: TTLCache[Any, np.ndarray] = TTLCache(room, _CACHE_SECONDS, getsizeof=lambda a: max(a.nbytes, room // 200))
 
+    def expire() -> None:
+        """By itself, the cache does so only when it is written to."""
+        while True:
+            time.sleep(60)
+            with guard:
+                copies.expire()
 
-def _cost(room: int) -> Any:
-    """Each map holds a file descriptor, so even a small one counts for a share of the room."""
-    return lambda array: max(array.nbytes, room // 200)
+    threading.Thread(target=expire, daemon=True).start()
+    return cached(copies, condition=guard)(bucket._copy_here)
 
 
 @contextmanager

@@ -49,20 +49,20 @@ def header_end(content: Any) -> int:
 
 
 def decoded(content: Any, array_at: Callable[[Place, str], Any]) -> dict[str, Any]:
-    """From the header alone. `array_at` also gets the array's key. Dataclasses come back as dictionaries."""
+    """From the header alone. `array_at` also gets the array's dotted path. Dataclasses come back as dictionaries."""
     header = orjson.loads(content[8 : header_end(content)])
     if header["format"] != FORMAT:
         raise ValueError(f"format {header['format']} is from a later release")
     places = [place for _, place in _placed(header_end(content), header["arrays"])]
 
-    def filled(tree: Any, key: str) -> Any:
+    def filled(tree: Any, *path: str) -> Any:
         if not isinstance(tree, dict):
             return tree
         if "$array" in tree:
-            return array_at(places[tree["$array"]], key)
-        return {key: filled(value, key) for key, value in tree.items()}
+            return array_at(places[tree["$array"]], ".".join(path))
+        return {key: filled(value, *path, key) for key, value in tree.items()}
 
-    return filled(header["tree"], "")
+    return filled(header["tree"])
 
 
 def rebuild(cls: type[_T], stored: Mapping[str, Any], **given: Any) -> _T:

@@ -9,7 +9,7 @@ from typing import IO, Any
 import numpy as np
 
 from worker.store import bundles
-from worker.store.arrays import ENTRY_KEYS, ArrayStore
+from worker.store.arrays import BULK, ArrayStore
 from worker.store.bundles import Place
 
 
@@ -23,7 +23,7 @@ class Folder(ArrayStore):
         content = self._content(name)
 
         def array_at(place: Place, key: str) -> Any:
-            return self._lazy(name, place) if lazy_entries and key in ENTRY_KEYS else place.array(content)
+            return self._lazy(name, place) if lazy_entries and key in BULK else place.array(content)
 
         return bundles.decoded(content, array_at)
 

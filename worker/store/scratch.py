@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import sys
 import tempfile
 import time
 from collections.abc import Iterable
@@ -21,6 +22,15 @@ class Scratch:
 
     def file(self, delete: bool = True) -> IO[bytes]:
         return tempfile.NamedTemporaryFile(dir=self.path, buffering=1 << 18, delete=delete)
+
+    def blank_file(self, size: int) -> IO[bytes]:
+        """It has no name, so it goes with its last user, however the process ends."""
+        self.check_room(size)
+        file = tempfile.TemporaryFile(dir=self.path)  # noqa: SIM115
+        file.truncate(size)
+        if sys.platform == "linux":  # A full disk is then an error here, and not a signal to whoever maps the file.
+            os.posix_fallocate(file.fileno(), 0, size)
+        return file
 
     def append(self, file: IO[bytes], pieces: Iterable[bytes | bytearray | memoryview]) -> None:
         for piece in pieces:
