@@ -144,7 +144,7 @@ def _memory_of(server):
         while not done.is_set():
             with suppress(psutil.Error):
                 samples.append(sum(process.memory_full_info().pss for process in server.family()))
-            time.sleep(0.2)
+            time.sleep(0.5)  # Reading these sizes holds the processes up.
 
     (thread := threading.Thread(target=watch)).start()
     try:

@@ -69,7 +69,10 @@ class Standardized(Change):
         offsets: tuple[Floats | float, Floats | float] = (0.0, 0.0),
         scales: tuple[Floats | float, Floats | float] = (1.0, 1.0),
         unit: float = 1.0,
-    ) -> "Standardized":
+    ) -> Change:
+        (row_offsets, col_offsets), shift = offsets, float(np.ravel(offsets[1])[0])
+        if not (np.any(row_offsets) or np.any(col_offsets != shift) or any(np.any(side != 1) for side in scales)):
+            return _Rescaled(shift, unit)
         by_row, by_col = np.empty((shape[0], 2)), np.empty((shape[1], 2))
         by_row[:, 0], by_col[:, 0] = offsets
         by_row[:, 1], by_col[:, 1] = scales
@@ -83,6 +86,23 @@ class Standardized(Change):
     @property
     def T(self) -> "Standardized":
         return Standardized(self.by_col, self.by_row, self.unit)
+
+
+@dataclass(frozen=True)
+class _Rescaled(Change):
+    """`Standardized` where all lines are alike, so that none need be looked up."""
+
+    shift: float
+    unit: float
+
+    def applied(self, part: Observed, rows: slice) -> Observed:
+        values = part.values - self.shift
+        values /= self.unit
+        return part.with_values(values)
+
+    @property
+    def T(self) -> Self:
+        return self
 
 
 @dataclass(frozen=True, eq=False)
