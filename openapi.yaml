@@ -1437,7 +1437,7 @@ components:
       description: 'Alternating least squares on `||P(M - L R'')||^2 + penalty (||L||^2 + ||R||^2)`, with L and R `rank` wide.
 
 
-        A shrinkage step after each sweep adds the components that the penalty allows, and drops those that it does not.'
+        A shrinkage step between sweeps adds the components that the penalty allows, and drops those that it does not.'
       properties:
         name:
           const: als

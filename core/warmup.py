@@ -22,7 +22,7 @@ def load_kernels() -> None:
     multiply_transposed(one, sample(one, left, right), left)
     refine_rows(one, left, right, np.ones(1), n_steps=1)
     regress_rows(one, right, np.zeros(2), Prior(left, left), np.ones(2))
-    one.col_sums(one.changed(Standardized.of(one.shape)).values)
+    one.col_sums(one.changed(Standardized.of(one.shape, offsets=(1.0, 0.0))).values)
     Names.of(["a"]).indexed()
     cells.claim(one.starts.copy(), one.starts.copy())
     cells.link_columns(one.starts, one.cols, one.cols.copy())

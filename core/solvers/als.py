@@ -32,7 +32,7 @@ _FIRST_RANK, _LEAST_GAIN = 8, 0.002
 class Als(SpectralSolver):
     """Alternating least squares on `||P(M - L R')||^2 + penalty (||L||^2 + ||R||^2)`, with L and R `rank` wide.
 
-    A shrinkage step after each sweep adds the components that the penalty allows, and drops those that it does not.
+    A shrinkage step between sweeps adds the components that the penalty allows, and drops those that it does not.
     """
 
     name: Literal["als"]

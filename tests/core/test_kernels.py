@@ -50,6 +50,17 @@ def test_conjugate_gradients_reach_each_rows_ridge_solution(case):
     assert squared_error == pytest.approx(np.nansum((matrix - solution @ factor.T) ** 2))
 
 
+@given(patterns(st.integers(2, 11)))
+def test_a_column_with_no_ridge_is_held_still(case):
+    matrix, start, factor = case
+    ridge = np.ones(factor.shape[1] - 1)
+    solution = refine_rows(as_observed(matrix), start, factor, ridge, n_steps=40)[0]
+    assert np.array_equal(solution[:, -1], start[:, -1])
+    for row, found in zip(matrix - np.outer(start[:, -1], factor[:, -1]), solution, strict=True):
+        seen = factor[~np.isnan(row), :-1]
+        assert np.allclose(found[:-1], np.linalg.solve(seen.T @ seen + np.diag(ridge), seen.T @ row[~np.isnan(row)]))
+
+
 @given(patterns())
 def test_posterior_is_each_rows_gaussian(case):
     matrix, prior_means, column_means = case

@@ -9,7 +9,7 @@ from scipy.linalg import block_diag
 from core.changes import Compacted, Minus, Standardized, Without
 from core.kernels.threads import use_threads
 from core.partitioned import in_parts
-from tests.problems import SOLVERS, as_observed, codes, dense, low_rank, solve, with_gaps
+from tests.problems import SOLVERS, as_observed, codes, dense, gap_rmse, low_rank, solve, with_gaps
 
 
 def as_matrix(entries):
@@ -95,3 +95,18 @@ def test_a_square_with_a_symmetric_pattern_is_solved_as_its_transpose_is():
     matrix = low_rank((50, 50), 3, 0.7, noise=0.3)[1]
     matrix[np.isnan(matrix.T)] = np.nan
     assert np.allclose(dense(solve(matrix, "als")[0]), dense(solve(matrix.T, "als", n_parts=3)[0]).T, atol=1e-8)
+
+
+@pytest.mark.parametrize("name", ["auto", "als"])
+@pytest.mark.parametrize("strengths", [np.ones(12), np.geomspace(1, 0.03, 20)], ids=["even", "falling"])
+def test_the_short_cuts_for_many_entries_still_find_the_rank(name, strengths):
+    random = np.random.default_rng(0)
+    truth = (random.standard_normal((3000, len(strengths))) * strengths) @ random.standard_normal(
+        (len(strengths), 1000)
+    )
+    matrix = with_gaps(truth + 10 + 0.05 * random.standard_normal(truth.shape), 0.4)
+    model, report = solve(matrix, name, **({"corrections": False} if name == "auto" else {}))
+    # Least squares at the true rank leaves the noise times the root of the parameters for each entry.
+    best = 0.05 * np.sqrt((len(strengths) + 1) * 4000 / 1.2e6)
+    assert len(strengths) <= report.rank <= 32
+    assert gap_rmse(dense(model), truth + 10, matrix) < (1.15 if name == "auto" else 1.6) * best
