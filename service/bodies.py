@@ -17,7 +17,6 @@ from pydantic import BaseModel, ValidationError
 
 from core.errors import InvalidInput, TooLarge
 from core.formats.compression import unpacked
-from core.warmup import load_kernels
 from service.backend import Backend
 from service.messages import describe
 from service.problems import Malformed
@@ -111,10 +110,8 @@ async def start_helper(backend: Backend) -> None:
 
 
 def _ready(_backend: Backend) -> int:
-    import service.app
-    import service.web.jobs  # noqa: F401
+    import service.app  # noqa: F401
 
-    load_kernels()
     return os.getpid()
 
 

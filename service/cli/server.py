@@ -4,7 +4,6 @@ import socket
 
 import uvicorn
 
-from core.warmup import load_kernels
 from service.app import create_app
 from service.cli.listener import listen, url_of
 from worker.jobs.connection import check_durable
@@ -18,7 +17,6 @@ def run_api(settings: Settings, inherited_socket: int | None) -> None:
     app = create_app(settings)
     check_durable(settings)
     check_store(Database(settings), SharedStore.announce)
-    load_kernels()
     listener = listen(settings) if inherited_socket is None else socket.socket(fileno=inherited_socket)
     listener.set_inheritable(False)
     log("api started", url=url_of(listener))
