@@ -42,7 +42,7 @@ class Pool:
         for number in signal.SIGTERM, signal.SIGINT:
             signal.signal(number, signal.SIG_DFL)
         check_durable(self._settings)
-        check_store(self._database, SharedStore.check)
+        check_store(self._database, SharedStore.await_agreement)
         if self._settings.dask_url:
             with needing_extra("dask", "RANKFILL_DASK_URL"):
                 import worker.cluster  # noqa: F401

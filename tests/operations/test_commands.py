@@ -132,3 +132,11 @@ def test_a_worker_with_another_store_refuses_to_start_or_stops_once_it_can_tell(
                 assert {server.api.wait(job_id)["status"] for job_id in job_ids} == {"succeeded"}
                 message = refusal(tmp_path, "worker", redis_url=redis.url, data_dir=tmp_path / "elsewhere")
                 assert ("elsewhere" in message, "RANKFILL_STORE_URL" in message) == (True, True)
+
+
+def test_serve_moves_to_a_new_folder_on_the_same_redis(tmp_path):
+    with Redis(tmp_path) as redis:
+        for name in "old", "new":
+            (tmp_path / name).mkdir()
+            with Serve(tmp_path / name, redis_url=redis.url) as server:
+                assert server.api.run(matrix=T)["result"]["rank"] == 1

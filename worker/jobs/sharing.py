@@ -1,12 +1,16 @@
 """Makes sure that workers see the store that the API writes to. The API names it in Redis, by its mark."""
 
+import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from worker.jobs import keys
 from worker.jobs.connection import text
 from worker.jobs.database import Database
 from worker.jobs.errors import Outage
 from worker.settings import StartupError
+
+_GRACE_SECONDS = 5
 
 
 class SharedStore:
@@ -20,8 +24,17 @@ class SharedStore:
             self._identity = self._database.store.mark()
             self._database.redis.set(keys.STORE, self._identity)
 
+    def await_agreement(self) -> None:
+        """For a worker at its start. An API that is starting beside it may be about to name a new store."""
+        deadline = time.monotonic() + _GRACE_SECONDS
+        while time.monotonic() < deadline:
+            with suppress(StartupError):
+                return self.check()
+            time.sleep(0.2)
+        return self.check()
+
     def check(self) -> None:
-        """For a worker, at its start and before each job: it may be up before the API."""
+        """For a worker, before each job: it may have been up before the API."""
         announced = self._announced()
         if announced not in (None, self._identity):
             self._identity = self._database.store.identity()
