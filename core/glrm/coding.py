@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from core.arrays import Flags, Floats, Indices
+from core.arrays import Flags, Floats, Indices, starts_of
 from core.errors import InvalidInput
 from core.glrm.losses import LOSSES, Loss, rates
 from core.observed import Observed
@@ -59,7 +59,7 @@ class Coding:
     def starts(self) -> Indices:
         """Where each column's features start."""
         n_levels = np.diff(self.level_starts)
-        return np.append(0, np.cumsum(np.where(self.has(Loss.CATEGORICAL), n_levels, np.maximum(n_levels - 1, 1))))
+        return starts_of(np.where(self.has(Loss.CATEGORICAL), n_levels, np.maximum(n_levels - 1, 1)))
 
     @cached_property
     def feature_losses(self) -> Indices:
