@@ -8,12 +8,15 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from scipy.linalg import block_diag
 
-from tests.harness import Redis, Serve, T
-from tests.problems import as_rows, with_gaps
+from tests.harness import Redis, Serve, T, eventually
+from tests.problems import as_rows, endless, low_rank, with_gaps
 from worker.settings import DAY
 
 TABLE = "name;a;b;size\nann;1,5;3;s\nbob;2;4;s\ncy;8;;l\ndee;9;18;\n"
+APART = np.where(block_diag(*[np.ones((20, 6))] * 2), 1, np.nan)
+POINTS = np.random.default_rng(0).uniform(-1, 1, (200, 2))
 
 
 def calls_after_storing(api):
@@ -32,8 +35,10 @@ def calls_after_storing(api):
                 "columns": [{"column": 1, "loss": "logistic"}],
             },
         ),
+        api.run(matrix=as_rows(block_diag(*[low_rank((20, 6), 2, 0.9, noise=0.1)[1]] * 2) * APART), interval=0.9),
+        api.run(matrix=as_rows(with_gaps(np.sin(POINTS @ [[1, 2, 3, 1], [2, -1, 1, 3]]).round(2), 0.9)), interval=0.9),
     ]
-    assert completions[1]["result"]["corrections"]
+    assert [completions[at]["result"]["corrections"][0] for at in (1, 5)] == ["order", "neighbors"]
     decomposition = api.run("decompositions", job_id=completions[0]["id"], center=True)
     recovery = api.run("recoveries", operator={"matrix": [[1, 0, 1], [0, 1, 1]]}, measurements=[3, 3])
     batch = api.post("/v1/batches", json={"items": [{"custom_id": "a", "request": {"matrix": [[1]]}}]}).headers[
@@ -45,13 +50,25 @@ def calls_after_storing(api):
         yield "GET", f"/v1/jobs/{job['id']}", None
     for job in completions:
         yield "POST", f"/v1/jobs/{job['id']}/predict", {"rows": [0, 1, 2, 3] * 2, "cols": [0] * 4 + [1] * 4}
-    for job, name in (completions[0], "matrix"), (decomposition, "u"), (recovery, "vector"):
+        new_row = [1] + [None] * (job["result"]["n_cols"] - 1)
+        yield "POST", f"/v1/jobs/{job['id']}/transform", {"matrix": [new_row]}
+        yield "POST", f"/v1/jobs/{job['id']}/top", {"n": 2}
+    yield "POST", f"/v1/jobs/{completions[0]['id']}/predict", {"row_labels": ["cy", "eve"], "col_labels": ["z", "b"]}
+    for job, name in (
+        (completions[0], "matrix"),
+        (completions[1], "draw"),
+        (completions[3], "right"),
+        (completions[3], "suspects"),
+        (completions[4], "upper"),
+        (decomposition, "u"),
+        (recovery, "vector"),
+    ):
         yield "GET", f"/v1/jobs/{job['id']}/arrays/{name}?format=csv", None
 
 
 def commands_of(client):
-    """RQ's own keys are left out: a lost ticket is issued again."""
-    for key in sorted(set(client.keys("rankfill:*")) - set(client.keys("rankfill:worker*"))):
+    """RQ's own keys are left out: a lost ticket is issued again. So is what would expire at once."""
+    for key in sorted(set(client.keys("rankfill:*")) - {*client.keys("rankfill:worker*"), *client.keys("rankfill:lease*")}):
         match client.type(key):
             case b"string":
                 yield "SET", key, client.get(key)
@@ -64,20 +81,27 @@ def commands_of(client):
 
 
 def record(path, folder):
-    with Redis(folder) as redis, Serve(folder, redis_url=redis.url, retention_seconds=36_000 * DAY) as server:
+    settings = {"retention_seconds": 36_000 * DAY, "checkpoint_seconds": 0.1}
+    with Redis(folder) as redis, Serve(folder, redis_url=redis.url, **settings) as server:
         calls = list(calls_after_storing(server.api))
         replies = [server.api.request(method, route, json=body) for method, route, body in calls]
         contents = [reply.text if "format=csv" in str(reply.url) else reply.json() for reply in replies]
+        earlier = server.api.run(matrix=T)["id"]
+        running = server.api.submit(**endless() | {"solver": endless()["solver"] | {"max_iterations": 2000}})
+        eventually(lambda: f"{running}.checkpoint" in server.arrays())
         processes = server.child("worker").children()
         for process in processes:
             process.suspend()
         queued = server.api.submit(matrix=T)
+        warm = server.api.submit(matrix=T, solver={"name": "als", "rank": 1, "penalty": 0}, start_from=earlier)
+        assert server.api.job(running)["status"] == "running"
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr(
                 "replies.json", json.dumps([[*call, content] for call, content in zip(calls, contents, strict=True)])
             )
             archive.writestr("redis.json", json.dumps(list(commands_of(redis.client)), default=bytes.decode))
-            archive.writestr("queued", queued)
+            archive.writestr("queued", f"{queued} {warm}")
+            archive.writestr("running", running)
             for name in server.arrays():
                 archive.write(server.data_dir / "arrays" / name, f"arrays/{name}")
         server.kill()

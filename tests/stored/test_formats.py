@@ -5,12 +5,14 @@ one. A new format gets a new zip, from `python -m tests.stored.record tests/stor
 """
 
 import json
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
 import pytest
 
-from tests.harness import Redis, Serve
+from tests.harness import Redis, Serve, environment
 
 
 @pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("format-*.zip")), ids=lambda path: path.stem)
@@ -24,7 +26,27 @@ def test_stored_data_gives_the_same_replies(path, tmp_path):
                 reply = server.api.request(method, route, json=body)
                 assert reply.status_code == 200, route
                 assert_holds(reply.text if isinstance(expected, str) else reply.json(), expected)
-            assert server.api.wait(archive.read("queued").decode())["result"]["matrix"][3][2] == pytest.approx(20)
+            for job_id in archive.read("queued").decode().split():
+                assert server.api.wait(job_id)["result"]["matrix"][3][2] == pytest.approx(20)
+            if "running" in archive.namelist():
+                job = server.api.wait(archive.read("running").decode())
+                assert (job["status"], job["attempts"], job["result"]["iterations"]) == ("succeeded", 2, 2000)
+
+
+def test_the_first_releases_client_works(api):
+    script = """
+import numpy as np, pandas as pd, rankfill_client
+from rankfill_client.imputer import RankfillImputer
+frame = pd.DataFrame({"name": list("xyz"), "a": [1, 2, 3], "b": [2, 4, np.nan]})
+client = rankfill_client.Client()
+fit = client.fit(frame[["a", "b"]])
+assert ".zip" in rankfill_client.__file__
+print(client.complete(frame).b[2], *fit.predict([2], [1]), *fit.top(1, [2])[0]["values"], fit.array("matrix")[2, 1])
+print(fit.transform([[3, None]])[0, 1], RankfillImputer().fit_transform(frame[["a", "b"]])[2, 1])
+"""
+    env = environment(url=api.base_url) | {"PYTHONPATH": str(Path(__file__).with_name("client-0.1.0.zip"))}
+    fills = subprocess.check_output([sys.executable, "-c", script], env=env).split()
+    assert list(map(float, fills)) == pytest.approx([6] * 6, rel=1e-4)
 
 
 def assert_holds(actual, expected):
