@@ -1,4 +1,4 @@
-import service.cli  # noqa: F401  # isort: skip  # One BLAS thread, which the peers' own threads need too.
+import rankfill_service.cli.commands  # noqa: F401  # isort: skip  # One BLAS thread, which the peers' own threads need too.
 
 import argparse
 import tempfile

@@ -8,13 +8,13 @@ import numpy as np
 import psutil
 
 from benchmarks.bench import fastest, header, row, timed
-from core.answers.outputs import OutputOptions, Outputs
-from core.completion import complete
-from core.driver import Driver
-from core.formats.document import read_document
-from core.formats.reading import ReadOptions
-from core.kernels.threads import use_threads
-from core.options import Options
+from rankfill.data.reading import ReadOptions
+from rankfill.export.outputs import OutputOptions, Outputs
+from rankfill.formats.reader import read_document
+from rankfill.kernels.threads import use_threads
+from rankfill.loop.driver import Driver
+from rankfill.pipelines.completion import complete
+from rankfill.pipelines.options import Options
 from tests.harness import RANKFILL, T
 from tests.problems import NO_LIMITS, as_observed, as_rows, low_rank
 

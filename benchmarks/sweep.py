@@ -13,10 +13,11 @@ import scipy.sparse as sp
 
 from benchmarks.bench import fastest, header, row, timed
 from benchmarks.generated import noisy, ratings
-from core import intake, products
-from core.kernels.threads import in_order, use_threads
-from core.partitioned import in_parts
-from core.posterior import Evidence, Moments, Posterior, Prior
+from rankfill.data import intake
+from rankfill.data.partitioned import in_parts
+from rankfill.kernels.threads import in_order, use_threads
+from rankfill.linalg import products
+from rankfill.linalg.regression import Evidence, Moments, Posterior, Prior
 from tests.harness import RANKFILL, Serve, T, environment, saved
 from tests.problems import NO_LIMITS, SOLVERS, as_rows, low_rank
 

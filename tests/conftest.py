@@ -1,4 +1,4 @@
-import service.cli  # noqa: F401  # isort: skip  # Sets BLAS to one thread, as in the product.
+import rankfill_service.cli.commands  # noqa: F401  # isort: skip  # Sets BLAS to one thread, as in the product.
 
 import pytest
 from hypothesis import settings

@@ -11,7 +11,7 @@ import distributed
 import httpx
 import numpy as np
 
-from core.observed import Observed
+from rankfill.data.entries import Observed
 from tests.harness import COMPOSE, Process, environment, eventually, free_port
 
 

@@ -5,11 +5,11 @@ from functools import partial
 import numpy as np
 import scipy.sparse as sp
 
-from core import intake
-from core.completion import complete
-from core.driver import Driver
-from core.options import Options
-from core.partitioned import in_parts
+from rankfill.data import intake
+from rankfill.data.partitioned import in_parts
+from rankfill.loop.driver import Driver
+from rankfill.pipelines.completion import complete
+from rankfill.pipelines.options import Options
 
 NO_LIMITS = intake.SizeLimits(2**30, 2**30, 2**40)
 CLASSICAL = ("enm", "svt", "alm", "apgl", "reweighted", "als")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import yaml
 
-from service.app import create_app
+from rankfill_service.app import create_app
+from rankfill_worker.settings import Settings
 from tests.harness import RANKFILL, Serve, T
-from worker.settings import Settings
 
 PUBLISHED = Path(__file__).parents[2] / "openapi.yaml"
 

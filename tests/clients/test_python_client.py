@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from rankfill_client import Client, RankfillError, RankfillWarning
-from rankfill_client.imputer import RankfillImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 
+from rankfill_client import Client, RankfillError, RankfillWarning
+from rankfill_client.imputer import RankfillImputer
 from tests.harness import T
 from tests.problems import as_sparse, low_rank, relative_error
 
@@ -98,7 +98,7 @@ def test_the_imputer_works_in_a_pipeline_and_survives_pickling(api):
 
 
 def test_the_client_imports_nothing_of_the_server():
-    heavy = "{'core', 'numba', 'scipy', 'pandas', 'sklearn', 'pydantic'}"
+    heavy = "{'rankfill', 'numba', 'scipy', 'pandas', 'sklearn', 'pydantic'}"
     code = f"import sys, rankfill_client; print({heavy} & set(sys.modules))"
     assert (
         subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2] / "client", text=True)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from core.errors import InvalidInput
+from rankfill.data.errors import InvalidInput
 from tests.problems import codes, dense, gap_rmse, low_rank, relative_error, solve, with_gaps
 
 

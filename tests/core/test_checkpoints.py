@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 
-from core.decomposition import DecompositionOptions, decompose
-from core.driver import Driver
-from core.recovery import RecoveryOptions, recover
+from rankfill.loop.driver import Driver
+from rankfill.pipelines.decomposition import DecompositionOptions, decompose
+from rankfill.pipelines.recovery import RecoveryOptions, recover
+from rankfill_worker import checkpoints
+from rankfill_worker.checkpoints import StoredCheckpoints
+from rankfill_worker.jobs.record import Lane, Record
+from rankfill_worker.settings import Settings
+from rankfill_worker.store.choice import open_store
 from tests.problems import SOLVERS, as_observed, dense, low_rank, solve
-from worker import checkpoints
-from worker.checkpoints import StoredCheckpoints
-from worker.jobs.record import Lane, Record
-from worker.settings import Settings
-from worker.store.choice import open_store
 
 
 class Killed(Exception):

@@ -6,7 +6,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 from sklearn.impute import KNNImputer
 
-from core.answers.new_rows import RowModel
+from rankfill.predictors.low_rank import RowModel
 from tests.problems import as_observed, dense, gap_rmse, low_rank, solve, with_gaps
 
 

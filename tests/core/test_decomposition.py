@@ -6,11 +6,11 @@ import scipy.linalg
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.answers.subspaces import arrays_of
-from core.decomposition import DecompositionOptions, decompose
-from core.driver import Driver
-from core.errors import InvalidInput
-from core.labels import Labels
+from rankfill.data.errors import InvalidInput
+from rankfill.data.labels import Labels
+from rankfill.export.subspaces import arrays_of
+from rankfill.loop.driver import Driver
+from rankfill.pipelines.decomposition import DecompositionOptions, decompose
 from tests.problems import as_observed, with_gaps
 
 

@@ -9,10 +9,10 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from sklearn.datasets import load_digits
 from sklearn.decomposition import NMF
 
-from core.completion import complete
-from core.driver import Driver
-from core.glrm.losses import LOSSES
-from core.options import Extras, Options
+from rankfill.loop.driver import Driver
+from rankfill.pipelines.completion import complete
+from rankfill.pipelines.options import Extras, Options
+from rankfill.solvers.glrm.losses import LOSSES
 from tests.problems import as_observed, dense, gap_rmse, low_rank, relative_error, solve, with_gaps
 
 

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.kernels.threads import use_threads
-from core.lowrank import LowRank
-from core.posterior import Evidence, Moments, Posterior, Prior, pack, swapped
-from core.products import multiply, multiply_transposed, refine_rows, sample
-from core.svd import Engine
+from rankfill.kernels.threads import use_threads
+from rankfill.linalg.lowrank import LowRank
+from rankfill.linalg.partial_svd import Engine
+from rankfill.linalg.products import multiply, multiply_transposed, refine_rows, sample
+from rankfill.linalg.regression import Evidence, Moments, Posterior, Prior, pack, swapped
 from tests.problems import as_observed, dense, low_rank, solve, with_gaps
 
 NARROW = st.integers(1, 11)
@@ -120,7 +120,7 @@ def test_the_thread_count_changes_no_bit(name, noise):
 def test_a_first_job_finds_every_kernel_loaded():
     script = """
 import gc, numba, numpy as np
-from core.warmup import load_kernels
+from rankfill.pipelines.warmup import load_kernels
 from tests.problems import SOLVERS, low_rank, solve
 
 def compiled():

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import block_diag
 
-from core.changes import Compacted, Minus, Standardized, Without
-from core.kernels.threads import use_threads
-from core.partitioned import in_parts
+from rankfill.data.changes import Compacted, Standardized, Without
+from rankfill.data.partitioned import in_parts
+from rankfill.kernels.threads import use_threads
+from rankfill.linalg.products import Minus
 from tests.problems import SOLVERS, as_observed, codes, dense, gap_rmse, low_rank, solve, with_gaps
 
 

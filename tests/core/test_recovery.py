@@ -4,8 +4,8 @@ import cvxpy
 import numpy as np
 import pytest
 
-from core.driver import Driver
-from core.recovery import RecoveryOptions, recover
+from rankfill.loop.driver import Driver
+from rankfill.pipelines.recovery import RecoveryOptions, recover
 from tests.problems import as_observed, codes, low_rank, relative_error, with_gaps
 
 

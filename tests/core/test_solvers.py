@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from core import intake
-from core.completion import complete
-from core.driver import Driver
-from core.options import Options
-from core.penalties import Entropy
+from rankfill.data import intake
+from rankfill.loop.driver import Driver
+from rankfill.pipelines.completion import complete
+from rankfill.pipelines.options import Options
+from rankfill.solvers.penalties import Entropy
 from tests.problems import (
     CLASSICAL,
     NO_LIMITS,

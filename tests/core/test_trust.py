@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.answers.new_rows import RowModel
-from core.answers.ranking import top_unseen
+from rankfill.predictors.low_rank import RowModel
+from rankfill.queries.ranking import top_unseen
 from tests.problems import SOLVERS, as_observed, codes, dense, gap_rmse, low_rank, relative_error, solve, with_gaps
 
 

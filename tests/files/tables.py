@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 
-from core.answers.outputs import OutputOptions, Outputs
-from core.completion import complete
-from core.driver import Driver
-from core.formats.document import read_document
-from core.formats.reading import ReadOptions
-from core.options import Extras, Options
+from rankfill.data.reading import ReadOptions
+from rankfill.export.outputs import OutputOptions, Outputs
+from rankfill.formats.reader import read_document
+from rankfill.loop.driver import Driver
+from rankfill.pipelines.completion import complete
+from rankfill.pipelines.options import Extras, Options
 from tests.problems import NO_LIMITS
 
 CLEAN = "name,a,b,c\nann,1.5,3,7.5\nbob,2.5,5,12.5\ncy,3.5,,17.5\ndee,4.5,9,\n"

@@ -85,5 +85,5 @@ def test_progress_shows_on_a_terminal(run, tmp_path):
 
 
 def test_help_loads_no_numerics():
-    code = "import sys, service.cli; print({'numpy', 'numba', 'pydantic'} & set(sys.modules))"
+    code = "import sys, rankfill_service.cli.commands; print({'numpy', 'numba', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

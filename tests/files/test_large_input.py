@@ -8,11 +8,11 @@ import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core import intake
-from core.errors import InvalidInput
-from core.formats import numpy_files
+from rankfill.data import intake
+from rankfill.data.errors import InvalidInput
+from rankfill.formats import numpy_files
+from rankfill_worker.store.scratch import Scratch
 from tests.problems import NO_LIMITS
-from worker.store.scratch import Scratch
 
 
 @pytest.fixture(scope="module")

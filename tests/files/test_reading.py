@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.errors import InvalidInput, TooLarge
-from core.intake import SizeLimits
-from core.labels import Names
+from rankfill.data.errors import InvalidInput, TooLarge
+from rankfill.data.intake import SizeLimits
+from rankfill.data.labels import Names
 from tests.files.tables import CLEAN, NUMBERS, RATINGS, numbers, read, workbook, written
 
 FRAME = pd.read_csv(io.StringIO(CLEAN))

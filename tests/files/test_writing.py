@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 import scipy.io
 
-from core.errors import InvalidInput
-from core.formats.reading import ReadOptions
+from rankfill.data.errors import InvalidInput
+from rankfill.data.reading import ReadOptions
 from tests.files.tables import CLEAN, RATINGS, outputs, read, workbook, written
 
 

@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 import redis
 
+from rankfill_worker.jobs.database import Database
+from rankfill_worker.jobs.manager import Jobs
+from rankfill_worker.jobs.record import JobError, Lane, Record
+from rankfill_worker.reconciler import Reconciler
+from rankfill_worker.settings import Settings
+from rankfill_worker.store.choice import open_store
 from tests.fault_run import fault_run
 from tests.harness import Redis, Serve, T, eventually, is_running
 from tests.problems import endless
-from worker.jobs.database import Database
-from worker.jobs.manager import Jobs
-from worker.jobs.record import JobError, Lane, Record
-from worker.reconciler import Reconciler
-from worker.settings import Settings
-from worker.store.choice import open_store
 
 
 @pytest.fixture(scope="module")

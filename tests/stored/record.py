@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from scipy.linalg import block_diag
 
+from rankfill_worker.settings import DAY
 from tests.harness import Redis, Serve, T, eventually
 from tests.problems import as_rows, endless, low_rank, with_gaps
-from worker.settings import DAY
 
 TABLE = "name;a;b;size\nann;1,5;3;s\nbob;2;4;s\ncy;8;;l\ndee;9;18;\n"
 APART = np.where(block_diag(*[np.ones((20, 6))] * 2), 1, np.nan)
@@ -68,7 +68,9 @@ def calls_after_storing(api):
 
 def commands_of(client):
     """RQ's own keys are left out: a lost ticket is issued again. So is what would expire at once."""
-    for key in sorted(set(client.keys("rankfill:*")) - {*client.keys("rankfill:worker*"), *client.keys("rankfill:lease*")}):
+    for key in sorted(
+        set(client.keys("rankfill:*")) - {*client.keys("rankfill:worker*"), *client.keys("rankfill:lease*")}
+    ):
         match client.type(key):
             case b"string":
                 yield "SET", key, client.get(key)

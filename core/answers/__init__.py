@@ -1,1 +1,0 @@
-"""What a finished job can be asked, with no new fit."""

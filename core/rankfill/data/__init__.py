@@ -1,0 +1,1 @@
+"""What every layer above works on: entries, labels, the `Dataset`, and the `Predictor` interface."""

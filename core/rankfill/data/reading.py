@@ -1,0 +1,73 @@
+"""The choices in reading a file: those that the caller may make, and those that were made."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from rankfill.data.intake import Duplicates
+
+Format = Literal["csv", "tsv", "xlsx", "parquet", "mtx", "npy", "npz"]
+Layout = Literal["wide", "long"]
+Role = Literal["number", "id", "text", "empty", "excluded", "row_id", "col_id", "category"]
+
+
+class ReadOptions(BaseModel):
+    """What is left out is decided from the file. A column is given by its name, or by its number from 1."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format: Format = Field(description="`csv` and `tsv` may be gzipped.")
+    layout: Layout | None = Field(None, description="`long` is one entry a line: row id, column id, value.")
+    missing: list[str] = Field([], description="More spellings of a gap, such as -200.")
+    real: list[float] = Field([], description="Values that look like a code for missing, but are data.")
+    exclude: list[str] = Field([], description="Columns that pass through and stay out of the model.")
+    include: list[str] = Field([], description="Columns to model although they look like ids or text.")
+    categories: list[str] = Field([], description="Columns of a wide table to fill with their own words.")
+    row_id: str | None = Field(None, description="The column that labels the rows.")
+    col_id: str | None = Field(None, description="In a long file, the column that holds the column ids.")
+    value: str | None = Field(None, description="In a long file, the column that holds the values.")
+    header: bool | None = None
+    skip_lines: int | None = Field(None, ge=0, le=10**6, description="Lines above the header, or above the data.")
+    skip_footer: int | None = Field(None, ge=0, description="Rows at the end that are not data, such as totals.")
+    delimiter: str | None = Field(None, pattern=r"^([\t !#-/:-@\[-`{-~]|tab)$")
+    decimal: Literal[".", ","] | None = None
+    thousands: Literal[".", ",", " ", "'"] | None = None
+    encoding: str = Field("utf-8", max_length=40)
+    sheet: str | None = None
+    duplicates: Duplicates = Field("refuse", description="What to do when a cell is given two values.")
+
+
+class ColumnReading(BaseModel):
+    name: str | None
+    role: Role = Field(description="Only `number` and `category` columns are filled.")
+
+
+class Reading(BaseModel):
+    """How a table was read."""
+
+    layout: Layout
+    header: bool
+    skip_lines: int = Field(description="Lines above the header, or above the data.")
+    skip_footer: int
+    first_data_line: int
+    empty_rows_skipped: int
+    delimiter: str | None
+    decimal: str
+    thousands: str | None
+    sheet: str | None
+    row_id: int | None = Field(description="The number, from 1, of the column that labels the rows.")
+    columns: list[ColumnReading]
+    blank_values: int | None = Field(None, description="In a long file, the lines whose value is to be filled.")
+
+    def positions(self, role: Role) -> list[int]:
+        return [position for position, column in enumerate(self.columns) if column.role == role]
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A table's bytes, and how they were read."""
+
+    content: memoryview
+    options: ReadOptions
+    reading: Reading

@@ -1,0 +1,1 @@
+"""How far a fit can be trusted: held-out entries, scores, intervals and warnings."""

@@ -1,0 +1,1 @@
+"""Results on their way out: arrays, tables and the filled file."""

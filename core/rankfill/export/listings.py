@@ -1,0 +1,95 @@
+"""Lists of cells with their values: the filled ones, each row's best, or those that a second file names."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+
+from rankfill.data.errors import InvalidInput
+from rankfill.data.intake import SizeLimits
+from rankfill.data.labels import Labels, Names
+from rankfill.data.reading import ReadOptions, Source
+from rankfill.export.filling import Filler, Gaps
+from rankfill.export.plain_tables import OutputFormat, write_tables
+from rankfill.formats.grid import Grid
+from rankfill.formats.number_text import looks_numeric
+from rankfill.formats.reader import read_grid
+from rankfill.formats.roles import as_ids
+from rankfill.kernels.arrays import Indices
+from rankfill.queries.cells import cells_or_averages
+from rankfill.queries.ranking import top_unseen
+
+
+def write_cells(
+    blocks: Iterable[Gaps], count: int, labels: Labels, source: Source | None, format: OutputFormat
+) -> Iterator[bytes]:
+    tables = (
+        pa.table([_named(labels.rows, rows), _named(labels.cols, cols), values], _titles(source))
+        for rows, cols, values in blocks
+    )
+    return write_tables(tables, (count, 3), format)
+
+
+def top_cells(filler: Filler, count: int) -> Iterator[Gaps]:
+    rows = np.arange(filler.model.shape[0])
+    found = top_unseen(filler.model, rows, count)
+    for start, stop in filler.model.spans():
+        each_cols, each_values = zip(*islice(found, stop - start), strict=True)
+        cols = np.concatenate(each_cols)
+        yield rows[start:stop].repeat(list(map(len, each_cols))), cols, filler.tidied(np.concatenate(each_values), cols)
+
+
+def write_pairs(
+    content: memoryview,
+    options: ReadOptions,
+    filler: Filler,
+    labels: Labels,
+    source: Source | None,
+    limits: SizeLimits,
+    format: OutputFormat,
+) -> Iterator[bytes]:
+    """The pairs of a second file, with `unknown` true where the job has not seen an id, and an average stands in."""
+    if labels.rows is None or labels.cols is None:
+        raise InvalidInput("Pairs are named by labels, and this job's matrix has none. Use predict with indices.")
+    grid = read_grid(
+        content, options.model_copy(update={"header": False, "skip_lines": options.skip_lines or 0}), limits
+    )
+    row_ids, col_ids = _pair_columns(grid, options, _titles(source), labels.rows, labels.cols)
+    rows, cols = labels.rows.find(row_ids), labels.cols.find(col_ids)
+    values = filler.tidied(cells_or_averages(filler.model, rows, cols, "matrix"), cols)
+    table = pa.table([row_ids, col_ids, values, (rows < 0) | (cols < 0)], [*_titles(source), "unknown"])
+    return write_tables(iter([table]), table.shape, format)
+
+
+def _pair_columns(
+    grid: Grid, options: ReadOptions, titles: list[str], rows: Names, cols: Names
+) -> tuple[pa.Array, pa.Array]:
+    """Ids may be words, so a header is told by its names being the first file's, or by neither being an id."""
+    if len(grid.columns) < 2:
+        raise InvalidInput("The file of pairs needs two columns: the row id and the column id.")
+    columns = [as_ids(column) for column in grid.columns]
+    first = [name.casefold() for name in grid.head.names or [column[0].as_py() for column in columns]]
+    wanted = [
+        (given or title).casefold() for given, title in zip((options.row_id, options.col_id), titles, strict=False)
+    ]
+    is_named = all(title in first for title in wanted)
+    row_ids, col_ids = (columns[first.index(title)] for title in wanted) if is_named else columns[:2]
+    has_header = options.header
+    if has_header is None:
+        strangers = rows.find(row_ids[:1])[0] < 0 and cols.find(col_ids[:1])[0] < 0
+        has_header = is_named or (strangers and not any(map(looks_numeric, first[:2])))
+    skipped = int(has_header and grid.head.names is None)
+    return row_ids[skipped:], col_ids[skipped:]
+
+
+def _titles(source: Source | None) -> list[str]:
+    usual = ["row", "column", "value"]
+    if source is None or source.reading.layout == "wide":
+        return usual
+    columns = (source.reading.columns[source.reading.positions(role)[0]] for role in ("row_id", "col_id", "number"))
+    return [column.name or title for column, title in zip(columns, usual, strict=True)]
+
+
+def _named(names: Names | None, indices: Indices) -> "pa.Array | Indices":
+    return names.array.take(indices) if names else indices

@@ -1,0 +1,36 @@
+"""The numbers to write into a table, by their place in it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from rankfill.formats.number_text import as_text
+from rankfill.kernels.arrays import Floats, Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Fills:
+    """Whole rows' worth, in reading order. Rows count the table's rows of data, and positions all of its columns."""
+
+    rows: Indices
+    positions: Indices
+    values: Floats
+    words: dict[int, "Word"] = field(default_factory=dict)
+    """By their index in these arrays: the fills that are text."""
+
+
+class Word(str):
+    """A fill that is text, and may need quoting."""
+
+
+def by_row(blocks: Iterable[Fills], decimal: str = ".") -> Iterator[tuple[int, list[int], list[str]]]:
+    for fills in blocks:
+        rows = fills.rows.tolist()
+        positions = fills.positions.tolist()
+        texts = as_text(fills.values, decimal)
+        for index, word in fills.words.items():
+            texts[index] = word
+        for start, stop in pairwise([*np.flatnonzero(np.diff(fills.rows, prepend=-1)).tolist(), len(rows)]):
+            yield rows[start], positions[start:stop], texts[start:stop]

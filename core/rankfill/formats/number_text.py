@@ -1,0 +1,131 @@
+"""Numbers as people write them, and as we write them back."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rankfill.data.errors import InvalidInput
+from rankfill.data.reading import ReadOptions
+from rankfill.kernels.arrays import Floats
+
+_USUAL_GAPS = ("", "na", "nan", "n/a", "#n/a", "null", "none", "?")
+_SPACES = " \u00a0\u202f"
+# In the order of preference.
+_CONVENTIONS = ((".", None), (",", None), (".", ","), (",", "."), (",", " "), (".", " "), (".", "'"))
+# A fill is written with more digits than it can be right in, and without the last bits' noise.
+_DIGITS, _LEAST_DECIMALS = 10, 3
+
+
+@dataclass(frozen=True)
+class Notation:
+    decimal: str
+    thousands: str | None
+    own_gaps: tuple[str, ...] = ()
+
+    @classmethod
+    def detect(cls, cells: Iterable[str], options: ReadOptions, delimiter: str | None) -> "Notation":
+        """The plainest notation that reads the most of these cells, unless another reads them as other numbers."""
+        marked = pa.array(
+            sorted(cell for cell in set(map(str.strip, cells)) if not cell.lstrip("-").isdigit()), pa.string()
+        )
+        candidates = [cls(*marks, tuple(options.missing)) for marks in _allowed_conventions(options)]
+        read = {notation: marked.filter(pc.match_substring_regex(marked, notation.pattern)) for notation in candidates}
+        best = max(candidates, key=lambda notation: len(read[notation]))
+        in_doubt = (
+            [cell for cell in read[best].to_pylist() if best.decimal in cell]
+            if best.decimal == "," or delimiter == ";"
+            else []
+        )
+        if in_doubt and any(other.thousands == best.decimal and read[other] == read[best] for other in candidates):
+            raise InvalidInput(
+                f"In numbers such as {in_doubt[0]}, '{best.decimal}' may mark decimals or thousands. "
+                "Say which with the option `decimal`."
+            )
+        return best
+
+    @cached_property
+    def gaps(self) -> frozenset[str]:
+        return frozenset(text.strip().lower() for text in (*_USUAL_GAPS, *self.own_gaps))
+
+    @cached_property
+    def pattern(self) -> str:
+        group = f"[{_SPACES}]" if self.thousands == " " else f"[{self.thousands}]"
+        whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+)" if self.thousands else "[0-9]+"
+        digits = rf"(?:{whole}(?:[{self.decimal}][0-9]*)?|[{self.decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
+        return rf"^[+\-−]?(?:{digits}|(?i:inf|infinity))$"  # noqa: RUF001
+
+    def parse(self, cells: pa.ChunkedArray) -> tuple[Floats, np.ndarray]:
+        """The numbers, NaN elsewhere, and the positions of the cells that are neither numbers nor gaps."""
+        if (self.decimal, self.thousands) == (".", None):
+            try:
+                usual = pc.if_else(pc.is_in(cells, self._spelled_gaps), pa.scalar(None, cells.type), cells)
+                return self._without_codes(usual.cast(pa.float64())), np.zeros(0, dtype=int)
+            except pa.ArrowInvalid:
+                pass  # Spaces, an unusual spelling or a stray word: look at each cell.
+        cells = pc.utf8_trim_whitespace(cells.fill_null(""))
+        is_gap = pc.is_in(pc.utf8_lower(cells), pa.array(self.gaps))
+        is_number = pc.and_not(pc.match_substring_regex(cells, self.pattern), is_gap)
+        numbers = self._plain(pc.if_else(is_number, cells, pa.scalar(None, cells.type))).cast(pa.float64())
+        return self._without_codes(numbers), np.flatnonzero(~pc.or_(is_gap, is_number).to_numpy())
+
+    def without_codes(self, numbers: Floats) -> Floats:
+        """A code such as -200 is a gap however it is spelled."""
+        codes = [float(text.replace(",", ".")) for text in self.own_gaps if re.fullmatch(r"[+-]?\d+([.,]\d*)?", text)]
+        return np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers
+
+    @cached_property
+    def _spelled_gaps(self) -> pa.Array:
+        return pa.array({spelled for text in self.gaps for spelled in (text, text.upper(), text.title())})
+
+    def _without_codes(self, numbers: pa.ChunkedArray) -> Floats:
+        return self.without_codes(numbers.to_numpy())
+
+    def _plain(self, numbers: pa.ChunkedArray) -> pa.ChunkedArray:
+        groups = _SPACES if self.thousands == " " else self.thousands or ""
+        for old, new in *((mark, "") for mark in groups), (self.decimal, "."), ("−", "-"):  # noqa: RUF001
+            numbers = pc.replace_substring(numbers, old, new)
+        return numbers
+
+
+def is_word(cell: str, own_gaps: Sequence[str]) -> bool:
+    """Neither a gap nor a number in any notation."""
+    return cell.lower() not in _USUAL_GAPS and cell not in own_gaps and not looks_numeric(cell)
+
+
+def looks_numeric(cell: str) -> bool:
+    return _ANY_NUMBER.match(cell) is not None
+
+
+def rounded(values: Floats) -> Floats:
+    places = np.maximum(_DIGITS - np.ceil(np.log10(np.maximum(np.abs(values), 1e-300))), _LEAST_DECIMALS)
+    exact = (np.abs(values) < 1e12) & (places <= 22)  # Where a double holds the scale and the digits exactly.
+    scales = 10.0 ** np.where(exact, places, 0)
+    return np.where(exact, np.rint(values * scales) / scales, values) + 0.0
+
+
+def as_text(values: Floats, decimal: str = ".") -> list[str]:
+    return pc.replace_substring(pa.array(values).cast(pa.string()), ".", decimal).to_pylist()
+
+
+def write_csv(blocks: Iterable[np.ndarray]) -> Iterator[bytes]:
+    """Rows of bare numbers that read back to the same bits; a vector is one column. JSON's rows, less the brackets."""
+    for block in blocks:
+        if block.size:
+            rows = np.ascontiguousarray(block.reshape(len(block), -1), dtype=np.float64)
+            yield orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].replace(b"],[", b"\n") + b"\n"
+
+
+def _allowed_conventions(options: ReadOptions) -> list[tuple[str, str | None]]:
+    if options.decimal and options.decimal == options.thousands:
+        raise InvalidInput("`decimal` and `thousands` must differ.")
+    conventions = (*_CONVENTIONS, (",", "'"))
+    return [(d, t) for d, t in conventions if options.decimal in (None, d) and options.thousands in (None, t)]
+
+
+_ANY_NUMBER = re.compile("|".join(f"(?:{Notation(*marks).pattern})" for marks in _CONVENTIONS))

@@ -1,0 +1,60 @@
+"""The one reader: a file of any format becomes entries, their labels, and what it takes to write the file back."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+
+from rankfill.data.dataset import Document
+from rankfill.data.entries import Observed
+from rankfill.data.errors import InvalidInput
+from rankfill.data.intake import SizeLimits, checked
+from rankfill.data.labels import Labels
+from rankfill.data.reading import ReadOptions, Source
+from rankfill.formats import compression, delimited, parquet, tables, workbook
+from rankfill.formats.grid import Grid
+from rankfill.formats.market import read_mtx
+from rankfill.formats.number_text import Notation
+from rankfill.formats.numpy_files import read_npy, read_npz
+
+
+def read_document(path: Path, options: ReadOptions, limits: SizeLimits) -> Document:
+    if options.format == "npy":
+        return Document(_with_gaps(read_npy(path, limits), options), Labels())
+    if options.format == "npz":
+        return Document(_with_gaps(read_npz(path, limits, options.duplicates), options), Labels())
+    content = read_content(path, limits)
+    if options.format == "mtx":
+        return Document(_with_gaps(read_mtx(content, limits, options.duplicates), options), Labels())
+    grid = read_grid(content, options, limits)
+    reading = tables.describe(grid, options)
+    entries = tables.long_entries if reading.layout == "long" else tables.wide_entries
+    observed, labels, reading = entries(grid, reading, options, limits)
+    return Document(observed, labels, Source(content, options, reading), tables.categories_of(grid, reading, options))
+
+
+def read_grid(content: memoryview, options: ReadOptions, limits: SizeLimits) -> Grid:
+    if options.format == "xlsx":
+        grid = workbook.read_grid(content, options, limits)
+    else:
+        grid = (
+            parquet.read_grid(content, limits) if options.format == "parquet" else delimited.read_grid(content, options)
+        )
+    return grid.without_footer(options.skip_footer)
+
+
+def read_content(path: Path, limits: SizeLimits) -> memoryview:
+    content = path.read_bytes()
+    is_packed = content.startswith(compression.MAGIC)
+    return memoryview(b"".join(compression.unpacked(io.BytesIO(content), limits.check_bytes)) if is_packed else content)
+
+
+def _with_gaps(observed: Observed, options: ReadOptions) -> Observed:
+    """An array has no header, columns or dialect, so an option about those would be silently ignored."""
+    if unused := sorted(options.model_dump(exclude_defaults=True).keys() - {"format", "duplicates", "missing"}):
+        raise InvalidInput(f"The option `{unused[0]}` is for tables, not for {options.format}.")
+    if not options.missing:
+        return observed
+    observed = observed.whole()
+    values = Notation(".", None, tuple(options.missing)).without_codes(observed.values)
+    return checked(observed.without(np.flatnonzero(np.isnan(values))))

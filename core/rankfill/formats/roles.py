@@ -1,0 +1,145 @@
+"""Decides what each column of a table is: numbers to model, or something to pass through."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rankfill.data.errors import InvalidInput
+from rankfill.data.reading import ReadOptions, Role
+from rankfill.formats.grid import Grid, is_text
+from rankfill.formats.number_text import Notation, is_word, looks_numeric
+
+_SAMPLE_CELLS = 1500
+_ID_NAME = re.compile(
+    r"(?i:^(.*[\W_])?id$|^id[\W_]|^(user|item|movie|product|customer|row|col)id$"
+    r"|^__index_level|^(zip|post(al)?)[\W_]?(code)?$|^phone$)|[a-z]I[dD]$"
+)
+_TIME_NAME = re.compile(r"^(.*[\W_])?(date|datetime|timestamp)$", re.IGNORECASE)
+_COUNTER_NAME = re.compile(r"^(no\.?|nr\.?|#|index|row|key|unnamed: 0|)$", re.IGNORECASE)
+_VALUE_NAME = re.compile(r"^(value|rating|score|stars)s?$", re.IGNORECASE)
+_WITH_UNIT = re.compile(r"^(-?[$€£¥]\s?-?[\d.,]+|-?[\d.,]+\s?[%$€£¥]|\([\d.,]+\))$")
+
+
+def as_ids(column: pa.ChunkedArray) -> pa.Array:
+    """As typed, less the spaces around."""
+    return pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null("")).combine_chunks()
+
+
+class Roles:
+    """From a sample of each column's filled cells. Reading the numbers later checks every cell."""
+
+    def __init__(self, grid: Grid, options: ReadOptions) -> None:
+        self._grid, self._options = grid, options
+        self._samples = [self._sample(column) for column in grid.columns]
+        self.of_column = [self._guess(position) for position in range(len(grid.columns))]
+        for option, role in ("include", "number"), ("categories", "category"), ("exclude", "excluded"):
+            for wanted in getattr(options, option):
+                self.of_column[grid.position_of(wanted, option)] = role  # type: ignore[call-overload]
+        self.row_id = None if options.row_id is None else grid.position_of(options.row_id, "row_id")
+        self.is_long = options.layout == "long" or (options.layout is None and self._looks_long())
+        if self.is_long:
+            self._cast_long()
+        else:
+            self._cast_wide()
+        if "number" not in self.of_column:
+            raise InvalidInput(
+                "The file has no column of numbers. Check its `delimiter` and `skip_lines`, or see `include`."
+            )
+
+    def notation(self) -> Notation:
+        modelled = (sample for sample, role in zip(self._samples, self.of_column, strict=True) if role == "number")
+        return Notation.detect((cell for sample in modelled for cell in sample), self._options, self._grid.delimiter)
+
+    def _sample(self, column: pa.ChunkedArray) -> list[str]:
+        if not is_text(column):
+            return []
+        count = max(12, _SAMPLE_CELLS // len(self._grid.columns))
+        missing = self._options.missing
+        probe = column.slice(0, count).to_pylist() + column.slice(max(count, len(column) - count)).to_pylist()
+        for _ in range(2):
+            cells = (cell.strip() for cell in probe if cell)
+            filled = [cell for cell in cells if cell not in missing and (looks_numeric(cell) or is_word(cell, missing))]
+            if len(filled) > 2 or len(column) <= 2 * count:
+                break
+            probe = pc.unique(column)[: 2 * count].to_pylist()
+        return filled
+
+    def _guess(self, position: int) -> Role:
+        column = self._grid.columns[position]
+        sample = self._samples[position]
+        name = self._grid.name_of(position)
+        if is_text(column):
+            if not sample:
+                return "number" if name else "empty"
+            # By different values, so that one unknown spelling of a gap, however common, does not make it text.
+            if 2 * sum(map(looks_numeric, set(sample))) < len(set(sample)):
+                return "text"
+        elif not any(
+            test(column.type)
+            for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_null)
+        ):
+            return "text"
+        if name and (_ID_NAME.search(name) or _TIME_NAME.match(name)):
+            return "id"
+        is_counter = self._grid.head.names and position == 0 and _COUNTER_NAME.match(name or "")
+        return "id" if is_counter and _names_each_row(column) and "." not in "".join(sample) else "number"
+
+    def _looks_long(self) -> bool:
+        """Two columns of ids that repeat, though never as a pair, and one of values."""
+        if self._options.col_id or self._options.value or self._options.categories:
+            return not self._options.categories
+        keys = [position for position, role in enumerate(self.of_column) if role in ("id", "text")][:2]
+        if len(keys) < 2 or self.of_column.count("number") != 1:
+            return False
+        first, second = (as_ids(self._grid.columns[position]).dictionary_encode() for position in keys)
+        pairs = first.indices.to_numpy().astype(np.int64) * len(second.dictionary) + second.indices.to_numpy()
+        repeat = max(len(first.dictionary), len(second.dictionary)) < len(pairs)
+        return repeat and int(np.count_nonzero(np.diff(np.sort(pairs)))) + 1 > 0.5 * len(pairs)
+
+    def _cast_long(self) -> None:
+        """What the caller has not named is taken in order: the value by its name or its type, and then the two ids."""
+        grid, options, roles = self._grid, self._options, self.of_column
+        if options.categories:
+            raise InvalidInput("`categories` is for wide tables.")
+        named = {name: getattr(options, name) for name in ("row_id", "col_id", "value")}
+        found = {name: grid.position_of(wanted, name) for name, wanted in named.items() if wanted is not None}
+        free = [at for at, role in enumerate(roles) if role not in ("empty", "excluded") and at not in found.values()]
+        if len(free) > 3 and free[0] == 0 and roles[0] == "id" and _names_each_row(grid.columns[0]):
+            free.pop(0)  # A line number.
+        numbers = [at for at in free if roles[at] == "number"]
+        likely = [at for at in numbers if len(numbers) == 1 or _VALUE_NAME.match(grid.name_of(at) or "")]
+        if likely and "value" not in found:
+            found["value"] = free.pop(free.index(likely[0]))
+        found |= zip([name for name in named if name not in found], free, strict=False)
+        if len(set(found.values())) < 3:
+            raise InvalidInput("A long file needs three different columns: `row_id`, `col_id` and `value`.")
+        self.row_id = found["row_id"]
+        self.of_column = roles = ["excluded" if role == "number" else role for role in roles]
+        roles[self.row_id], roles[found["col_id"]], roles[found["value"]] = "row_id", "col_id", "number"
+
+    def _cast_wide(self) -> None:
+        roles = self.of_column
+        if self.row_id is None:
+            keys = (position for position, role in enumerate(roles) if role in ("id", "text"))
+            self.row_id = next((position for position in keys if _names_each_row(self._grid.columns[position])), None)
+        elif roles[self.row_id] == "number":
+            roles[self.row_id] = "id"
+        for position, role in enumerate(roles):
+            sample = self._samples[position]
+            if role == "text" and 2 * sum(bool(_WITH_UNIT.match(cell)) for cell in sample) > len(sample):
+                raise InvalidInput(
+                    f"In {self._grid.title_of(position)}, the numbers have a unit, a percent sign or brackets. "
+                    "Save them as plain numbers, or name the column in `exclude`."
+                )
+        if not self._grid.head.names:  # With no names, only the empty columns at the end are stray separators.
+            last = max((position for position, role in enumerate(roles) if role != "empty"), default=0)
+            roles[:last] = ["number" if role == "empty" else role for role in roles[:last]]
+
+
+def _names_each_row(column: pa.ChunkedArray) -> bool:
+    if pa.types.is_nested(column.type) or pa.types.is_binary(column.type):
+        return False
+    distinct = pc.unique(as_ids(column))
+    return len(distinct) == len(column) and not pc.any(pc.equal(distinct, "")).as_py()

@@ -1,0 +1,1 @@
+"""Low-rank factors, their products with entries, and the small problems that solvers are made of."""

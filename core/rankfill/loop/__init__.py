@@ -1,0 +1,1 @@
+"""The one loop that runs every solver, and its checkpoints."""

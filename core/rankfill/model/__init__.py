@@ -1,0 +1,1 @@
+"""What a finished completion keeps, and its file."""

@@ -1,0 +1,29 @@
+"""Fills the text columns of a table that the caller has named as categories."""
+
+import numpy as np
+
+from rankfill.data.dataset import Categories
+from rankfill.data.entries import Observed
+from rankfill.evaluation.holdout import draw_holdout
+from rankfill.kernels.arrays import Indices
+from rankfill.loop.driver import Driver
+from rankfill.solvers.base import Task
+from rankfill.solvers.glrm.losses import Loss
+from rankfill.solvers.glrm.solver import ColumnLoss, Glrm
+
+
+def filled_codes(numbers: Observed, categories: Categories, driver: Driver, max_rank: int, seed: int) -> Indices:
+    """From one generalised low-rank model of the numbers and the categories together."""
+    codes, n = categories.codes, numbers.shape[1]
+    if (codes >= 0).all():
+        return codes
+    table = np.hstack([np.full(numbers.shape, np.nan), np.where(codes < 0, np.nan, codes)])
+    table[numbers.rows, numbers.cols] = numbers.values
+    known = np.nonzero(~np.isnan(table))
+    observed = Observed.from_sorted((len(table), table.shape[1]), known[0], known[1], table[known])
+    own = np.arange(n, table.shape[1])
+    columns = [ColumnLoss(column=col, loss=Loss.CATEGORICAL) for col in own.tolist()]
+    solver = Glrm(name="glrm", columns=columns, seed=seed)
+    factors = solver.fit(Task(observed, True, draw_holdout(observed, seed), False, max_rank, driver)).factors
+    assert factors
+    return np.where(codes < 0, factors.at(np.arange(len(codes))[:, None], own).astype(codes.dtype), codes)

@@ -1,0 +1,1 @@
+"""One file for each way to predict a cell, and their blend."""

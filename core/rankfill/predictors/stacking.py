@@ -1,0 +1,44 @@
+"""Weights for guesses, by their errors on held-out entries."""
+
+import numpy as np
+import scipy
+
+from rankfill.kernels.arrays import Floats, Indices, rms
+
+# A group's weights are drawn, by this many entries' worth, toward this share of the group's before.
+_PRIOR_ENTRIES, _FADING = 30, 0.8
+_LEAST_GAIN = 0.005
+
+
+def weights_for(changes: Floats, errors: Floats, groups: Indices, n_groups: int) -> Floats:
+    """For each group of entries, how much of each guess's change to take. All zero unless that clearly helps.
+
+    `changes` has a row for each guess. The groups run from easy to hard.
+    """
+    weights = np.zeros((n_groups, len(changes)))
+    if not (len(changes) and errors.any()):
+        return weights
+    trust = _trust(changes, errors)
+    a, b = (changes * trust).T, errors * trust
+    for group in range(n_groups):
+        own, expected = groups == group, _FADING * weights[group - 1]
+        if own.any():
+            pull = np.sqrt(_PRIOR_ENTRIES * np.mean(a[own] ** 2) / len(changes)) * np.eye(len(changes))
+            expected = _nonnegative(np.vstack([a[own], pull]), np.append(b[own], pull @ expected))
+        weights[group] = expected
+    left = b - np.einsum("ek,ek->e", a, weights[groups])
+    by_chance = np.count_nonzero(weights[np.unique(groups)]) / len(errors)
+    return weights if rms(left) < (1 - _LEAST_GAIN - by_chance) * rms(b) else np.zeros_like(weights)
+
+
+def _trust(changes: Floats, errors: Floats) -> Floats:
+    """Huber's weights, so that a few wild entries do not choose for all the rest."""
+    trust = np.ones(len(errors))
+    for _ in range(3):
+        left = np.abs(errors - _nonnegative((changes * trust).T, errors * trust) @ changes)
+        trust = np.sqrt(np.minimum(1, (np.quantile(left, 0.95) + 1e-30) / (left + 1e-30)))
+    return trust
+
+
+def _nonnegative(a: Floats, b: Floats) -> Floats:
+    return scipy.optimize.nnls(a, b, maxiter=1000)[0]

@@ -1,0 +1,1 @@
+"""What is done to the entries before a solver sees them, and undone afterwards."""

@@ -1,0 +1,104 @@
+"""The matrix as solvers see it: without its empty lines, and always turned the same way."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rankfill.data.changes import Compacted
+from rankfill.data.entries import Entries, Observed
+from rankfill.data.errors import InvalidInput
+from rankfill.kernels.arrays import Flags, Floats
+from rankfill.linalg.factors import Surface
+from rankfill.linalg.lowrank import LowRank
+from rankfill.linalg.products import sample
+from rankfill.preprocessing.units import Scaling, detect_scaling
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Lines with units of their own become the columns; failing that, the shorter side does.
+
+    A matrix and its transpose so get the very same solve.
+    """
+
+    observed: Entries
+    scaling: Scaling
+    transposed: bool
+    filled_rows: Flags
+    filled_cols: Flags
+    """These two refer to the caller's matrix."""
+
+    @classmethod
+    def of(cls, original: Entries, scaling: Scaling | None) -> "Layout":
+        filled_rows, filled_cols = original.counts > 0, original.col_counts > 0
+        is_compact = filled_rows.all() and filled_cols.all()
+        compact = original if is_compact else original.changed(Compacted(filled_rows, filled_cols))
+        scaling = scaling or detect_scaling(compact)
+        transposed = scaling == "rows" or (scaling == "none" and _prefers_transpose(compact))
+        return cls(compact.T if transposed else compact, scaling, transposed, filled_rows, filled_cols)
+
+    @classmethod
+    def unchanged(cls, original: Entries, scaling: Scaling | None) -> "Layout":
+        m, n = original.shape
+        if scaling == "rows":
+            raise InvalidInput("solver.scaling: this solver can scale columns, but not rows.")
+        return cls(original, scaling or "none", False, np.ones(m, dtype=bool), np.ones(n, dtype=bool))
+
+    @property
+    def original_shape(self) -> tuple[int, int]:
+        return len(self.filled_rows), len(self.filled_cols)
+
+    def restore(self, surface: Surface) -> Surface:
+        """Back in the caller's shape, where an empty line is the average of the others."""
+        rows, cols = self._turned(self.filled_rows, self.filled_cols)
+        if not (rows.all() and cols.all()):
+            x = surface.low_rank
+            size = x.s.max(initial=0.0) or 1.0
+            surface = Surface(
+                LowRank.from_factors(_averaged(x.u, rows), _averaged(x.v * (x.s / size), cols)).times(size),
+                _averaged(surface.row_offsets, rows),
+                _averaged(surface.col_offsets, cols),
+                _averaged(surface.row_scales, rows),
+                _averaged(surface.col_scales, cols),
+            )
+        return surface.T if self.transposed else surface
+
+    def restore_entries(self, entries: Observed) -> Observed:
+        compact = entries.T if self.transposed else entries
+        rows = np.flatnonzero(self.filled_rows)[compact.rows]
+        cols = np.flatnonzero(self.filled_cols)[compact.cols]
+        return Observed.from_sorted(self.original_shape, rows, cols, compact.values)
+
+    def restore_flags(self, rows: Flags, cols: Flags) -> tuple[Flags, Flags]:
+        full_rows = np.zeros_like(self.filled_rows)
+        full_cols = np.zeros_like(self.filled_cols)
+        full_rows[self.filled_rows], full_cols[self.filled_cols] = self._turned(rows, cols)
+        return full_rows, full_cols
+
+    def factors_of(self, surface: Surface) -> tuple[Floats, Floats]:
+        """A surface of the caller's shape, as a product in this layout."""
+        rows = np.flatnonzero(self.filled_rows)
+        cols = np.flatnonzero(self.filled_cols)
+        return self._turned(surface.row_factors(rows), surface.col_factors(cols))
+
+    def _turned(self, by_row: np.ndarray, by_col: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return (by_col, by_row) if self.transposed else (by_row, by_col)
+
+
+def _prefers_transpose(observed: Entries) -> bool:
+    """A square goes by its first uneven count, or else by a sum over the entries that transposing turns round."""
+    m, n = observed.shape
+    if m != n:
+        return m < n
+    if (differs := observed.counts != observed.col_counts).any():
+        return bool((observed.counts < observed.col_counts)[differs.argmax()])
+    marks, unit = np.random.default_rng(0).standard_normal((m, 2)), observed.rms() or 1.0
+    turned = marks[:, ::-1] * [1, -1]
+    tilt = observed.total(lambda part, rows: sample(part, marks[rows], turned) @ (3 + part.values / unit))
+    return bool(tilt > 1e-9 * np.sqrt(len(observed)))
+
+
+def _averaged(values: Floats, filled: Flags) -> Floats:
+    full = np.empty((len(filled), *values.shape[1:]))
+    full[filled], full[~filled] = values, values.mean(axis=0)
+    return full

@@ -1,0 +1,41 @@
+"""Sizes that a few gross errors cannot move."""
+
+import numpy as np
+
+from rankfill.data.entries import Observed
+from rankfill.kernels.arrays import Flags, Floats, rms
+
+# The median absolute value of a standard normal, and the threshold at which Huber's loss keeps 95% of its efficiency.
+_NORMAL_MEDIAN, _HUBER = 0.6745, 1.345
+PROBED = 50_000
+
+
+def deviation(misfit: Floats) -> float:
+    return float(np.median(np.abs(misfit[:: len(misfit) // PROBED + 1]))) / _NORMAL_MEDIAN
+
+
+def huber_threshold(misfit: Floats) -> float:
+    return _HUBER * deviation(misfit)
+
+
+def clipped_rms(misfit: Floats) -> float:
+    """Steadier than the median. Where most of the misfit is exactly zero, the rest still counts."""
+    limit = 3 * deviation(misfit) or np.inf
+    return rms(np.clip(misfit, -limit, limit))
+
+
+def tamed(observed: Observed) -> Observed:
+    """Each value held to 8 times the geometric mean of its column's magnitudes."""
+    magnitudes = np.abs(observed.values)
+    logs = np.log(magnitudes, out=np.zeros(len(observed)), where=magnitudes > 0)
+    limits = (
+        8 * np.exp(observed.col_sums(logs) / np.maximum(observed.col_sums((magnitudes > 0) * 1.0), 1))[observed.cols]
+    )
+    return observed.with_values(np.clip(observed.values, -limits, limits))
+
+
+def suspects(misfit: Floats, values: Floats) -> Flags:
+    """Far off, against both the other misfits and the data's own variation."""
+    return np.abs(misfit) > max(
+        6 * deviation(misfit), 0.05 * deviation(values - np.median(values)), 1e-6 * deviation(values)
+    )

@@ -1,0 +1,129 @@
+"""The working units. Published defaults assume unit-scale data, so solvers see that and the frame undoes it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rankfill.data.changes import Standardized
+from rankfill.data.entries import E, Entries
+from rankfill.kernels.arrays import Floats, Indices
+from rankfill.linalg.factors import Surface
+from rankfill.linalg.lowrank import LowRank, Offsets
+from rankfill.loop.driver import Step
+
+_OFFSET_SWEEPS = 8
+# Singular values under this share of the largest are rounding error.
+_ROUNDING = 1e-13
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """data = (working * unit + row_offsets) * col_scales + col_offsets"""
+
+    unit: float
+    row_offsets: Floats
+    col_offsets: Floats
+    col_scales: Floats
+
+    @classmethod
+    def plain(cls, observed: Entries, scale_columns: bool) -> "Frame":
+        """Scaling alone, which keeps the rank."""
+        m, n = observed.shape
+        scales = column_sizes(observed) if scale_columns else np.ones(n)
+        return cls(1.0, np.zeros(m), np.zeros(n), scales)._normalizing(observed)
+
+    @classmethod
+    def centered(cls, observed: Entries, scale_columns: bool) -> "Frame":
+        """Without the overall mean, or each column's where it has its own scale."""
+        m, n = observed.shape
+        means = observed.col_means() if scale_columns else np.full(n, observed.mean())
+        scales = column_deviations(observed) if scale_columns else np.ones(n)
+        return cls(1.0, np.zeros(m), means, scales)._normalizing(observed)
+
+    @classmethod
+    def without_offsets(cls, observed: Entries, scale_columns: bool) -> "Frame":
+        """Without row and column offsets, each shrunk toward zero as far as its few entries call for."""
+        frame = cls.centered(observed, scale_columns)
+        return frame._shifted(*_offsets(frame.enter(observed).kept()))._normalizing(observed)
+
+    def enter(self, observed: E) -> E:
+        offsets = self.row_offsets, self.col_offsets
+        return observed.changed(Standardized.of(observed.shape, offsets, (1.0, self.col_scales), self.unit))
+
+    def enter_product(self, left: Floats, right: Floats) -> LowRank:
+        left = np.column_stack([left, self.row_offsets, np.ones(len(left))])
+        right = np.column_stack([right, -self.col_scales, -self.col_offsets]) / (self.unit * self.col_scales[:, None])
+        product = LowRank.from_factors(left, right)
+        return product.above(1e-9 * product.norm)
+
+    def leave(self, step: Step) -> Surface:
+        frame = self._shifted(*step.offsets) if step.offsets else self
+        low_rank = step.estimate.above(_ROUNDING * step.estimate.s.max(initial=0.0))
+        if (self.col_scales != 1).any():
+            largest = self.col_scales.max()
+            right = low_rank.v * low_rank.s * (self.col_scales / largest)[:, None]
+            low_rank = LowRank.from_basis(low_rank.u, right).times(largest)
+        ones = np.ones_like(self.row_offsets)
+        return Surface(low_rank.times(self.unit), frame.row_offsets, frame.col_offsets, ones, self.col_scales)
+
+    def _shifted(self, by_row: Floats, by_col: Floats) -> "Frame":
+        col_offsets = self.col_offsets + by_col * self.unit * self.col_scales
+        return Frame(self.unit, self.row_offsets + by_row * self.unit, col_offsets, self.col_scales)
+
+    def _normalizing(self, observed: Entries) -> "Frame":
+        unit = self.unit * (self.enter(observed).rms() or 1.0)
+        return Frame(unit, self.row_offsets, self.col_offsets, self.col_scales)
+
+
+def column_sizes(observed: Entries) -> Floats:
+    """Each column's root mean square, or the smallest of the others' where it has none."""
+    return _without_zeros(_column_rms(observed))
+
+
+def column_deviations(observed: Entries) -> Floats:
+    """Each column's standard deviation. A column that never varies gets its magnitude instead."""
+    sizes, deviations = _column_rms(observed), _column_rms(about_column_means(observed))
+    return _without_zeros(np.where(deviations > 1e-12 * sizes, deviations, sizes))
+
+
+def about_column_means(observed: E) -> E:
+    return observed.changed(Standardized.of(observed.shape, offsets=(0.0, observed.col_means())))
+
+
+def _column_rms(observed: Entries) -> Floats:
+    overall = observed.rms() or 1.0
+    squares = observed.col_totals(lambda values: (values / overall) ** 2)
+    return overall * np.sqrt(squares / np.maximum(observed.col_counts, 1))
+
+
+def _without_zeros(sizes: Floats) -> Floats:
+    return np.where(sizes > 0, sizes, sizes[sizes > 0].min() if sizes.any() else 1.0)
+
+
+def _offsets(working: Entries) -> Offsets:
+    """For the rows and for the columns in turn, each from what the other's leave."""
+    row_sums, col_sums, squares = working.row_totals(), working.col_totals(), working.squared_norm()
+    counts, col_counts = working.counts, working.col_counts
+    by_col: Floats = np.zeros(working.shape[1])
+    for _ in range(_OFFSET_SWEEPS):
+        left = squares - float(by_col @ (2 * col_sums - col_counts * by_col))
+        by_row = _shrunk_means(row_sums - _met_by_rows(working, by_col), counts, left)
+        left = squares - float(by_row @ (2 * row_sums - counts * by_row))
+        by_col = _shrunk_means(col_sums - _met_by_columns(working, by_row), col_counts, left)
+    return by_row, by_col
+
+
+def _met_by_rows(pattern: Entries, by_col: Floats) -> Floats:
+    return pattern.by_row(lambda part, _: part.row_sums(by_col.take(part.cols)))
+
+
+def _met_by_columns(pattern: Entries, by_row: Floats) -> Floats:
+    return pattern.total(lambda part, rows: part.col_sums(np.repeat(by_row[rows], part.counts)))
+
+
+def _shrunk_means(sums: Floats, counts: Indices, squares: float) -> Floats:
+    """Each line's mean under a Gaussian prior, whose variance comes from a one-way analysis of variance."""
+    explained, size = float(sums**2 @ (1 / np.maximum(counts, 1))), int(counts.sum())
+    within = max(squares - explained, 0.0) / max(size - len(counts), 1)
+    between = (explained - len(counts) * within) / size
+    return sums / (counts + within / between + 1e-12) if between > 0 else np.zeros(len(counts))

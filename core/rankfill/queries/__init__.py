@@ -1,0 +1,1 @@
+"""What a fitted model can be asked, with no new fit."""

@@ -1,0 +1,1 @@
+"""The low-rank solvers, one to a file or folder. `choice.py` lists them."""

@@ -1,0 +1,66 @@
+"""The inexact augmented Lagrange multiplier method."""
+
+import math
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from rankfill.kernels.arrays import rms
+from rankfill.linalg.lowrank import LowRank
+from rankfill.linalg.partial_svd import Engine
+from rankfill.loop.driver import Step
+from rankfill.solvers.base import Iterations, Problem, Tolerance
+from rankfill.solvers.spectral import SpectralSolver
+
+# mu grows only when the dual residual is under this share of the primal one. Sooner, and the rank runs away.
+_SETTLED = 0.04
+
+
+class Alm(SpectralSolver):
+    """The inexact augmented Lagrange multiplier method (Lin, Chen and Ma, 2010).
+
+    Minimises `||A||_*` subject to `P(A) = P(M)`, by `A = shrink(A + P(M - A + Y / mu), 1 / mu); Y += mu P(M - A)`.
+    """
+
+    name: Literal["alm"]
+    max_iterations: Iterations = 3000
+    tolerance: Tolerance = 1e-5
+    mu: float | None = Field(
+        None,
+        gt=0,
+        description="The first `mu`, in inverse data units. "
+        "Left open: 0.3 times the root of the observed share, over the entries' spectral norm.",
+    )
+    growth: float | None = Field(
+        None,
+        ge=1,
+        le=100,
+        description="The factor on `mu` in steps where the fills have settled. "
+        "Left open: 1.2172 plus 1.8588 times the observed share.",
+    )
+
+    def steps(self, problem: Problem) -> Iterator[Step]:
+        observed, unit = problem.observed.whole(), problem.unit
+        engine = Engine(observed.shape, self.seed, problem.max_rank)
+        spectral_norm = engine.spectral_norm(observed) or 1.0
+        mu = problem.working(self.mu, degree=-1) if self.mu else 0.3 * math.sqrt(observed.density) / spectral_norm
+        growth = self.growth or 1.2172 + 1.8588 * observed.density
+        resolved = {"mu": self.mu or mu / unit, "growth": growth}
+        engine, a, y, mu = problem.memory.recall(engine, LowRank.zero(observed.shape), np.zeros(len(observed)), mu)
+        misfit = a.misfit(observed).values
+        while True:
+            last_a, last_misfit = a, misfit
+            a = engine.shrink(observed.with_values(misfit + y / mu), (a.u, a.v * a.s), 1 / mu)
+            misfit = a.misfit(observed).values
+            y += mu * misfit
+            # The dual residual: how far the fills moved. A small misfit alone is met by any rank that is high enough.
+            moved = a.distance(last_a) ** 2 - np.linalg.norm(misfit - last_misfit) ** 2
+            unsettled = mu * math.sqrt(max(moved, 0.0)) / (np.linalg.norm(y) or 1.0)
+            residual = rms(misfit)
+            gap = max(residual, unsettled)
+            if a.rank and unsettled < _SETTLED * residual:
+                mu *= growth
+            problem.memory.keep(engine, a, y, mu)
+            yield Step(a, residual, a.s.sum() * unit, gap, setback=gap, capped=engine.capped, resolved=resolved)

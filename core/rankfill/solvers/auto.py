@@ -1,0 +1,94 @@
+"""The default: the exact answer where there is one, and otherwise a Bayesian model that tunes itself."""
+
+import math
+from typing import Literal
+
+from pydantic import Field
+
+from rankfill.data.errors import InvalidInput
+from rankfill.loop.driver import Course
+from rankfill.preprocessing.standardization import Frame
+from rankfill.solvers.base import Fit, Learned, Solver, Task
+from rankfill.solvers.bayes.posterior import Belief
+from rankfill.solvers.exact.search import TOLERANCE, Search
+
+Order = Literal["none", "rows", "columns", "both"]
+AXES: dict[Order, list[int]] = {"none": [], "rows": [0], "columns": [1], "both": [0, 1]}
+
+
+class Auto(Solver):
+    """Needs no tuning. Recovers exactly low-rank data to high precision, and learns the rank, the penalties, the
+    offsets and the noise of any other by variational Bayes.
+    """
+
+    name: Literal["auto"]
+    works_in_parts = True
+    model: Literal["exact", "bayesian"] | None = Field(
+        None,
+        description="Left open, the data decides. `bayesian` skips the exact search; `exact` fails without a find.",
+    )
+    tolerance: float | None = Field(  # type: ignore[assignment]
+        None,
+        ge=0,
+        lt=1,
+        description="Left open: a relative misfit of 1e-7 for the exact model, "
+        "and a change in one sweep of 0.002 to 0.015 times a cell's uncertainty for the Bayesian one.",
+    )
+
+    corrections: bool = Field(
+        True,
+        description="Add what order and similar rows tell, where held-out entries show that it helps. "
+        "False gives the low-rank part alone.",
+    )
+    order: Order | None = Field(
+        None, description="Whose neighbours are alike, as in time or in an image. Left open, the data decides."
+    )
+
+    def fit(self, task: Task) -> Fit:
+        exact = self._fit_exactly(task) if self.model != "bayesian" else None
+        if exact is None and self.model == "exact":
+            raise InvalidInput("solver.model: no low-rank matrix was found that matches the entries. Leave it open.")
+        return exact or self._fit_with_noise(task)
+
+    def _fit_exactly(self, task: Task) -> Fit | None:
+        tolerance = TOLERANCE if self.tolerance is None else self.tolerance
+        # A loose tolerance must not pass noisy data as exact.
+        found = Search(task, self.seed, self.max_iterations, min(tolerance, 1e-4)).find(task.validate)
+        if found is None:
+            return None
+        resolved = self.model_copy(update={"model": "exact", "tolerance": tolerance})
+        return Fit(
+            found.frame.leave(found.run.step),
+            found.run,
+            resolved,
+            found.frame.leave(found.trial) if found.trial else None,
+        )
+
+    def _fit_with_noise(self, task: Task) -> Fit:
+        holdout = task.holdout if task.validate and self.max_iterations > 1 else None
+        first = holdout.training if holdout else task.observed
+        frame = Frame.centered(first, task.scale_columns)
+        working = frame.enter(first).kept()
+        belief = Belief.initial(working, self.seed, task.max_rank)
+        tolerance = _usual_tolerance(len(first), belief.width) if self.tolerance is None else self.tolerance
+        trial = None
+        if holdout:
+            course = Course("validate", self.max_iterations * 3 // 4, tolerance, changes=belief)
+            trial = task.driver.run(belief.steps(working, task.driver.memory), course)
+            working = frame.enter(task.observed).kept()
+        course = Course("fit", self.max_iterations, tolerance, after=trial, changes=belief)
+        run = task.driver.run(belief.steps(working, task.driver.memory), course)
+        resolved = self.model_copy(update={"model": "bayesian", "tolerance": tolerance})
+        noise = run.step.resolved["noise"] * frame.unit
+        return Fit(
+            frame.leave(run.step),
+            run,
+            resolved,
+            frame.leave(trial.step) if trial else None,
+            Learned(noise, belief.freedom()),
+        )
+
+
+def _usual_tolerance(n_entries: int, width: int) -> float:
+    """The last percent of accuracy takes most of the sweeps, so it is sought where a sweep costs next to nothing."""
+    return round(min(max(3e-6 * (width + 2) * math.sqrt(n_entries), 0.002), 0.015), 4)

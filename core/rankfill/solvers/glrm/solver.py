@@ -1,0 +1,206 @@
+"""Generalised low-rank models."""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
+from functools import partial
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from rankfill.data.entries import Observed
+from rankfill.data.errors import InvalidInput
+from rankfill.data.schema import Strict
+from rankfill.linalg.factors import Surface
+from rankfill.linalg.lowrank import LowRank, freedom
+from rankfill.linalg.partial_svd import Engine
+from rankfill.loop.driver import Course
+from rankfill.loop.journal import Memory
+from rankfill.preprocessing import robust
+from rankfill.preprocessing.standardization import Frame
+from rankfill.solvers.base import Fit, Iterations, Solver, Task, Tolerance
+from rankfill.solvers.glrm.coding import Coding
+from rankfill.solvers.glrm.descent import Descent
+from rankfill.solvers.glrm.factors import Factors, Features, Regularizer
+from rankfill.solvers.glrm.losses import Loss
+
+_RANKS, _USUAL_RANK = (1, 2, 3, 4, 5, 7, 10, 14, 20, 30, 45), 10
+_LOWER_RIDGE, _MOST_RIDGES = 0.5, 30
+_TUNING_SWEEPS, _TUNING_TOLERANCE = 15, 1e-3
+
+
+class FactorPenalty(Strict):
+    """`ridge ||F||^2 + l1 ||F||_1` on a factor F."""
+
+    ridge: float | None = Field(
+        None,
+        ge=0,
+        le=1e100,
+        description="Left open, it is chosen on held-out entries, or is 0 where there are no gaps.",
+    )
+    l1: float = Field(0, ge=0, le=1e100)
+    nonnegative: bool = False
+
+
+class ColumnLoss(Strict):
+    column: int = Field(ge=0)
+    loss: Loss = Field(strict=False)
+
+
+class Glrm(Solver):
+    """A generalised low-rank model (Udell, Horn, Zadeh and Boyd, 2016).
+
+    Minimises `sum(weight * loss(value, left @ right.T + offset))` and the factors' penalties, by alternating
+    coordinate descent on parabolas that stand in for the losses.
+    """
+
+    name: Literal["glrm"]
+    keeps_layout: ClassVar[bool] = True
+    max_iterations: Iterations = 500
+    tolerance: Tolerance = 1e-4
+    rank: int | None = Field(
+        None,
+        ge=1,
+        description="Left open, it is chosen on held-out entries, or else is 10 with no gaps and 1 with some.",
+    )
+    loss: Loss = Field(Loss.SQUARED, strict=False, description="For every column that `columns` does not name.")
+    columns: list[ColumnLoss] = Field(default=[], fail_fast=True)
+    left: FactorPenalty = FactorPenalty()
+    right: FactorPenalty = FactorPenalty()
+    offsets: bool | None = Field(None, description="One for each column. Left open: unless a factor is non-negative.")
+    huber_threshold: float | None = Field(None, gt=0, description="Left open: 1.345 robust deviations of the misfit.")
+
+    @property
+    def states_problem(self) -> bool:
+        return any(side.ridge is not None or side.l1 or side.nonnegative for side in (self.left, self.right))
+
+    @property
+    def is_robust(self) -> bool:
+        return self.loss.is_robust or any(item.loss.is_robust for item in self.columns)
+
+    def losses(self, n_cols: int) -> list[Loss]:
+        losses = [self.loss] * n_cols
+        for position, item in enumerate(self.columns):
+            if item.column >= n_cols:
+                raise InvalidInput(
+                    f"solver.columns[{position}].column is {item.column}, but there are {n_cols} columns."
+                )
+            losses[item.column] = item.loss
+        return losses
+
+    def fit(self, task: Task) -> Fit:
+        observed = task.observed.whole()
+        holdout = task.holdout if observed.density < 1 else None
+        offsets = not (self.left.nonnegative or self.right.nonnegative) if self.offsets is None else self.offsets
+        coding = self._coding(observed, task.scale_columns, offsets)
+        most = min(task.max_rank, *observed.shape)
+        holdout = holdout if task.validate or None in (self.rank, self.left.ridge, self.right.ridge) else None
+        first = Features.of(holdout.training.whole() if holdout else observed, coding, task.weights)
+        hidden = Features.of(holdout.hidden, coding, task.weights) if holdout else None
+        usual_rank = _USUAL_RANK if observed.density == 1 else 1
+        ranks = sorted(
+            {min(rank, most) for rank in ([self.rank] if self.rank else _RANKS if holdout else [usual_rank])}
+        )
+        trials = (partial(self._trial, first, hidden, coding, rank, offsets, task) for rank in ranks)
+        descent = copy(_best(map(task.driver.journal.once, trials), hidden, gain=0.01))
+        rank = descent.factors.left.shape[1]
+        trial = _finished(descent.factors, observed) if holdout else None
+        steps = descent.steps(Features.of(observed, coding, task.weights) if holdout else first, task.driver.memory)
+        run = task.driver.run(steps, Course("fit", self.max_iterations, self.tolerance, changes=descent))
+        factors = _finished(descent.factors, observed)
+        ridges = factors.row_regularizer.ridge, descent.col_regularizer.ridge
+        left, right = (
+            side.model_copy(update={"ridge": ridge})
+            for side, ridge in zip((self.left, self.right), ridges, strict=True)
+        )
+        resolved = {"rank": rank, "offsets": offsets, "left": left, "right": right, "huber_threshold": factors.knee}
+        surface = _linear_part(factors)
+        run = replace(run, step=replace(run.step, estimate=surface.low_rank))
+        return Fit(
+            surface,
+            run,
+            self.model_copy(update=resolved),
+            _linear_part(trial) if trial else None,
+            factors=factors,
+            trial_factors=trial,
+        )
+
+    def _coding(self, observed: Observed, scale_columns: bool, offsets: bool) -> Coding:
+        n = observed.shape[1]
+        losses = self.losses(n)
+        if self.states_problem and not scale_columns:
+            return Coding.of(observed, losses, np.zeros(n), np.ones(n))
+        ordinary = robust.tamed(observed) if self.is_robust else observed
+        # Beside other losses, a number counts in its own standard deviations.
+        frame = (Frame.centered if offsets else Frame.plain)(ordinary, scale_columns or len(set(losses)) > 1)
+        return Coding.of(observed, losses, frame.col_offsets, frame.col_scales * frame.unit)
+
+    def _trial(
+        self, training: Features, hidden: Features | None, coding: Coding, rank: int, offsets: bool, task: Task
+    ) -> Descent:
+        left, right = (Regularizer(side.ridge or 0.0, side.l1, side.nonnegative) for side in (self.left, self.right))
+        descent = Descent.initial(training, coding, rank, (left, right), offsets, self.huber_threshold, self.seed)
+        if None in (self.left.ridge, self.right.ridge) and task.observed.density < 1:
+            # With nothing to hold out, only numbers that outnumber the parameters can do without a ridge.
+            is_pinned = freedom(training.observed, rank) + offsets * (len(coding.losses) - rank) < len(
+                training.observed
+            )
+            count = _MOST_RIDGES if hidden or (is_pinned and not len(coding.levels)) else 3
+            return _best(self._falling_ridges(descent, training, count, task), hidden, gain=0.001)
+        if hidden:
+            task.driver.run(descent.steps(training, Memory()), Course("validate", self.max_iterations, self.tolerance))
+        return descent
+
+    def _falling_ridges(self, descent: Descent, training: Features, count: int, task: Task) -> Iterator[Descent]:
+        """From the ridge that allows no component, each fit going on from the last."""
+        slope = training.observed.with_values(descent.downhill(training)[0])
+        ridge = Engine(slope.shape, self.seed, 1).spectral_norm(slope)
+        for _ in range(count):
+            ridge *= _LOWER_RIDGE
+            descent = descent.with_ridge(
+                *(ridge if side.ridge is None else side.ridge for side in (self.left, self.right))
+            )
+            task.driver.run(
+                descent.steps(training, Memory()),
+                Course("tune", min(_TUNING_SWEEPS, self.max_iterations), _TUNING_TOLERANCE),
+            )
+            yield descent
+
+
+def _best(candidates: Iterator[Descent], hidden: Features | None, gain: float) -> Descent:
+    """The last to lower the held-out loss by this share before two in a row did not, or with none held out the last."""
+    if hidden is None:
+        return list(candidates)[-1]
+    best, n_worse, least = next(candidates), 0, hidden.least_loss()
+    lowest = hidden.error(best.factors.on(hidden.observed)) - least
+    for candidate in candidates:
+        error = hidden.error(candidate.factors.on(hidden.observed)) - least
+        best, lowest, n_worse = (candidate, error, 0) if error < (1 - gain) * lowest else (best, lowest, n_worse + 1)
+        if n_worse == 2:
+            break
+    return best
+
+
+def _finished(factors: Factors, observed: Observed) -> Factors:
+    """An empty line becomes the average one."""
+    left = factors.left.copy()
+    right = factors.right.copy()
+    offsets = factors.offsets.copy()
+    empty = np.repeat(observed.col_counts == 0, np.diff(factors.coding.starts))
+    left[observed.counts == 0] = left[observed.counts > 0].mean(axis=0)
+    right[empty], offsets[empty] = right[~empty].mean(axis=0), offsets[~empty].mean()
+    return replace(factors, left=left, right=right, offsets=offsets)
+
+
+def _linear_part(factors: Factors) -> Surface:
+    """Each column by its first feature, before any link to counts or levels."""
+    coding = factors.coding
+    first = factors.coding.starts[:-1]
+    m = len(factors.left)
+    largest = coding.scales.max()
+    x = LowRank.from_factors(factors.left, factors.right[first] * (coding.scales / largest)[:, None]).times(largest)
+    col_offsets = factors.offsets[first] * coding.scales + coding.centers
+    return Surface(
+        x.above(1e-7 * x.norm) if np.ptp(coding.scales) == 0 else x, np.zeros(m), col_offsets, np.ones(m), coding.scales
+    )

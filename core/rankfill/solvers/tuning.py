@@ -1,0 +1,49 @@
+"""Stopping at the noise: held-out entries say how close a fit is too close."""
+
+import math
+from collections.abc import Callable
+
+from rankfill.kernels.arrays import Floats
+from rankfill.loop.driver import Rule, Step, StopReason
+
+_MOST_IDLE_STEPS = 3
+
+
+class HeldOutWatch:
+    """A stopping rule that keeps the best step by held-out error, and ends once a closer fit has stopped helping."""
+
+    def __init__(
+        self, errors_of: Callable[[Step], Floats], size_of: Callable[[Floats], float], full_rank: int | None = None
+    ) -> None:
+        self._errors_of, self._size_of, self._full_rank = errors_of, size_of, full_rank
+        self._idle_steps = 0
+        self._lowest_residual = self.error = math.inf
+        self._best: Step | None = None
+
+    def __call__(self, step: Step) -> StopReason | None:
+        # The final fit stops where it first reaches a residual, so only steps that set a new low can be chosen.
+        if self._best and step.residual >= self._lowest_residual:
+            return None
+        errors = self._errors_of(step)
+        self._lowest_residual, error = step.residual, self._size_of(errors)
+        # The fewer the hidden entries, the more a higher rank must gain to be believed.
+        gain = max(0.002, 3 / len(errors) if self._best and step.rank > self._best.rank else 0)
+        if self._best is None or error < (1 - min(gain, 0.1)) * self.error:
+            self._best, self.error, self._idle_steps = step, error, 0
+        # At its full rank, a fit cannot come much closer however long it goes on.
+        self._idle_steps += step.rank == self._full_rank
+        is_over = step.residual < 0.8 * self.best.residual or self._idle_steps > _MOST_IDLE_STEPS
+        return StopReason.NOISE_FLOOR if is_over else None
+
+    @property
+    def best(self) -> Step:
+        assert self._best, "a run takes at least one step"
+        return self._best
+
+    def misfit_on_all(self, hidden_share: float) -> float:
+        """The best step's, with the hidden entries counted in: the final fit can reach it without a higher rank."""
+        return math.hypot(self.best.residual * math.sqrt(1 - hidden_share), self.error * math.sqrt(hidden_share))
+
+
+def at_noise_floor(noise: float | None, unit: float) -> Rule:
+    return lambda step: StopReason.NOISE_FLOOR if noise and step.residual * unit <= noise else None

@@ -1,1 +1,0 @@
-"""One file a solver. `core.solvers.choice` lists them."""

@@ -1,4 +1,0 @@
-from service.cli import app
-
-if __name__ == "__main__":
-    app(prog_name="rankfill")

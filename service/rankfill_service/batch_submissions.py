@@ -1,0 +1,63 @@
+"""From a batch request to its queued jobs."""
+
+from collections import Counter
+
+from pydantic_core import to_json
+
+from rankfill.data.errors import InvalidInput, TooLarge
+from rankfill_service.backend import Backend
+from rankfill_service.bodies import Body, validated
+from rankfill_service.dependencies import Sender
+from rankfill_service.drafts import draft_of
+from rankfill_service.schemas.batches import UncheckedBatch, UncheckedItem
+from rankfill_service.schemas.completions import CompletionRequest
+from rankfill_worker.errors import Conflict, NotFound
+from rankfill_worker.jobs.batches import BatchRecord
+from rankfill_worker.jobs.record import JobError, Lane, Record, Status
+
+
+def submit_batch(backend: Backend, sender: Sender, body: Body) -> BatchRecord:
+    idempotency = sender.idempotency(body)
+    if earlier := backend.database.replay(BatchRecord, sender.owner, idempotency):
+        return earlier
+    items = body.parse(UncheckedBatch, backend.settings).items
+    _check(items, backend)
+    job_ids = {item.custom_id: Record.new_id() for item in items}
+    batch = BatchRecord(id=BatchRecord.new_id(), owner=sender.owner, idempotency=idempotency, job_ids=job_ids)
+    names = [name for job_id in job_ids.values() for name in Record.source_names(job_id)]
+    with backend.writing(*names):
+        stored = backend.batches.submit(batch, [_stored_item(backend, batch, item) for item in items])
+    if stored.id != batch.id:
+        backend.database.abandon(names)
+    return stored
+
+
+def _check(items: list[UncheckedItem], backend: Backend) -> None:
+    if len(items) > (limit := backend.settings.max_batch_items):
+        raise TooLarge(f"The batch has {len(items):,} items; the limit is {limit:,}.")
+    [(custom_id, count)] = Counter(item.custom_id for item in items).most_common(1)
+    if count > 1:
+        first, second, *_ = (index for index, item in enumerate(items) if item.custom_id == custom_id)
+        raise InvalidInput(f"items[{first}] and items[{second}] have the same custom_id.")
+    backend.jobs.check_room(len(items))
+
+
+def _stored_item(backend: Backend, batch: BatchRecord, item: UncheckedItem) -> Record:
+    names = {
+        "id": batch.job_ids[item.custom_id],
+        "owner": batch.owner,
+        "batch_id": batch.id,
+        "custom_id": item.custom_id,
+    }
+    try:
+        is_valid = isinstance(item.request, CompletionRequest)
+        request = item.request if is_valid else validated(CompletionRequest, to_json(item.request))
+        draft = draft_of(request, backend, batch.owner)
+        record = draft.record(backend, **names)
+    except (InvalidInput, TooLarge, NotFound, Conflict) as refusal:
+        record = Record.model_validate({"kind": "completion", "options": {}, "lane": Lane.BATCH, **names})
+        return record.ended(
+            Status.FAILED, backend.settings.retention_seconds, JobError(code="invalid_input", message=str(refusal))
+        )
+    draft.store(backend, record)
+    return record.changed(lane=Lane.BATCH) if record.lane is Lane.SMALL else record

@@ -1,0 +1,132 @@
+"""`rankfill complete`: files in, files out, with no server."""
+
+import re
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rankfill.data.dataset import Document
+from rankfill.data.errors import InvalidInput, TooLarge
+from rankfill.data.reading import ReadOptions
+from rankfill.export.filling import check_has_gaps
+from rankfill.export.outputs import OutputOptions, Outputs
+from rankfill.formats.reader import read_content, read_document
+from rankfill.kernels.threads import use_threads
+from rankfill.loop.driver import Driver, Iteration, Listener
+from rankfill.model.report import Report, WarningCode
+from rankfill.pipelines.completion import complete
+from rankfill.pipelines.options import Extras, Options
+from rankfill_service.cli.files import Destination, format_of, plan_destinations
+from rankfill_service.cli.summary import about_reading, about_result, say
+from rankfill_worker.settings import Settings
+from rankfill_worker.tasks.completion import admit
+from rankfill_worker.tasks.costs import affordable_rank, footprint
+
+EXIT_REFUSED, EXIT_DOUBTFUL = 2, 3
+_DOUBTS = {WarningCode.NOT_CONVERGED, WarningCode.UNDERDETERMINED, WarningCode.NO_BETTER_THAN_MEANS}
+
+
+@dataclass(frozen=True)
+class Order:
+    """What to do with each file."""
+
+    settings: Settings
+    options: Options
+    reading: dict[str, Any]
+    writing: dict[str, Any]
+    top: int | None
+    pairs: Path | None
+    filled: Destination | None
+    report: Destination | None
+    quiet: bool
+
+
+def complete_files(inputs: list[Path], output: Path | None, overwrite: bool, order: Order) -> int:
+    """The exit status. One bad file does not stop the others."""
+    use_threads(order.settings.cores)
+    statuses = {0}
+    for path, destination in zip(inputs, plan_destinations(inputs, output, overwrite), strict=True):
+        try:
+            report = _complete_file(path, destination, order)
+            statuses.add(EXIT_DOUBTFUL if _DOUBTS & {warning.code for warning in report.warnings} else 0)
+        except BrokenPipeError:
+            raise
+        except (InvalidInput, TooLarge, OSError) as error:
+            cause = getattr(error, "strerror", None) or as_flags(str(error))
+            say(f"{getattr(error, 'filename', None) or path}: {cause}")
+            statuses.add(EXIT_REFUSED)
+    return EXIT_REFUSED if EXIT_REFUSED in statuses else max(statuses)
+
+
+def _complete_file(path: Path, destination: Destination, order: Order) -> Report:
+    settings, limits = order.settings, order.settings.size_limits
+    with _progress(path, order.quiet) as listener:
+        document = read_document(path, ReadOptions(**{"format": format_of(path), **order.reading}), limits)
+        observed = document.observed
+        admit(order.options, observed, settings)
+        _check_something_is_asked(document, destination, order)
+        model, report = complete(
+            observed,
+            order.options,
+            Driver(listener),
+            affordable_rank(footprint(order.options.solver, observed, settings), settings),
+            Extras(document.labels, document.categories),
+        )
+
+    def outputs_for(target: Destination) -> Outputs:
+        return Outputs(model, document, limits, OutputOptions(format=target.format, n=order.top or 1, **order.writing))
+
+    outputs = outputs_for(destination)
+    if order.pairs:
+        reading = ReadOptions(format=format_of(order.pairs), encoding=order.reading.get("encoding", "utf-8"))
+        destination.write(outputs.pairs(read_content(order.pairs, limits), reading))
+    else:
+        destination.write(outputs.downloads()["top" if order.top else "matrix"]().within(settings.max_download_cells))
+    if order.filled:
+        order.filled.write(outputs_for(order.filled).downloads()["filled"]().within(settings.max_download_cells))
+    if order.report:
+        from rankfill_service.web.report import completion_page
+
+        command = shlex.join(["rankfill", *sys.argv[1:]])
+        order.report.write([completion_page(report.model_dump(), model, document, command).html().encode()])
+    if not order.quiet:
+        say(f"{path}: {about_reading(document)}")
+        say(f"{path}: {about_result(report, None if order.top or order.pairs else outputs.count_filled())}")
+    for warning in report.warnings:
+        say(f"{path}: warning ({warning.code}): {warning.message}")
+    return report
+
+
+def _check_something_is_asked(document: Document, destination: Destination, order: Order) -> None:
+    """Before the fit, which may take long."""
+    if document.source and destination.format not in ("npy", "mtx") and not (order.top or order.pairs):
+        check_has_gaps(document.source)
+
+
+def as_flags(message: str) -> str:
+    """Messages name options as the API spells them."""
+    flags = {*ReadOptions.model_fields, "top", "pairs"}
+    return re.sub(
+        r"`(\w+)`", lambda found: f"--{found[1].replace('_', '-')}" if found[1] in flags else found[0], message
+    )
+
+
+@contextmanager
+def _progress(path: Path, quiet: bool) -> Iterator[Listener | None]:
+    if quiet or not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status(Text(f"{path}: reading")) as status:
+
+        def show(phase: str, iteration: Iteration) -> None:
+            state = f"iteration {iteration.iteration}, rank {iteration.rank}, residual {iteration.residual:.2g}"
+            status.update(Text(f"{path}: {phase}, {state}"))
+
+        yield show

@@ -1,0 +1,95 @@
+"""Where results go. No file is replaced unasked, and none is left half-written."""
+
+import gzip
+import os
+import secrets
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast, get_args
+
+from rankfill.data.errors import InvalidInput
+from rankfill.data.reading import Format
+from rankfill.export.plain_tables import OutputFormat
+
+_ALIASES = {"pq": "parquet", "tab": "tsv", "xlsm": "xlsx"}
+_NOT_TEXT = ("xls", "ods", "json", "zip", "feather", "mat", "h5")
+
+
+def format_of(path: Path) -> Format:
+    """By the name's ending. Anything unknown is taken for delimited text."""
+    ending = Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
+    if ending in _NOT_TEXT:
+        raise InvalidInput(f"rankfill does not handle .{ending}. It does {', '.join(get_args(Format))}.")
+    ending = _ALIASES.get(ending, ending)
+    return cast(Format, ending) if ending in get_args(Format) else "csv"
+
+
+@dataclass(frozen=True)
+class Destination:
+    """A file, or standard output."""
+
+    path: Path | None
+    overwrite: bool
+
+    def __post_init__(self) -> None:
+        if self.path is None:
+            return
+        if format_of(self.path) == "npz":
+            raise InvalidInput(f"{self.path}: a completed matrix is dense. Write it as .npy.")
+        if not self.path.parent.is_dir():
+            raise InvalidInput(f"{self.path}: its folder does not exist.")
+        self._check_is_free()
+
+    @property
+    def format(self) -> OutputFormat:
+        return cast(OutputFormat, format_of(self.path)) if self.path else "csv"
+
+    def write(self, content: Iterable[bytes]) -> None:
+        if self.path is None or self._is_stream:
+            with self.path.open("wb") if self.path else nullcontext(sys.stdout.buffer) as stream:
+                stream.writelines(content)
+                stream.flush()
+            return
+        target = self.path.resolve()
+        draft = target.with_name(f".rankfill-{secrets.token_hex(6)}")
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                with (
+                    gzip.GzipFile("", "wb", 6, file) if self.path.suffix.lower() == ".gz" else nullcontext(file) as sink
+                ):
+                    sink.writelines(content)
+                file.flush()
+                os.fsync(file.fileno())
+            self._check_is_free()
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    @property
+    def _is_stream(self) -> bool:
+        return self.path is not None and (self.path.is_char_device() or self.path.is_fifo())
+
+    def _check_is_free(self) -> None:
+        if self.path and self.path.exists() and not (self.overwrite or self._is_stream):
+            raise InvalidInput(f"{self.path} exists. Add --force to replace it.")
+
+
+def plan_destinations(inputs: list[Path], output: Path | None, overwrite: bool) -> list[Destination]:
+    """All are checked before any work starts."""
+    if len(inputs) == 1 and not (output and output.is_dir()):
+        return [Destination(output, overwrite)]
+    if output is None or output.is_file():
+        raise InvalidInput("With several files, -o must name a folder.")
+    names = [path.with_suffix(".npy").name if path.suffix.lower() == ".npz" else path.name for path in inputs]
+    [(name, count)] = Counter(names).most_common(1)
+    if count > 1:
+        raise InvalidInput(f"Two of the files would both be written to {output / name}.")
+    output.mkdir(parents=True, exist_ok=True)
+    return [Destination(output / name, overwrite) for name in names]

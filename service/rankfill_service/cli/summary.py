@@ -1,0 +1,53 @@
+"""What `rankfill complete` says on standard error."""
+
+import sys
+
+from rankfill.data.dataset import Document
+from rankfill.model.report import Report
+
+_NAMED = 6
+
+
+def say(line: str) -> None:
+    """Labels come from the file, and must not steer the terminal."""
+    print("".join(character if character.isprintable() else "?" for character in line), file=sys.stderr)
+
+
+def about_reading(document: Document) -> str:
+    observed = document.observed
+    parts = [f"read {observed.shape[0]} x {observed.shape[1]} with {len(observed):,} entries"]
+    if reading := document.source and document.source.reading:
+        names = [column.name or f"column {position + 1}" for position, column in enumerate(reading.columns)]
+        if reading.layout == "long":
+            parts.append(
+                "long layout ({} by {}: {})".format(
+                    *(names[reading.positions(role)[0]] for role in ("row_id", "col_id", "number"))
+                )
+            )
+        parts += [f"sheet {reading.sheet}"] if reading.sheet else []
+        parts += [f"delimiter {reading.delimiter!r}"] if reading.delimiter not in (None, ",") else []
+        parts += ["decimal comma"] if reading.decimal == "," else []
+        parts += [f"{reading.skip_lines} lines skipped"] if reading.skip_lines else []
+        parts += [f"{reading.skip_footer} last rows left out"] if reading.skip_footer else []
+        parts += [] if reading.header else ["no header"]
+        if passed := [
+            name
+            for name, column in zip(names, reading.columns, strict=True)
+            if column.role in ("id", "text", "excluded")
+        ]:
+            more = f" and {len(passed) - _NAMED} more" if len(passed) > _NAMED else ""
+            parts.append(f"passed through: {', '.join(passed[:_NAMED])}{more}")
+    return "; ".join(parts)
+
+
+def about_result(report: Report, n_filled: int | None) -> str:
+    parts = [] if n_filled is None else [f"filled {n_filled:,} cell{'' if n_filled == 1 else 's'}"]
+    if n_filled == 0 and report.n_cols in (3, 4):
+        parts.append("if each line is one entry, use --layout long")
+    parts.append(f"rank {report.rank}")
+    if validation := report.validation:
+        unit = "" if validation.unit == "data" else " standard deviations"
+        parts.append(f"held-out error {validation.rmse:.3g}{unit} (column means: {validation.baseline_rmse:.3g})")
+    else:
+        parts.append("no held-out error")
+    return "; ".join([*parts, f"{report.solve_seconds:.2f} s"])

@@ -1,0 +1,55 @@
+"""The OpenAPI document. Routes parse their own bodies and answer in problem details, and this says so."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import BaseModel
+
+from rankfill_service.problems import MEDIA_TYPE, Problem
+
+BINARY = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+
+_REFERENCE = "#/components/schemas/{model}"
+_unlisted_models: list[type[BaseModel]] = [Problem]
+
+
+def json_body(model: type[BaseModel]) -> dict[str, Any]:
+    _unlisted_models.append(model)
+    schema = {"$ref": _REFERENCE.format(model=model.__name__)}
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+
+
+def complete_document(app: FastAPI) -> None:
+    generate = app.openapi
+
+    def document() -> dict[str, Any]:
+        spec = generate()
+        if "Problem" not in spec["components"]["schemas"]:
+            _amend(spec)
+        return spec
+
+    app.openapi = document  # type: ignore[method-assign]
+
+
+def _amend(spec: dict[str, Any]) -> None:
+    schemas = spec["components"]["schemas"]
+    del schemas["HTTPValidationError"], schemas["ValidationError"]
+    for model in _unlisted_models:
+        schema = model.model_json_schema(ref_template=_REFERENCE)
+        schemas.update(schema.pop("$defs", {}), **{model.__name__: schema})
+    spec["components"]["schemas"] = {name: _tidied(schemas[name]) for name in sorted(schemas)}
+    content = {MEDIA_TYPE: {"schema": {"$ref": _REFERENCE.format(model="Problem")}}}
+    for operation in (operation for path in spec["paths"].values() for operation in path.values()):
+        operation["responses"].pop("422", None)
+        operation["responses"]["default"] = {"description": "An error. `detail` names the cause.", "content": content}
+        if "security" in operation:
+            operation["security"].append({})
+
+
+def _tidied(schema: dict[str, Any]) -> dict[str, Any]:
+    """Generated clients would name types after the fields' titles, and send defaults that the caller never chose."""
+    for field in schema.get("properties", {}).values():
+        field.pop("title", None)
+        if field.get("default", 0) is None or isinstance(field.get("default"), dict | list):
+            del field["default"]
+    return schema

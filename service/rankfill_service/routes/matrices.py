@@ -1,0 +1,79 @@
+"""Uploaded matrices."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from rankfill.data.reading import ReadOptions
+from rankfill.formats.reader import read_document
+from rankfill_service.backend import Backend
+from rankfill_service.bodies import Body, receive
+from rankfill_service.dependencies import Owner, Sender, TheBackend, TheSender
+from rankfill_service.openapi import BINARY
+from rankfill_service.schemas.matrices import StoredMatrix
+from rankfill_worker.jobs.documents import bundle_of
+from rankfill_worker.jobs.matrices import MatrixRecord
+
+router = APIRouter(prefix="/v1/matrices", tags=["matrices"])
+
+
+@router.post("", status_code=201, openapi_extra={"requestBody": {"required": True, "content": BINARY}})
+async def upload_matrix(
+    request: Request,
+    response: Response,
+    backend: TheBackend,
+    sender: TheSender,
+    options: Annotated[ReadOptions, Query()],
+) -> StoredMatrix:
+    """Store a file, for jobs to name by `matrix_id`. For a table, the reply says how it was read.
+
+    In `npy`, NaN is missing. `npz` is what `scipy.sparse.save_npz` writes: stored entries, zeros too, are observed.
+    """
+    async with receive(request, backend, backend.settings.max_upload_bytes, as_file=True) as body:
+        record = await body.handled_by(_store, backend, sender, options)
+    response.headers["Location"] = f"/v1/matrices/{record.id}"
+    return _view(record)
+
+
+@router.get("/{matrix_id}")
+def get_matrix(matrix_id: str, backend: TheBackend, owner: Owner) -> StoredMatrix:
+    """How the file was read."""
+    return _view(backend.matrices.get(owner, matrix_id))
+
+
+@router.delete("/{matrix_id}", status_code=204)
+def delete_matrix(matrix_id: str, backend: TheBackend, owner: Owner) -> None:
+    """Remove the upload. Jobs that use it keep their input."""
+    backend.matrices.delete(backend.matrices.get(owner, matrix_id).id)
+    backend.database.empty_trash()
+
+
+def _store(backend: Backend, sender: Sender, options: ReadOptions, body: Body) -> MatrixRecord:
+    idempotency = sender.idempotency(body)
+    if earlier := backend.database.replay(MatrixRecord, sender.owner, idempotency):
+        return earlier
+    document = read_document(
+        body.path, options, replace(backend.settings.size_limits, spill_file=backend.store.scratch.blank_file)
+    )
+    n_rows, n_cols = document.observed.shape
+    reading = document.source.reading.model_dump() if document.source else None
+    description = {
+        "format": options.format,
+        "n_rows": n_rows,
+        "n_cols": n_cols,
+        "n_observed": len(document.observed),
+        "reading": reading,
+    }
+    record = MatrixRecord(
+        id=MatrixRecord.new_id(), owner=sender.owner, description=description, idempotency=idempotency
+    )
+    with backend.writing(record.id):
+        backend.store.write(record.id, bundle_of(document))
+        return backend.matrices.add(record)
+
+
+def _view(record: MatrixRecord) -> StoredMatrix:
+    return StoredMatrix.model_validate(
+        record.model_dump(include={"id", "created_at", "expires_at"}) | record.description
+    )

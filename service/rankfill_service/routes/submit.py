@@ -1,0 +1,60 @@
+"""The routes that start a job."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from rankfill_service import drafts, submissions
+from rankfill_service.backend import Backend
+from rankfill_service.bodies import receive
+from rankfill_service.changes import Changes
+from rankfill_service.dependencies import Sender, TheBackend, TheChanges, TheSender, Wait
+from rankfill_service.openapi import json_body
+from rankfill_service.replies import job_reply
+from rankfill_service.schemas.analyses import DecompositionRequest, RecoveryRequest
+from rankfill_service.schemas.completions import CompletionRequest
+from rankfill_service.schemas.jobs import Job
+from rankfill_worker.logs import log
+
+router = APIRouter(prefix="/v1", tags=["submit"])
+
+_REPLIES: dict[str, Any] = {
+    "status_code": 202,
+    "response_model": Job,
+    "response_description": "Accepted. The job will reach exactly one final state.",
+    "responses": {200: {"model": Job, "description": "With `Prefer: wait`: the job ended in time."}},
+}
+
+
+@router.post("/completions", openapi_extra=json_body(CompletionRequest), **_REPLIES)
+async def create_completion(
+    request: Request, backend: TheBackend, changes: TheChanges, sender: TheSender, wait: Wait
+) -> Response:
+    """Fill the gaps of a matrix."""
+    return await _submit(drafts.draft_completion, request, backend, changes, sender, wait)
+
+
+@router.post("/decompositions", openapi_extra=json_body(DecompositionRequest), **_REPLIES)
+async def create_decomposition(
+    request: Request, backend: TheBackend, changes: TheChanges, sender: TheSender, wait: Wait
+) -> Response:
+    """The singular value decomposition of a matrix, or with `center` its principal components."""
+    return await _submit(drafts.draft_decomposition, request, backend, changes, sender, wait)
+
+
+@router.post("/recoveries", openapi_extra=json_body(RecoveryRequest), **_REPLIES)
+async def create_recovery(
+    request: Request, backend: TheBackend, changes: TheChanges, sender: TheSender, wait: Wait
+) -> Response:
+    """A low-rank matrix or a sparse vector, from any linear measurements."""
+    return await _submit(drafts.draft_recovery, request, backend, changes, sender, wait)
+
+
+async def _submit(
+    drafter: submissions.Drafter, request: Request, backend: Backend, changes: Changes, sender: Sender, wait: float
+) -> Response:
+    async with receive(request, backend, backend.settings.max_json_bytes) as body:
+        record = await body.handled_by(submissions.submit, drafter, backend, sender)
+    log("job accepted", job_id=record.id, owner=record.owner or None)
+    record = await changes.wait(record, wait)
+    return await job_reply(backend, record, 200 if wait and record.status.is_final else 202)

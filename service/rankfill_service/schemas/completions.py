@@ -1,0 +1,109 @@
+"""A completion, and the questions that its model answers."""
+
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from rankfill.data.schema import Strict
+from rankfill_service.schemas.jobs import JobOptions
+from rankfill_service.schemas.matrices import IndexList, MatrixSource, Rows
+from rankfill_worker.tasks.completion import CompletionOptions
+
+LabelList = Annotated[list[str], Field(fail_fast=True)]
+
+
+class CompletionRequest(JobOptions, CompletionOptions, MatrixSource):
+    """Exactly one of `matrix`, `entries` and `matrix_id`, and how to fill its gaps."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"matrix": [[1, 2, 5], [2, 4, 10], [3, 6, 15], [4, 8, None]]},
+                {
+                    "matrix": [[1, 2], [2, 4], [3, 0]],
+                    "mask": [[True, True], [True, True], [True, False]],
+                    "solver": {"name": "enm"},
+                },
+                {
+                    "entries": {
+                        "n_rows": 3,
+                        "n_cols": 2,
+                        "rows": [0, 0, 1, 1, 2],
+                        "cols": [0, 1, 0, 1, 0],
+                        "values": [1, 2, 2, 4, 3],
+                    },
+                    "interval": 0.9,
+                    "fail_on": ["not_converged", "underdetermined"],
+                },
+            ]
+        }
+    )
+
+    start_from: str | None = Field(
+        None, max_length=100, description="For `als`: an earlier job whose fit to start from."
+    )
+
+    weights: MatrixSource | None = Field(None, description="For `glrm`, and of the matrix's shape. The default is 1.")
+
+    @model_validator(mode="after")
+    def _suits_the_solver(self) -> Self:
+        if self.start_from is not None and self.solver.name != "als":
+            raise ValueError("start_from goes only with the solver als")
+        if self.weights is not None and self.solver.name != "glrm":
+            raise ValueError("weights goes only with the solver glrm")
+        return self
+
+
+class PredictRequest(Strict):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"rows": [3, 0], "cols": [2, 1]}]})
+
+    rows: IndexList | None = None
+    cols: IndexList | None = None
+    row_labels: LabelList | None = Field(None, description="In place of `rows`, for a file with labels.")
+    col_labels: LabelList | None = None
+    fitted: bool = Field(False, description="The model's own value, also where a cell was observed.")
+
+
+class Predictions(BaseModel):
+    values: list[float]
+    lower: list[float] | None = Field(description="If the job asked for an interval.")
+    upper: list[float] | None
+    unknown: list[bool] | None = Field(description="With labels: true where one is new, and an average stands in.")
+
+
+class TransformRequest(Strict):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"matrix": [[5, None, None]]}]})
+
+    matrix: Rows = Field(description="New rows, as wide as the job's matrix, with null for a gap.")
+    col_labels: LabelList | None = Field(
+        None, description="The labels of these rows' columns: any of the job's, in any order."
+    )
+
+
+class Transformed(BaseModel):
+    matrix: list[list[float]]
+
+
+class TopRequest(Strict):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"rows": [3], "n": 10}]})
+
+    rows: IndexList | None = Field(None, description="Left out: every row.")
+    row_labels: LabelList | None = None
+    n: int = Field(10, ge=1, lt=2**31)
+
+
+class RowTop(BaseModel):
+    row: int
+    row_label: str | None
+    col_labels: list[str] | None
+    cols: list[int] = Field(description="Unobserved columns, the highest fill first. Fewer than `n` if fewer remain.")
+    values: list[float]
+
+
+class Top(BaseModel):
+    rows: list[RowTop]
+
+
+class JobLabels(BaseModel):
+    rows: list[str] | None
+    cols: list[str] | None

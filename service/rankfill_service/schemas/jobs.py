@@ -1,0 +1,77 @@
+"""A job, as callers see it."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from rankfill.data.schema import Strict
+from rankfill.model.report import Report
+from rankfill.pipelines.decomposition import DecompositionReport
+from rankfill.pipelines.recovery import RecoveryReport
+from rankfill_worker.jobs.record import JobError, Kind, Progress, Record, Status
+from rankfill_worker.tasks.results import INLINE_CELLS
+
+
+class JobOptions(Strict):
+    """What any submission may ask for."""
+
+    keep: bool = Field(False, description="Never let the result expire.")
+    webhook_url: str | None = Field(None, max_length=2000, description="Where to post when the job ends.")
+
+
+class CompletionResult(Report):
+    kind: Literal["completion"]
+    matrix: list[list[float]] | None = Field(
+        description=f"Observed cells exactly as sent, the others filled. Null above {INLINE_CELLS:,} cells."
+    )
+    lower: list[list[float]] | None = Field(description="With `interval`, and under the same limit on size.")
+    upper: list[list[float]] | None
+
+
+class DecompositionResult(DecompositionReport):
+    kind: Literal["decomposition"]
+
+
+class RecoveryResult(RecoveryReport):
+    kind: Literal["recovery"]
+    matrix: list[list[float]] | None = Field(description=f"With `shape`, up to {INLINE_CELLS:,} cells.")
+    vector: list[float] | None = Field(description="Without `shape`, under the same limit.")
+
+
+class JobSummary(BaseModel):
+    id: str
+    kind: Kind
+    solver: str | None
+    status: Status
+    attempts: int = Field(description="How often it has been started. More than once, if a worker died.")
+    progress: Progress | None
+    error: JobError | None
+    created_at: datetime
+    started_at: datetime | None
+    completed_at: datetime | None
+    expires_at: datetime | None = Field(description="Null until the job ends, and for one that is kept.")
+    batch_id: str | None
+    custom_id: str | None
+    webhook_state: Literal["pending", "delivered", "failed"] | None
+
+
+class Job(JobSummary):
+    result: Annotated[CompletionResult | DecompositionResult | RecoveryResult, Field(discriminator="kind")] | None
+
+
+class JobPage(BaseModel):
+    jobs: list[JobSummary]
+    next_cursor: str | None
+
+
+def summary_of(record: Record) -> dict[str, Any]:
+    shown = record.model_dump(mode="json", include=set(JobSummary.model_fields))
+    return (
+        {"id": record.id}
+        | shown
+        | {
+            "solver": record.options.get("solver", {}).get("name"),
+            "webhook_state": record.webhook and record.webhook.state,
+        }
+    )

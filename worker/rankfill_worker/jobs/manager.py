@@ -1,0 +1,169 @@
+"""The one place where a job's state changes."""
+
+import time
+from collections.abc import Callable
+
+from redis.client import Pipeline
+
+from rankfill_worker.errors import Conflict, NotFound, QueueFull
+from rankfill_worker.jobs import keys, tallies
+from rankfill_worker.jobs.connection import text
+from rankfill_worker.jobs.database import Database
+from rankfill_worker.jobs.record import JobError, Progress, Record, Status
+from rankfill_worker.jobs.tickets import Tickets
+from rankfill_worker.logs import log
+
+Transition = Callable[[Record], Record | None]
+
+
+class Jobs:
+    """Each change writes the record, its indexes and its ticket in one transaction."""
+
+    def __init__(self, database: Database) -> None:
+        self.database, self.settings = database, database.settings
+        self.tickets = Tickets(database.redis)
+
+    def check_room(self, count: int = 1) -> None:
+        queued = self.database.redis.scard(keys.QUEUED)
+        limit = self.settings.max_queued
+        if queued + count > limit:
+            raise QueueFull(f"{queued:,} jobs are waiting, and the limit is {limit:,}. Try again later.")
+
+    def submit(self, record: Record) -> Record:
+        return self.database.insert(record, lambda pipe: self.write(pipe, None, record))
+
+    def get(self, owner: str, job_id: str) -> Record:
+        return self.database.get(Record, owner, job_id)
+
+    def page(self, owner: str, limit: int, cursor: str | None) -> tuple[list[Record], str | None]:
+        """The newest first, and the cursor for the next page."""
+        before = f"({cursor}" if cursor else "+"
+        found = [
+            text(item) for item in self.database.redis.zrevrangebylex(keys.listing(owner), before, "-", 0, limit + 1)
+        ]
+        records = self.database.find_all(Record, [item.partition("-")[2] for item in found[:limit]])
+        return records, found[limit - 1] if len(found) > limit else None
+
+    def cancel(self, job_id: str) -> Record:
+        def canceled(record: Record) -> Record | None:
+            if record.status in (Status.SUCCEEDED, Status.FAILED):
+                raise Conflict(f"The job has already {record.status}.")
+            return record if record.status.is_final else record.ended(Status.CANCELED, self.settings.retention_seconds)
+
+        return self._must_exist(self.change(job_id, canceled))
+
+    def keep(self, job_id: str, keep: bool) -> Record:
+        return self._must_exist(self.change(job_id, lambda record: record.kept(keep, self.settings.retention_seconds)))
+
+    def delete(self, job_id: str, only_if_expired: bool = False) -> None:
+        def remove(pipe: Pipeline) -> None:
+            record = self.database.find(Record, job_id, pipe)
+            if record and (record.has_expired or not only_if_expired):
+                pipe.multi()
+                self.database.drop(pipe, record)
+                self._leave_status(pipe, record, None)  # Second, as it puts off deleting what may still be written.
+                pipe.zrem(keys.listing(record.owner), _listing_entry(record))
+                pipe.zrem(keys.WEBHOOKS, record.id)
+                pipe.publish(keys.CHANGES, record.id)
+
+        self.database.atomically([keys.record(job_id)], remove)
+
+    def claim(self, job_id: str, worker: str) -> Record | None:
+        return self.change(job_id, lambda record: record.claimed(worker) if record.status is Status.QUEUED else None)
+
+    def report(self, attempt: Record, progress: Progress | None) -> bool:
+        """Renews the lease. False if the job is no longer this attempt's."""
+        return self._as_attempt(attempt, lambda record: record.changed(progress=progress)) is not None
+
+    def finish(self, attempt: Record, progress: Progress | None, error: JobError | None) -> None:
+        status = Status.FAILED if error else Status.SUCCEEDED
+        retention = self.settings.retention_seconds
+        self._as_attempt(attempt, lambda record: record.changed(progress=progress).ended(status, retention, error))
+
+    def release(self, attempt: Record) -> None:
+        """Back to the queue, at no cost in attempts."""
+        self._as_attempt(attempt, lambda record: record.requeued(refund=True))
+
+    def recover(self, attempt: Record, cause: str) -> None:
+        """After the attempt's death: run the job again, or give up on it."""
+
+        def recovered(record: Record) -> Record:
+            if record.attempts < self.settings.max_attempts:
+                return record.requeued(refund=False)
+            message = f"The job's worker died in each of {record.attempts} attempts. The last time, {cause}."
+            error = JobError(code="worker_died", message=message)
+            return record.ended(Status.FAILED, self.settings.retention_seconds, error)
+
+        self._as_attempt(attempt, recovered)
+
+    def change(self, job_id: str, transition: Transition) -> Record | None:
+        """The new record, or None if there is no such job or the transition declines."""
+
+        def swap(pipe: Pipeline) -> tuple[Record | None, Record | None]:
+            before = self.database.find(Record, job_id, pipe)
+            after = before and transition(before)
+            if after:
+                pipe.multi()
+                self.write(pipe, before, after)
+            return before, after
+
+        before, after = self.database.atomically([keys.record(job_id)], swap)
+        if before and after and before.status != after.status:
+            log(f"job {after.status}", job_id=job_id, attempt=after.attempts, code=after.error and after.error.code)
+        return after
+
+    def write(self, pipe: Pipeline, before: Record | None, after: Record) -> None:
+        self.database.put(pipe, after)
+        if before is None:
+            pipe.zadd(keys.listing(after.owner), {_listing_entry(after): 0})
+            pipe.zrem(keys.TRASH, *after.array_names)
+        elif before.status != after.status:
+            self._leave_status(pipe, before, after)
+            tallies.add_transition(pipe, before, after)
+        if before is None or before.status != after.status:
+            self._enter_status(pipe, after)
+        if after.status is Status.RUNNING:
+            pipe.set(keys.lease(after.id), 1, px=int(1000 * self.settings.lease_seconds))
+        pipe.publish(keys.CHANGES, after.id)
+
+    def _leave_status(self, pipe: Pipeline, before: Record, after: Record | None) -> None:
+        if before.batch_id and not before.status.is_final:
+            pipe.hincrby(keys.counts(before.batch_id), before.status, -1)
+            pipe.hincrby(keys.counts(before.batch_id), Status.CANCELED, int(after is None))
+        if before.status is Status.QUEUED:
+            pipe.srem(keys.QUEUED, before.id)
+            self.tickets.void(pipe, before, still_in_line=after is None or after.status.is_final)
+        elif before.status is Status.RUNNING:
+            pipe.srem(keys.RUNNING, before.id)
+            pipe.delete(keys.lease(before.id))
+            if after and after.status is Status.SUCCEEDED:
+                pipe.zrem(keys.TRASH, before.result_name)
+            else:  # Not at once: the attempt may still be writing.
+                pipe.zadd(keys.TRASH, {before.result_name: time.time() + self.settings.lease_seconds})
+        if not before.status.is_final and before.started_at and (after is None or after.status.is_final):
+            pipe.zadd(keys.TRASH, {before.checkpoint_name: time.time() + self.settings.lease_seconds})
+
+    def _enter_status(self, pipe: Pipeline, record: Record) -> None:
+        if record.batch_id:
+            pipe.hincrby(keys.counts(record.batch_id), record.status)
+        if record.status is Status.QUEUED:
+            pipe.sadd(keys.QUEUED, record.id)
+            self.tickets.issue(pipe, record)
+        elif record.status is Status.RUNNING:
+            pipe.sadd(keys.RUNNING, record.id)
+        elif record.webhook:
+            pipe.zadd(keys.WEBHOOKS, {record.id: 0})
+
+    def _as_attempt(self, attempt: Record, transition: Transition) -> Record | None:
+        """The fence: an attempt that has been canceled or replaced changes nothing."""
+        return self.change(attempt.id, lambda record: transition(record) if record.is_run_by(attempt) else None)
+
+    @staticmethod
+    def _must_exist(record: Record | None) -> Record:
+        if record is None:
+            raise NotFound("The job has just been deleted.")
+        return record
+
+
+def _listing_entry(record: Record) -> str:
+    return f"{record.created_at:%Y%m%d%H%M%S%f}-{record.id}"

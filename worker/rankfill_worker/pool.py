@@ -1,0 +1,112 @@
+"""`rankfill worker`: loads the kernels once, forks the worker processes, and replaces those that die."""
+
+import ctypes
+import multiprocessing
+import os
+import secrets
+import signal
+import socket
+import time
+from contextlib import suppress
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+
+from rankfill.pipelines.warmup import load_kernels
+from rankfill_worker.checkpoints import code_digest
+from rankfill_worker.errors import UNAVAILABLE
+from rankfill_worker.jobs import keys
+from rankfill_worker.jobs.connection import check_durable
+from rankfill_worker.jobs.database import Database
+from rankfill_worker.jobs.manager import Jobs
+from rankfill_worker.jobs.record import Lane
+from rankfill_worker.jobs.sharing import SharedStore, check_store
+from rankfill_worker.logs import log, log_failure
+from rankfill_worker.reconciler import Reconciler
+from rankfill_worker.settings import Settings, StartupError, needing_extra
+from rankfill_worker.slot import Slot
+
+_UPKEEP_SECONDS = 1.0
+_ALIVE_SECONDS = 4
+_FORK = multiprocessing.get_context("fork")
+
+
+class Pool:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._database = Database(settings)
+        self._reconciler = Reconciler(Jobs(self._database))
+        self._busy = _FORK.RawArray(ctypes.c_bool, settings.n_workers)
+        self._stopping = False
+
+    def run(self) -> None:
+        for number in signal.SIGTERM, signal.SIGINT:
+            signal.signal(number, signal.SIG_DFL)
+        check_durable(self._settings)
+        check_store(self._database, SharedStore.await_agreement)
+        if self._settings.dask_url:
+            with needing_extra("dask", "RANKFILL_DASK_URL"):
+                import rankfill_worker.cluster  # noqa: F401
+        load_kernels()
+        code_digest()  # Of the code that is loaded: an upgrade may replace the files later.
+        for number in signal.SIGTERM, signal.SIGINT:
+            signal.signal(number, self._stop)
+        slots = [self._start(index) for index in range(self._settings.n_workers)]
+        log("worker started", processes=len(slots), cores=self._settings.cores)
+        try:
+            self._look_after(slots)
+        finally:
+            self._shut_down(slots)
+
+    def _look_after(self, slots: list[BaseProcess]) -> None:
+        store, next_upkeep = SharedStore(self._database), 0.0
+        while not self._stopping:
+            if time.monotonic() >= next_upkeep:
+                next_upkeep = time.monotonic() + _UPKEEP_SECONDS
+                with suppress(*UNAVAILABLE):
+                    store.check()
+                    for key in keys.WORKER_ALIVE, keys.worker_alive_on(socket.gethostname()):
+                        self._database.redis.set(key, 1, ex=_ALIVE_SECONDS)
+                    self._reconciler.recover()
+            if wait([slot.sentinel for slot in slots], timeout=0.2) and not self._stopping:
+                time.sleep(0.1)  # Lets it be reaped, and keeps a process that cannot start from spinning.
+                slots[:] = [slot if slot.is_alive() else self._replace(slot, index) for index, slot in enumerate(slots)]
+
+    def _stop(self, *_: object) -> None:
+        self._stopping = True
+
+    def _start(self, index: int) -> BaseProcess:
+        """Where there are several, the first takes no large job, so small ones always have a way through."""
+        lanes = [lane for lane in Lane if lane is not Lane.LARGE or index > 0 or self._settings.n_workers == 1]
+        name = f"{socket.gethostname()}-{secrets.token_hex(6)}"
+        self._busy[index] = False
+        process = _FORK.Process(target=self._serve, args=(name, lanes, index, os.getpid()), name=name)
+        process.start()
+        return process
+
+    def _serve(self, name: str, lanes: list[Lane], index: int, parent_pid: int) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the pool decides.
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        try:
+            Slot(self._settings, name, lanes, self._busy, index).serve(parent_pid)
+        except (StartupError, *UNAVAILABLE):
+            time.sleep(0.4)
+        except Exception as error:
+            log_failure("worker process failed", error)
+
+    def _replace(self, slot: BaseProcess, index: int) -> BaseProcess:
+        code = slot.exitcode or 0
+        cause = f"it was killed by {signal.Signals(-code).name}" if code < 0 else f"it exited with status {code}"
+        with suppress(*UNAVAILABLE):
+            hint = ", which is how the system answers a lack of memory" if code == -signal.SIGKILL else ""
+            self._reconciler.recover_worker(slot.name, cause + hint)
+        slot.close()
+        return self._start(index)
+
+    def _shut_down(self, slots: list[BaseProcess]) -> None:
+        for slot in slots:
+            slot.terminate()
+        deadline = time.monotonic() + self._settings.shutdown_seconds + 2
+        for slot in slots:
+            slot.join(max(0.0, deadline - time.monotonic()))
+            slot.kill()
+            slot.join()

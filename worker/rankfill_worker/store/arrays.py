@@ -1,0 +1,101 @@
+"""What a store of bundles does, wherever their bytes are."""
+
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from rankfill.formats import bundles
+from rankfill.formats.bundles import Place
+from rankfill_worker.store.scratch import Scratch
+
+_IDENTITY = ".identity"
+# The arrays of a stored matrix that grow with its entries.
+BULK = ("observed.cols", "observed.values", "content")
+
+
+@dataclass(frozen=True)
+class ArrayStore(ABC):
+    """A missing name raises FileNotFoundError. A store holds no connection, so it can be sent to another machine."""
+
+    scratch: Scratch
+
+    def write(self, name: str, bundle: Mapping[str, Any]) -> None:
+        """Whole or not at all, and there for good when this returns."""
+        pieces = list(bundles.encoded(bundle))
+        self.scratch.check_room(sum(map(len, pieces)))
+        file = self.scratch.file(delete=False)
+        try:
+            with file:
+                file.writelines(pieces)
+                file.flush()
+                self._put(name, file)
+        finally:
+            Path(file.name).unlink(missing_ok=True)
+
+    @abstractmethod
+    def read(self, name: str, lazy_entries: bool = False) -> dict[str, Any]:
+        """With `lazy_entries`, the `BULK` comes as `StoredArray`. It may in any case."""
+
+    @abstractmethod
+    def read_range(self, name: str, start: int, stop: int) -> bytearray: ...
+
+    @abstractmethod
+    def exists(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def link(self, name: str, new_name: str) -> None:
+        """The same bytes under a second name, which outlives the first."""
+
+    @abstractmethod
+    def delete(self, name: str) -> None:
+        """Whether it exists or not."""
+
+    @abstractmethod
+    def _put(self, name: str, file: IO[bytes]) -> None: ...
+
+    def identity(self) -> str | None:
+        """A random mark, by which processes can tell whether they see the same store."""
+        with suppress(FileNotFoundError):
+            return str(self.read(_IDENTITY)["identity"])
+        return None
+
+    def mark(self) -> str:
+        if self.identity() is None:
+            self.write(_IDENTITY, {"identity": secrets.token_hex(16)})
+        return str(self.identity())
+
+    def _lazy(self, name: str, place: Place) -> "StoredArray":
+        return StoredArray(place, partial(self.read_range, name), partial(self._mapped, name, place))
+
+    @abstractmethod
+    def _mapped(self, name: str, place: Place) -> np.ndarray:
+        """The array through a memory map, so that only the parts that are used take memory."""
+
+
+@dataclass(frozen=True, eq=False)
+class StoredArray:
+    """A vector that stays in the store. A slice of it reads just that; scattered items come through a map."""
+
+    place: Place
+    read_range: Callable[[int, int], bytearray]
+    open_map: Callable[[], np.ndarray]
+
+    def __len__(self) -> int:
+        return self.place.shape[0]
+
+    def __getitem__(self, index: Any) -> Any:
+        if not isinstance(index, slice):
+            return self._map[index]
+        first, last = (self.place.offset + at * self.place.dtype.itemsize for at in index.indices(len(self))[:2])
+        return np.frombuffer(self.read_range(first, last) if first < last else bytearray(), self.place.dtype)
+
+    @cached_property
+    def _map(self) -> np.ndarray:
+        return self.open_map()

@@ -1,0 +1,66 @@
+"""The store as a folder, which is the default."""
+
+import mmap
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from rankfill.formats import bundles
+from rankfill.formats.bundles import Place
+from rankfill_worker.store.arrays import BULK, ArrayStore
+
+
+@dataclass(frozen=True)
+class Folder(ArrayStore):
+    """On the file system of the scratch folder, since files move in from there."""
+
+    path: Path
+
+    def read(self, name: str, lazy_entries: bool = False) -> dict[str, Any]:
+        content = self._content(name)
+
+        def array_at(place: Place, key: str) -> Any:
+            return self._lazy(name, place) if lazy_entries and key in BULK else place.array(content)
+
+        return bundles.decoded(content, array_at)
+
+    def read_range(self, name: str, start: int, stop: int) -> bytearray:
+        content = bytearray(stop - start)
+        with (self.path / name).open("rb") as file:
+            file.seek(start)
+            if file.readinto(content) < len(content):
+                raise EOFError(f"{name} is cut short")
+        return content
+
+    def exists(self, name: str) -> bool:
+        return (self.path / name).exists()
+
+    def link(self, name: str, new_name: str) -> None:
+        os.link(self.path / name, self.path / new_name)
+        self._sync()
+
+    def delete(self, name: str) -> None:
+        (self.path / name).unlink(missing_ok=True)
+
+    def _put(self, name: str, file: IO[bytes]) -> None:
+        os.fsync(file.fileno())
+        Path(file.name).replace(self.path / name)
+        self._sync()
+
+    def _mapped(self, name: str, place: Place) -> np.ndarray:
+        return place.array(self._content(name))
+
+    def _content(self, name: str) -> mmap.mmap:
+        """Writable, though never written: numba would compile each kernel again for read-only arrays."""
+        with (self.path / name).open("rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+
+    def _sync(self) -> None:
+        descriptor = os.open(self.path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,73 @@
+"""What a job may cost, and where it queues."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+from rankfill.data.entries import Observed
+from rankfill.data.errors import TooLarge
+from rankfill.data.partitioned import MOST_KEPT
+from rankfill.solvers.base import Solver
+from rankfill_worker.jobs.record import Lane
+from rankfill_worker.settings import MIB, Settings
+
+_S = TypeVar("_S", bound=Solver)
+
+# Entries times iterations, up to which a job is small.
+_SMALL_WORK = 1e9
+# Peak memory, rounded up: copies of the entries, whole or in parts, and copies of the factors for each unit of rank.
+_BYTES_PER_ENTRY, _BYTES_PER_ENTRY_IN_PARTS, _BYTES_PER_LINE_AND_RANK, _USUAL_RANK = 110, 35, 160, 10
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """What a job's memory on this machine depends on, but for the rank."""
+
+    shape: tuple[int, int]
+    entry_bytes: int
+
+    @classmethod
+    def whole(cls, shape: tuple[int, int], n_entries: int) -> "Footprint":
+        return cls(shape, n_entries * _BYTES_PER_ENTRY)
+
+    @property
+    def bytes_per_rank(self) -> int:
+        return sum(self.shape) * _BYTES_PER_LINE_AND_RANK
+
+
+def footprint(solver: Solver, observed: Observed, settings: Settings) -> Footprint:
+    if goes_to_cluster(solver, observed, settings):
+        return Footprint(observed.shape, 0)
+    if not solver.works_in_parts:
+        return Footprint.whole(observed.shape, len(observed))
+    kept = min(len(observed), MOST_KEPT)
+    return Footprint(observed.shape, kept * _BYTES_PER_ENTRY + (len(observed) - kept) * _BYTES_PER_ENTRY_IN_PARTS)
+
+
+def goes_to_cluster(solver: Solver, observed: Observed, settings: Settings) -> bool:
+    return bool(settings.dask_url) and solver.works_in_parts and len(observed) >= settings.dask_min_entries
+
+
+def check(job: Footprint, rank: int | None, settings: Settings) -> None:
+    if rank and rank > settings.max_rank:
+        raise TooLarge(f"The rank is {rank:,}; the limit is {settings.max_rank:,}.")
+    needed = job.entry_bytes + job.bytes_per_rank * min(rank or _USUAL_RANK, *job.shape)
+    if needed > (limit := settings.max_job_bytes):
+        raise TooLarge(f"The job needs about {needed / MIB:,.0f} MiB of memory; the limit is {limit / MIB:,.0f} MiB.")
+
+
+def check_iterations(solver: Solver, settings: Settings) -> None:
+    if solver.max_iterations > settings.max_iterations and "max_iterations" in solver.model_fields_set:
+        raise TooLarge(f"solver.max_iterations is {solver.max_iterations:,}; the limit is {settings.max_iterations:,}.")
+
+
+def capped(solver: _S, settings: Settings) -> _S:
+    """A default above the operator's limit gives way to it."""
+    return solver.model_copy(update={"max_iterations": min(solver.max_iterations, settings.max_iterations)})
+
+
+def affordable_rank(job: Footprint, settings: Settings) -> int:
+    return max(1, min(settings.max_rank, (settings.max_job_bytes - job.entry_bytes) // job.bytes_per_rank))
+
+
+def lane(work: int) -> Lane:
+    return Lane.SMALL if work <= _SMALL_WORK else Lane.LARGE

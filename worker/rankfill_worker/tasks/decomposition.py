@@ -1,0 +1,56 @@
+"""A decomposition as a job."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from rankfill.data.entries import Observed
+from rankfill.data.errors import TooLarge
+from rankfill.export.outputs import OutputOptions
+from rankfill.export.streams import Download, Streamed
+from rankfill.export.subspaces import arrays_of
+from rankfill.formats.bundles import rebuild
+from rankfill.loop.driver import Driver
+from rankfill.pipelines.decomposition import Decomposition, DecompositionOptions, decompose
+from rankfill_worker.jobs.documents import load_document
+from rankfill_worker.jobs.record import Lane, Record
+from rankfill_worker.settings import Settings
+from rankfill_worker.store.arrays import ArrayStore
+from rankfill_worker.tasks import costs
+from rankfill_worker.tasks.completion import model_from
+from rankfill_worker.tasks.results import render
+
+
+def admit(options: DecompositionOptions, shape: tuple[int, int], n_entries: int, settings: Settings) -> Lane:
+    if n_entries > settings.max_entries:
+        raise TooLarge(
+            f"The completed matrix has {n_entries:,} cells; the limit is {settings.max_entries:,}. "
+            "That job's own u, s and vt decompose its low-rank part."
+        )
+    is_truncated = options.is_truncated(shape)
+    held = costs.Footprint.whole(shape, n_entries if is_truncated else shape[0] * shape[1])
+    costs.check(held, options.rank if is_truncated else None, settings)
+    return costs.lane(shape[0] * shape[1] * min(shape) // 5)
+
+
+def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -> dict[str, object]:
+    observed = load_document(store, record.input_name).observed.whole()
+    if store.exists(record.start_name):
+        observed = Observed.full(np.vstack(list(model_from(store, record.start_name, observed).row_blocks("matrix"))))
+    options = DecompositionOptions.model_validate(record.options)
+    max_rank = costs.affordable_rank(costs.Footprint.whole(observed.shape, len(observed)), settings)
+    decomposition, report = decompose(observed, options, driver, max_rank)
+    return {"decomposition": decomposition, "json": render("decomposition", report)}
+
+
+def downloads(
+    record: Record, store: ArrayStore, _settings: Settings, options: OutputOptions
+) -> dict[str, Callable[[], Download]]:
+    decomposition = rebuild(Decomposition, store.read(record.result_name)["decomposition"])
+    arrays = arrays_of(decomposition, load_document(store, record.input_name).labels)
+    return {name: partial(_download, array, options) for name, array in arrays.items()}
+
+
+def _download(array: Callable[[], Streamed], options: OutputOptions) -> Download:
+    return array().as_download(options.format)

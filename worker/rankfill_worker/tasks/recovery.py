@@ -1,0 +1,54 @@
+"""A recovery as a job. Its input is the operator, and its second source the measurements."""
+
+from collections.abc import Callable
+from functools import partial
+
+from rankfill.data.entries import Observed
+from rankfill.export.outputs import OutputOptions
+from rankfill.export.streams import Download, Streamed
+from rankfill.formats.bundles import rebuild
+from rankfill.linalg.lowrank import LowRank
+from rankfill.loop.driver import Driver
+from rankfill.pipelines.recovery import RecoveryOptions, recover
+from rankfill_worker.jobs.documents import load_document
+from rankfill_worker.jobs.record import Lane, Record
+from rankfill_worker.settings import Settings
+from rankfill_worker.store.arrays import ArrayStore
+from rankfill_worker.tasks import costs
+from rankfill_worker.tasks.results import INLINE_CELLS, render
+
+
+def admit(options: RecoveryOptions, operator: Observed, settings: Settings) -> Lane:
+    costs.check_iterations(options.solver, settings)
+    costs.check(costs.Footprint.whole(operator.shape, len(operator) + operator.shape[1]), 1, settings)
+    return costs.lane((len(operator) + operator.shape[1] + 10_000) * options.solver.max_iterations // 4)
+
+
+def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -> dict[str, object]:
+    options = RecoveryOptions.model_validate(record.options, strict=False)
+    options = options.model_copy(update={"solver": costs.capped(options.solver, settings)})
+    operator = load_document(store, record.input_name).observed.whole()
+    measurements = store.read(record.start_name)["measurements"]
+    x, report = recover(operator, measurements, options, driver, settings.max_rank)
+    inline = x.dense() if operator.shape[1] <= INLINE_CELLS else None
+    arrays = (
+        {"matrix": inline, "vector": None}
+        if options.shape
+        else {"matrix": None, "vector": None if inline is None else inline.ravel()}
+    )
+    return {"estimate": x, "json": render("recovery", report, **arrays)}
+
+
+def downloads(
+    record: Record, store: ArrayStore, _settings: Settings, options: OutputOptions
+) -> dict[str, Callable[[], Download]]:
+    x = rebuild(LowRank, store.read(record.result_name)["estimate"])
+    arrays = {
+        "matrix": Streamed.product(x.u * x.s, x.v),
+        "u": Streamed.of(x.u),
+        "s": Streamed.of(x.s),
+        "vt": Streamed.of(x.v.T),
+    }
+    if record.options["shape"] is None:
+        arrays = {"vector": Streamed.of(x.dense().ravel())}
+    return {name: partial(array.as_download, options.format) for name, array in arrays.items()}
