@@ -1406,7 +1406,7 @@ components:
           - minimum: 0
             type: number
           - type: 'null'
-          description: Stop once the root mean square misfit is down to this; 0 never stops early. Left open, it is 0 for
+          description: Stop once the root mean square residual is down to this; 0 never stops early. Left open, it is 0 for
             exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
         offsets:
           anyOf:
@@ -1474,7 +1474,7 @@ components:
           - minimum: 0
             type: number
           - type: 'null'
-          description: Stop once the root mean square misfit is down to this; 0 never stops early. Left open, it is 0 for
+          description: Stop once the root mean square residual is down to this; 0 never stops early. Left open, it is 0 for
             exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
         offsets:
           anyOf:
@@ -1539,7 +1539,7 @@ components:
           - minimum: 0
             type: number
           - type: 'null'
-          description: Stop once the root mean square misfit is down to this; 0 never stops early. Left open, it is 0 for
+          description: Stop once the root mean square residual is down to this; 0 never stops early. Left open, it is 0 for
             exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
         offsets:
           anyOf:
@@ -1564,7 +1564,7 @@ components:
           - minimum: 0
             type: number
           - type: 'null'
-          description: 'Left open or 0: 1.345 robust deviations of the misfit.'
+          description: 'Left open or 0: 1.345 robust deviations of the residual.'
       required:
       - name
       title: Apgl
@@ -1590,8 +1590,8 @@ components:
             minimum: 0
             type: number
           - type: 'null'
-          description: 'Left open: a relative misfit of 1e-7 for the exact model, and a change in one sweep of 0.002 to 0.015
-            times a cell''s uncertainty for the Bayesian one.'
+          description: 'Left open: a relative residual of 1e-7 for the exact model, and a change in one sweep of 0.002 to
+            0.015 times a cell''s uncertainty for the Bayesian one.'
         seed:
           default: 0
           description: Seeds the starting vectors and the choice of held-out entries.
@@ -2317,7 +2317,7 @@ components:
           - minimum: 0
             type: number
           - type: 'null'
-          description: Stop once the root mean square misfit is down to this; 0 never stops early. Left open, it is 0 for
+          description: Stop once the root mean square residual is down to this; 0 never stops early. Left open, it is 0 for
             exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
         offsets:
           anyOf:
@@ -2342,7 +2342,7 @@ components:
           - minimum: 0
             type: number
           - type: 'null'
-          description: 'Left open or 0: 1.345 robust deviations of the misfit.'
+          description: 'Left open or 0: 1.345 robust deviations of the residual.'
       required:
       - name
       title: Enm
@@ -2469,7 +2469,7 @@ components:
           - exclusiveMinimum: 0
             type: number
           - type: 'null'
-          description: 'Left open: 1.345 robust deviations of the misfit.'
+          description: 'Left open: 1.345 robust deviations of the residual.'
       required:
       - name
       title: Glrm
@@ -3170,7 +3170,7 @@ components:
           - minimum: 0
             type: number
           - type: 'null'
-          description: Stop once the root mean square misfit is down to this; 0 never stops early. Left open, it is 0 for
+          description: Stop once the root mean square residual is down to this; 0 never stops early. Left open, it is 0 for
             exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
         offsets:
           anyOf:
@@ -3195,7 +3195,7 @@ components:
           - minimum: 0
             type: number
           - type: 'null'
-          description: 'Left open or 0: 1.345 robust deviations of the misfit.'
+          description: 'Left open or 0: 1.345 robust deviations of the residual.'
       required:
       - name
       title: Reweighted
@@ -3348,7 +3348,7 @@ components:
           - minimum: 0
             type: number
           - type: 'null'
-          description: Stop once the root mean square misfit is down to this; 0 never stops early. Left open, it is 0 for
+          description: Stop once the root mean square residual is down to this; 0 never stops early. Left open, it is 0 for
             exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
         offsets:
           anyOf:
@@ -3367,7 +3367,7 @@ components:
             minimum: 1.0e-12
             type: number
           - type: 'null'
-          description: 'Left open: 1.2 over the observed share, shortened whenever the misfit grows.'
+          description: 'Left open: 1.2 over the observed share, shortened whenever the residual grows.'
       required:
       - name
       title: Svt

@@ -1,11 +1,10 @@
-import rankfill_service.cli.commands  # noqa: F401  # isort: skip  # One BLAS thread, which the peers' own threads need too.
-
 import argparse
 import tempfile
 from pathlib import Path
 
 from benchmarks import exact, files, noisy, operations, scale, sweep
 from benchmarks.bench import Bench
+from rankfill.kernels.blas import one_blas_thread
 from tests.harness import Serve
 
 SUITES = {
@@ -27,4 +26,5 @@ def main():
             SUITES[name](Bench(server, Path(folder), options))
 
 
-main()
+with one_blas_thread:  # Which the peers' own threads need too.
+    main()

@@ -8,15 +8,16 @@ import numpy as np
 import psutil
 
 from benchmarks.bench import fastest, header, row, timed
+from rankfill.data.intake import UNLIMITED
 from rankfill.data.reading import ReadOptions
 from rankfill.export.outputs import OutputOptions, Outputs
-from rankfill.formats.reader import read_document
+from rankfill.formats.reader import read_dataset
 from rankfill.kernels.threads import use_threads
 from rankfill.loop.driver import Driver
 from rankfill.pipelines.completion import complete
 from rankfill.pipelines.options import Options
 from tests.harness import RANKFILL, T
-from tests.problems import NO_LIMITS, as_observed, as_rows, low_rank
+from tests.problems import as_observed, as_rows, low_rank
 
 
 def csv_speed(bench):
@@ -28,16 +29,16 @@ def csv_speed(bench):
     path, out = bench.folder / "in.csv", bench.folder / "out.csv"
     for shape, decimals in ((100_000, 100), 17), ((100_000, 100), 3), ((1_000_000, 10), 3), ((2000, 5000), 3):
         pd.DataFrame(low_rank(shape, 2, 0.8)[1].round(decimals)).add_prefix("c").to_csv(path, index=False)
-        document, read = fastest(read_document, path, ReadOptions(format="csv"), NO_LIMITS)
+        dataset, read = fastest(read_dataset, path, ReadOptions(format="csv"), UNLIMITED)
         their_read = fastest(pd.read_csv, path)[1]
         quick = Options.model_validate(
             {"solver": {"name": "als", "rank": 2, "penalty": 1.0, "max_iterations": 3}, "validation": False}
         )
-        model = complete(document.observed, quick, Driver(), 10)[0]
+        model = complete(dataset, quick, Driver(), 10)[0]
         with out.open("wb") as file:
             write = timed(
                 file.writelines,
-                Outputs(model, document, NO_LIMITS, OutputOptions(format="csv")).downloads()["matrix"]().write(),
+                Outputs(model, UNLIMITED, OutputOptions(format="csv")).downloads()["matrix"]().write(),
             )[1]
         their_write = timed(pd.read_csv(out).to_csv, out, index=False)[1]
         row(

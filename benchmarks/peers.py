@@ -35,10 +35,12 @@ def svt_on_propack(case, tau, step):
         left = (u * (s - tau))[:, s > tau]
         right = np.ascontiguousarray(vt[s > tau].T)
         rank = int((s > tau).sum())
-        misfit = values - np.einsum("ij,ij->i", np.ascontiguousarray(left).take(rows, axis=0), right.take(cols, axis=0))
-        if np.linalg.norm(misfit) <= 1e-4 * np.linalg.norm(values):
+        residuals = values - np.einsum(
+            "ij,ij->i", np.ascontiguousarray(left).take(rows, axis=0), right.take(cols, axis=0)
+        )
+        if np.linalg.norm(residuals) <= 1e-4 * np.linalg.norm(values):
             return np.einsum("ij,ij->i", left[case.rows], right[case.cols]), iterations
-        y.data += step * misfit
+        y.data += step * residuals
 
 
 def _propack(matrix, count):

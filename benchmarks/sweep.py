@@ -14,12 +14,13 @@ import scipy.sparse as sp
 from benchmarks.bench import fastest, header, row, timed
 from benchmarks.generated import noisy, ratings
 from rankfill.data import intake
+from rankfill.data.intake import UNLIMITED
 from rankfill.data.partitioned import in_parts
 from rankfill.kernels.threads import in_order, use_threads
 from rankfill.linalg import products
 from rankfill.linalg.regression import Evidence, Moments, Posterior, Prior
 from tests.harness import RANKFILL, Serve, T, environment, saved
-from tests.problems import NO_LIMITS, SOLVERS, as_rows, low_rank
+from tests.problems import SOLVERS, as_rows, low_rank
 
 _PATIENCE = 60
 
@@ -154,7 +155,7 @@ def kernels(_bench):
     )
     print(f"BLAS reaches {peak_flops / 1e9:.0f} GFLOP/s, and reading from memory {peak_bytes / 1e9:.0f} GB/s.\n")
     known = noisy((48_000, 5700), 10, 10**7, 0.5, seed=0).observed
-    entries = in_parts(intake.from_entries(known.shape, known.row, known.col, known.data, NO_LIMITS, "refuse"))
+    entries = in_parts(intake.from_entries(known.shape, known.row, known.col, known.data, UNLIMITED, "refuse"))
     header("kernel", "width", "ns an entry", "GFLOP/s", "share of BLAS", "GB/s of factors", "share of memory")
     for width in 12, 52:
         left, right = (random.random((size, width)) for size in entries.shape)

@@ -1,5 +1,3 @@
-import rankfill_service.cli.commands  # noqa: F401  # isort: skip  # Sets BLAS to one thread, as in the product.
-
 import pytest
 from hypothesis import settings
 

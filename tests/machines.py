@@ -61,7 +61,6 @@ class Dask(ExitStack):
             folder,
             environment() | (env or {}),
         )
-        self._env["OPENBLAS_NUM_THREADS"] = "1"
         self.scheduler = self._start(*COMPOSE["dask-scheduler"]["command"], "--port", str(port))
         self.workers = [self.add_worker() for _ in range(n_workers)]
         self.client = self.enter_context(distributed.Client(self.url, set_as_default=False))

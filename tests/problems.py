@@ -6,12 +6,13 @@ import numpy as np
 import scipy.sparse as sp
 
 from rankfill.data import intake
+from rankfill.data.dataset import Dataset
+from rankfill.data.intake import UNLIMITED
 from rankfill.data.partitioned import in_parts
 from rankfill.loop.driver import Driver
 from rankfill.pipelines.completion import complete
 from rankfill.pipelines.options import Options
 
-NO_LIMITS = intake.SizeLimits(2**30, 2**30, 2**40)
 CLASSICAL = ("enm", "svt", "alm", "apgl", "reweighted", "als")
 SOLVERS = ("auto", *CLASSICAL)
 
@@ -38,19 +39,23 @@ def as_sparse(matrix):
 
 
 def as_observed(matrix):
-    return intake.from_dense(np.array(matrix, dtype=float), NO_LIMITS).whole()
+    return intake.from_dense(np.array(matrix, dtype=float), UNLIMITED).whole()
 
 
 def solve(matrix, name="auto", options=None, n_parts=None, driver=None, **parameters):
     """The model and the report."""
     settings = Options.model_validate({"solver": {"name": name, **parameters}, **(options or {})})
     return complete(
-        as_observed(matrix), settings, driver or Driver(), max_rank=500, spread_out=partial(in_parts, count=n_parts)
+        Dataset(as_observed(matrix)),
+        settings,
+        driver or Driver(),
+        max_rank=500,
+        spread_out=partial(in_parts, count=n_parts),
     )
 
 
 def dense(model, view="matrix"):
-    return np.vstack(list(model.row_blocks(view)))
+    return model.dense(view)
 
 
 def relative_error(guess, truth):

@@ -15,9 +15,9 @@ from fastapi import HTTPException, Request
 from pydantic import BaseModel, ValidationError
 
 from rankfill.data.errors import InvalidInput, TooLarge
+from rankfill.data.schema import describe
 from rankfill.formats.compression import unpacked
 from rankfill_service.backend import Backend
-from rankfill_service.messages import describe
 from rankfill_service.problems import Malformed
 from rankfill_worker.settings import MIB, Settings
 

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from rankfill.data.dataset import Document
-from rankfill.data.entries import Observed
-from rankfill.data.errors import InvalidInput
-from rankfill.data.labels import Labels
+from rankfill.data.dataset import Dataset
+from rankfill.model.storage import dataset_bundle
 from rankfill.pipelines.decomposition import DecompositionOptions
+from rankfill.pipelines.options import Options
 from rankfill.pipelines.recovery import RecoveryOptions
 from rankfill_service import webhooks
 from rankfill_service.backend import Backend
@@ -20,11 +19,10 @@ from rankfill_service.schemas.analyses import DecompositionRequest, RecoveryRequ
 from rankfill_service.schemas.completions import CompletionRequest
 from rankfill_service.schemas.jobs import JobOptions
 from rankfill_service.schemas.matrices import MatrixSource
-from rankfill_worker.jobs.documents import bundle_of, load_document
 from rankfill_worker.jobs.record import Kind, Lane, Record
 from rankfill_worker.tasks import completion, decomposition, recovery
 
-Source = dict[str, Any] | str
+Payload = dict[str, Any] | str
 """A bundle to store, or the name of one that is stored."""
 
 
@@ -35,8 +33,8 @@ class Draft:
     options: type[BaseModel]
     """The part of the request that the worker needs."""
     lane: Lane
-    source: Source
-    second_source: Source | None = None
+    source: Payload
+    second_source: Payload | None = None
 
     def record(self, backend: Backend, **fields: Any) -> Record:
         webhook = webhooks.checked(self.request.webhook_url, backend.settings)
@@ -65,57 +63,44 @@ def draft_completion(backend: Backend, owner: str, body: Body) -> Draft:
 
 
 def draft_of(request: CompletionRequest, backend: Backend, owner: str) -> Draft:
-    observed, source = _entries_of(request, backend, owner)
-    lane = completion.admit(request, observed, backend.settings)
-    second = None
+    dataset, source = _dataset_of(request, backend, owner)
+    lane = completion.admit(request, dataset.observed, backend.settings)
+    second: Payload | None = None
     if request.start_from is not None:
         earlier = finished_completion(backend.jobs.get(owner, request.start_from))
-        _check_same_shape("start_from", load_document(backend.store, earlier.input_name).observed, observed)
+        dataset.check_same_shape("start_from", backend.store.dataset(earlier.input_name).observed.shape)
         second = earlier.result_name
-    if request.weights is None:
-        return Draft("completion", request, completion.CompletionOptions, lane, source, second)
-    weights, stored = _entries_of(request.weights, backend, owner)
-    _check_same_shape("weights", weights, observed)
-    weights = weights.whole()
-    if weights.density == 1 and not weights.values.any():
-        raise InvalidInput("weights: all are zero, so no entry counts.")
-    if weights.values[at := weights.values.argmin()] < 0:
-        raise InvalidInput(f"weights: the one at row {weights.rows[at]}, column {weights.cols[at]} is negative.")
-    return Draft("completion", request, completion.CompletionOptions, lane, source, stored)
+    if request.weights is not None:
+        weights, second = _dataset_of(request.weights, backend, owner)
+        dataset.weighted(weights.observed)
+    return Draft("completion", request, Options, lane, source, second)
 
 
 def draft_decomposition(backend: Backend, owner: str, body: Body) -> Draft:
     request = body.parse(DecompositionRequest, backend.settings)
     if request.job_id is not None:
         earlier = finished_completion(backend.jobs.get(owner, request.job_id))
-        shape = load_document(backend.store, earlier.input_name).observed.shape
+        shape = backend.store.dataset(earlier.input_name).observed.shape
         lane = decomposition.admit(request, shape, shape[0] * shape[1], backend.settings)
         return Draft("decomposition", request, DecompositionOptions, lane, earlier.input_name, earlier.result_name)
-    observed, source = _entries_of(request, backend, owner)
-    request.check_has_no_gaps(observed)
-    lane = decomposition.admit(request, observed.shape, len(observed), backend.settings)
+    dataset, source = _dataset_of(request, backend, owner)
+    request.check_has_no_gaps(dataset.observed)
+    lane = decomposition.admit(request, dataset.observed.shape, len(dataset.observed), backend.settings)
     return Draft("decomposition", request, DecompositionOptions, lane, source)
 
 
 def draft_recovery(backend: Backend, owner: str, body: Body) -> Draft:
     request = body.parse(RecoveryRequest, backend.settings)
-    operator, source = _entries_of(request.operator, backend, owner)
-    request.check(operator, len(request.measurements))
-    lane = recovery.admit(request, operator, backend.settings)
+    operator, source = _dataset_of(request.operator, backend, owner)
+    request.check(operator.observed, len(request.measurements))
+    lane = recovery.admit(request, operator.observed, backend.settings)
     return Draft("recovery", request, RecoveryOptions, lane, source, {"measurements": np.array(request.measurements)})
 
 
-def _entries_of(request: MatrixSource, backend: Backend, owner: str) -> tuple[Observed, Source]:
+def _dataset_of(request: MatrixSource, backend: Backend, owner: str) -> tuple[Dataset, Payload]:
     if request.matrix_id is None:
-        observed = request.inline_entries(backend.settings.size_limits)
-        return observed, bundle_of(Document(observed, Labels()))
+        dataset = Dataset(request.inline_entries(backend.settings.size_limits))
+        return dataset, dataset_bundle(dataset)
     matrix = backend.matrices.get(owner, request.matrix_id)
     backend.matrices.mark_used(matrix.id)
-    return load_document(backend.store, matrix.id).observed, matrix.id
-
-
-def _check_same_shape(field: str, other: Observed, observed: Observed) -> None:
-    if other.shape != observed.shape:
-        raise InvalidInput(
-            "{}: its shape is {} x {}, but the matrix is {} x {}.".format(field, *other.shape, *observed.shape)
-        )
+    return backend.store.dataset(matrix.id), matrix.id

@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 from rankfill.data.errors import InvalidInput, TooLarge
-from rankfill_service.messages import describe
+from rankfill.data.schema import describe
 from rankfill_worker.errors import Conflict, NotFound, Outage, QueueFull
 
 MEDIA_TYPE = "application/problem+json"

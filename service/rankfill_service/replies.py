@@ -9,7 +9,6 @@ from starlette.responses import Response
 from rankfill_service.backend import Backend
 from rankfill_service.schemas.jobs import summary_of
 from rankfill_worker.jobs.record import Record, Status
-from rankfill_worker.tasks.results import rendered
 
 
 def to_json(content: object) -> bytes:
@@ -21,7 +20,9 @@ def json_reply(text: bytes, status: int = 200, headers: Mapping[str, str] | None
 
 
 def job_json(backend: Backend, record: Record) -> bytes:
-    result = orjson.Fragment(rendered(backend.store, record)) if record.status is Status.SUCCEEDED else None
+    result = (
+        orjson.Fragment(backend.store.result_json(record.result_name)) if record.status is Status.SUCCEEDED else None
+    )
     return to_json(summary_of(record) | {"result": result})
 
 

@@ -6,7 +6,6 @@ import pytest
 from scipy.ndimage import gaussian_filter
 from sklearn.impute import KNNImputer
 
-from rankfill.predictors.low_rank import RowModel
 from tests.problems import as_observed, dense, gap_rmse, low_rank, solve, with_gaps
 
 
@@ -36,10 +35,10 @@ def test_the_caller_can_switch_order_or_all_corrections_off():
     matrix = with_gaps(sensors(400), 0.7)
     corrected, full = solve(matrix)
     plain, alone = solve(matrix, corrections=False)
-    assert ("order" in solve(matrix, order="none")[1].corrections, alone.corrections, plain.correction) == (
+    assert ("order" in solve(matrix, order="none")[1].corrections, alone.corrections, plain.predictor.kind) == (
         False,
         [],
-        None,
+        "low_rank",
     )
     assert full.validation.rmse < 0.5 * alone.validation.rmse
     rows, cols = np.indices(matrix.shape).reshape(2, -1)
@@ -73,7 +72,7 @@ def test_a_curved_table_beats_nearest_neighbours_also_on_new_rows():
     matrix = with_gaps(truth + 0.05 * random.standard_normal(truth.shape), 0.8)
     model, report = solve(matrix[:1200])
     peer = KNNImputer().fit(matrix[:1200])
-    filled = np.vstack([dense(model), RowModel.learn(model).fill(as_observed(matrix[1200:]))])
+    filled = np.vstack([dense(model), model.fold_in(as_observed(matrix[1200:]))])
     assert report.corrections == ["neighbors"]
     for rows in slice(1200), slice(1200, None):
         assert gap_rmse(filled[rows], truth[rows], matrix[rows]) < 0.8 * gap_rmse(

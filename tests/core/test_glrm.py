@@ -9,10 +9,11 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from sklearn.datasets import load_digits
 from sklearn.decomposition import NMF
 
+from rankfill.data.dataset import Dataset
 from rankfill.loop.driver import Driver
 from rankfill.pipelines.completion import complete
-from rankfill.pipelines.options import Extras, Options
-from rankfill.solvers.glrm.losses import LOSSES
+from rankfill.pipelines.options import Options
+from rankfill.solvers.losses import LOSSES
 from tests.problems import as_observed, dense, gap_rmse, low_rank, relative_error, solve, with_gaps
 
 
@@ -35,7 +36,7 @@ def test_robust_fits_find_the_gross_errors(name, loss, noise, size):
     truth, matrix, wrong = corrupted(noise, size)
     model, report = solve(matrix, name, loss=loss)
     assert relative_error(dense(model, "fitted"), truth) < 1e-2
-    listed = wrong[model.observed.rows, model.observed.cols][model.suspects]
+    listed = wrong[model.observed.rows, model.observed.cols][model.diagnostics.suspects]
     assert (listed.sum(), report.warnings) == (wrong.sum(), [])
     assert report.suspects.count == len(listed) < 1.01 * wrong.sum()
 
@@ -45,8 +46,8 @@ def test_nonnegative_factors_are_as_good_as_scikit_learns():
     model, _ = solve(digits, "glrm", rank=10, left=held, right=held)
     best = NMF(10, init="nndsvda", max_iter=2000, tol=1e-5).fit(digits).reconstruction_err_
     assert np.linalg.norm(dense(model, "fitted") - digits) < 1.01 * best
-    assert min(model.factors.left.min(), model.factors.right.min()) == 0
-    assert np.allclose(model.factors.left @ model.factors.right.T, dense(model, "fitted"))
+    assert min(model.predictor.left.min(), model.predictor.right.min()) == 0
+    assert np.allclose(model.predictor.left @ model.predictor.right.T, dense(model, "fitted"))
 
 
 def test_a_ridge_on_both_factors_is_the_lectures_closed_form():
@@ -76,7 +77,7 @@ def test_the_last_half_sweep_solves_its_convex_problem(loss):
     options = Options.model_validate(
         {"solver": solver | {"left": {"ridge": 1.0}, "right": {"ridge": 0.5, "l1": 1.0}}, "validation": False}
     )
-    factors = complete(as_observed(matrix), options, Driver(), 10, Extras(weights=as_observed(weights)))[0].factors
+    factors = complete(Dataset(as_observed(matrix), weights=as_observed(weights)), options, Driver(), 10)[0].predictor
     right = cvxpy.Variable((6, 2))
     offsets = cvxpy.Variable((1, 6))
     x = matrix[known]
@@ -118,7 +119,7 @@ def mixed_table(n_rows=1000):
 def test_a_mixed_table_is_filled_with_its_own_values():
     table, matrix, losses = mixed_table()
     model, report = solve(matrix[:500], "glrm", columns=losses)
-    filled = np.vstack([dense(model), model.factors.fill(as_observed(matrix[500:]))])
+    filled = np.vstack([dense(model), model.fold_in(as_observed(matrix[500:]))])
     for rows in slice(500), slice(500, None):
         for col in 6, 7, 8:
             gaps = np.isnan(matrix[rows, col])

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from rankfill.kernels.threads import use_threads
 from rankfill.linalg.lowrank import LowRank
-from rankfill.linalg.partial_svd import Engine
+from rankfill.linalg.partial_svd import PartialSvd
 from rankfill.linalg.products import multiply, multiply_transposed, refine_rows, sample
 from rankfill.linalg.regression import Evidence, Moments, Posterior, Prior, pack, swapped
 from tests.problems import as_observed, dense, low_rank, solve, with_gaps
@@ -77,10 +77,10 @@ def test_posterior_is_each_rows_gaussian(case):
     for i, row in enumerate(matrix):
         weights, values = by_col * ~np.isnan(row), np.nan_to_num(row)
         form = np.einsum("j,jab->ab", weights, seconds)[np.ix_(swap, swap)]
-        pull = (weights * values @ means)[swap]
+        rhs = (weights * values @ means)[swap]
         covariance = np.linalg.inv(by_row[i] * form[:k, :k] + prior_precision)
-        y = np.append(covariance @ (by_row[i] * (pull[:k] - form[:k, k]) + prior_precision @ prior_means[i]), 1)
-        error = weights @ values**2 - 2 * pull @ y + y @ form @ y + np.trace(form[:k, :k] @ covariance)
+        y = np.append(covariance @ (by_row[i] * (rhs[:k] - form[:k, k]) + prior_precision @ prior_means[i]), 1)
+        error = weights @ values**2 - 2 * rhs @ y + y @ form @ y + np.trace(form[:k, :k] @ covariance)
         assert np.allclose(found.moments.means[i], y)
         assert np.allclose(found.moments.covariances()[i, :k, :k], covariance)
         assert found.squared_errors[i] == pytest.approx(error, abs=1e-9)
@@ -102,9 +102,9 @@ def test_the_engine_settles_on_the_true_shrinkage(shape):
     observed = as_observed(matrix)
     x = LowRank.from_factors(truth, np.eye(shape[1])).leading(3)
     u, s, vt = np.linalg.svd(np.nan_to_num(matrix) + (x.u * x.s) @ x.v.T, full_matrices=False)
-    engine, threshold = Engine(observed.shape, 0, 100), (s[6] + s[7]) / 2
+    svd, threshold = PartialSvd(observed.shape, 0, 100), (s[6] + s[7]) / 2
     for _ in range(40):
-        found = engine.shrink(observed, (x.u, x.v * x.s), threshold)
+        found = svd.shrink(observed, (x.u, x.v * x.s), threshold)
     assert np.allclose((found.u * found.s) @ found.v.T, (u * np.maximum(s - threshold, 0)) @ vt, atol=1e-7)
 
 

@@ -67,7 +67,7 @@ def assert_same_answers(whole, parted):
         other_report.iterations,
         codes(other_report),
     )
-    for view in ("matrix", "upper") if model.coverage else ("matrix",):
+    for view in ("matrix", "upper") if model.has_interval else ("matrix",):
         expected = dense(model, view)
         assert (np.abs(dense(other_model, view) - expected) <= 1e-7 * np.abs(expected).max(axis=0)).all()
 

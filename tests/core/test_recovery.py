@@ -50,18 +50,18 @@ def test_a_sparse_vector(name):
 
 
 @pytest.mark.parametrize("shape", [None, (6, 5)])
-@pytest.mark.parametrize("knee", [None, 2.0])
-def test_a_stated_penalty_agrees_with_a_convex_solver(shape, knee):
+@pytest.mark.parametrize("threshold", [None, 2.0])
+def test_a_stated_penalty_agrees_with_a_convex_solver(shape, threshold):
     operator = 3 * gaussian(22, 30)
     measurements = 10 * gaussian(1, 22).ravel() ** 3
     x = cvxpy.Variable(30)
-    misfit = operator @ x - measurements
-    loss = cvxpy.sum(cvxpy.huber(misfit, knee)) if knee else cvxpy.sum_squares(misfit)
+    residuals = operator @ x - measurements
+    loss = cvxpy.sum(cvxpy.huber(residuals, threshold)) if threshold else cvxpy.sum_squares(residuals)
     problem = cvxpy.Problem(
         cvxpy.Minimize(loss / 2 + 15 * (cvxpy.normNuc(x.reshape(shape, "C")) if shape else cvxpy.norm1(x)))
     )
     problem.solve(solver="SCS", eps=1e-9)
-    robust = {"loss": "huber", "huber_threshold": knee} if knee else {}
+    robust = {"loss": "huber", "huber_threshold": threshold} if threshold else {}
     found, report = recovered(
         operator, measurements, shape, name="apgl", penalty=15.0, tolerance=1e-9, max_iterations=20_000, **robust
     )

@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from rankfill.data import intake
+from rankfill.data.dataset import Dataset
+from rankfill.data.intake import UNLIMITED
 from rankfill.loop.driver import Driver
 from rankfill.pipelines.completion import complete
 from rankfill.pipelines.options import Options
 from rankfill.solvers.penalties import Entropy
 from tests.problems import (
     CLASSICAL,
-    NO_LIMITS,
     SOLVERS,
     as_observed,
     codes,
@@ -90,14 +91,14 @@ def test_a_zero_is_an_observation(name):
 
 def convex_solution(matrix, objective, exact):
     x, known = cvxpy.Variable(matrix.shape), np.nonzero(~np.isnan(matrix))
-    misfit = x[known] - matrix[known]
-    problem = cvxpy.Problem(cvxpy.Minimize(objective(x, misfit)), [misfit == 0] if exact else [])
+    residuals = x[known] - matrix[known]
+    problem = cvxpy.Problem(cvxpy.Minimize(objective(x, residuals)), [residuals == 0] if exact else [])
     problem.solve(solver="SCS", eps=1e-9)
     return x.value, problem.value
 
 
-def penalised(x, misfit):
-    return cvxpy.sum_squares(misfit) / 2 + 20 * cvxpy.normNuc(x)
+def penalised(x, residuals):
+    return cvxpy.sum_squares(residuals) / 2 + 20 * cvxpy.normNuc(x)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -105,7 +106,7 @@ def penalised(x, misfit):
     ("name", "parameters", "objective", "exact"),
     [
         ("apgl", {"penalty": 20.0}, penalised, False),
-        ("als", {"penalty": 20.0, "tolerance": 1e-7}, lambda x, misfit: 2 * penalised(x, misfit), False),
+        ("als", {"penalty": 20.0, "tolerance": 1e-7}, lambda x, residuals: 2 * penalised(x, residuals), False),
         ("alm", {"noise": 0.0}, lambda x, _: cvxpy.normNuc(x), True),
         (
             "svt",
@@ -163,15 +164,15 @@ def test_a_run_out_of_iterations_says_so(name):
 def test_a_diverging_run_returns_its_best_step():
     model, report = solve(low_rank((30, 30), 3, 0.6)[1], "svt", tau=150.0, step=6.0)
     assert report.stop_reason == "diverged"
-    misfit = dense(model, "fitted")[model.observed.rows, model.observed.cols] - model.observed.values
+    residuals = dense(model, "fitted")[model.observed.rows, model.observed.cols] - model.observed.values
     best = min(record.residual for record in report.history)
-    assert np.linalg.norm(misfit) / np.linalg.norm(model.observed.values) == pytest.approx(best)
+    assert np.linalg.norm(residuals) / np.linalg.norm(model.observed.values) == pytest.approx(best)
 
 
 @pytest.mark.parametrize(("reason", "seconds", "max_rank"), [("time_limit", 0, 50), ("rank_limit", 60, 2)])
 def test_an_operators_limit_is_not_convergence(reason, seconds, max_rank):
     options = Options.model_validate({"solver": {"name": "apgl", "penalty": 1.0}})
-    report = complete(as_observed(low_rank((30, 30), 5, 0.9)[1]), options, Driver(None, seconds), max_rank)[1]
+    report = complete(Dataset(as_observed(low_rank((30, 30), 5, 0.9)[1])), options, Driver(None, seconds), max_rank)[1]
     assert (report.converged, report.stop_reason) == (False, reason)
 
 
@@ -188,9 +189,9 @@ def test_memory_follows_the_entries_and_not_the_shape(name):
     n, random = 20_000, np.random.default_rng(0)
     rows, cols = np.divmod(np.unique(random.integers(0, n * n, 300_000)), n)
     left, right = random.uniform(1, 2, (2, n))
-    observed = intake.from_entries((n, n), rows, cols, left[rows] * right[cols], NO_LIMITS, "refuse")
+    observed = intake.from_entries((n, n), rows, cols, left[rows] * right[cols], UNLIMITED, "refuse")
     tracemalloc.start()
-    complete(observed, Options.model_validate({"solver": {"name": name, "max_iterations": 15}}), Driver(), 500)
+    complete(Dataset(observed), Options.model_validate({"solver": {"name": name, "max_iterations": 15}}), Driver(), 500)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < n * n * 8 / 20

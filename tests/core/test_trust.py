@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rankfill.predictors.low_rank import RowModel
 from rankfill.queries.ranking import top_unseen
 from tests.problems import SOLVERS, as_observed, codes, dense, gap_rmse, low_rank, relative_error, solve, with_gaps
 
@@ -83,15 +82,15 @@ def test_draws_are_seeded_and_spread_like_the_errors():
 @pytest.mark.parametrize("units", [np.ones(40), np.geomspace(1e-6, 1e9, 40)])
 def test_new_rows_of_exact_data_are_exact(name, units):
     truth, matrix = low_rank((120, 40), 3, 0.6)
-    rows = RowModel.learn(solve(matrix[:100] * units, name)[0])
-    assert relative_error(rows.fill(as_observed(matrix[100:] * units)) / units, truth[100:]) < 1e-5
+    rows = solve(matrix[:100] * units, name)[0]
+    assert relative_error(rows.fold_in(as_observed(matrix[100:] * units)) / units, truth[100:]) < 1e-5
 
 
 @pytest.mark.parametrize("shape", [(600, 30), (260, 400)])
 def test_new_rows_are_filled_about_as_well_as_by_a_refit(shape):
     truth, matrix = low_rank(shape, 5, 0.3, noise=0.4)
     new = slice(shape[0] - 60, None)
-    filled = RowModel.learn(solve(matrix[: new.start] + 5)[0]).fill(as_observed(matrix[new] + 5)) - 5
+    filled = solve(matrix[: new.start] + 5)[0].fold_in(as_observed(matrix[new] + 5)) - 5
     refit = dense(solve(matrix + 5)[0])[new] - 5
     assert gap_rmse(filled, truth[new], matrix[new]) < 1.2 * gap_rmse(refit, truth[new], matrix[new])
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from rankfill.data import intake
 from rankfill.data.errors import InvalidInput
+from rankfill.data.intake import UNLIMITED
 from rankfill.formats import numpy_files
 from rankfill_worker.store.scratch import Scratch
-from tests.problems import NO_LIMITS
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +21,7 @@ def limits(tmp_path_factory):
         patch.setattr(intake, "_CELLS_AT_ONCE", 7)
         patch.setattr(intake, "_MOST_IN_MEMORY", 40)
         patch.setattr(numpy_files, "_BYTES_AT_ONCE", 9)
-        yield replace(NO_LIMITS, spill_file=Scratch(tmp_path_factory.mktemp("spill"), 0).blank_file)
+        yield replace(UNLIMITED, spill_file=Scratch(tmp_path_factory.mktemp("spill"), 0).blank_file)
 
 
 def as_dictionary(observed):

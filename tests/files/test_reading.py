@@ -49,11 +49,11 @@ RESAVED = {
 
 @pytest.mark.parametrize("kind", RESAVED)
 def test_a_resaved_csv_is_read_and_written_back_as_typed(kind):
-    document = read(RESAVED[kind])
-    assert np.array_equal(numbers(document), NUMBERS, equal_nan=True)
-    filled = written(document).decode()
+    dataset = read(RESAVED[kind])
+    assert np.array_equal(numbers(dataset), NUMBERS, equal_nan=True)
+    filled = written(dataset).decode()
     assert np.allclose(
-        numbers(read(filled, header=document.source.reading.header)), np.outer([1.5, 2.5, 3.5, 4.5], [1, 2, 5])
+        numbers(read(filled, header=dataset.source.reading.header)), np.outer([1.5, 2.5, 3.5, 4.5], [1, 2, 5])
     )
     changed = [
         new for old, new in zip(RESAVED[kind].splitlines(True), filled.splitlines(True), strict=True) if old != new
@@ -153,11 +153,11 @@ def test_a_file_that_unpacks_past_the_limit():
 @given(st.text(alphabet='0123456789,;."\n\r\t -eNAa\ufeff', max_size=60))
 def test_any_text_is_read_or_refused_and_what_is_read_can_be_written(content):
     try:
-        document = read(content)
-        filled = written(document).decode()
+        dataset = read(content)
+        filled = written(dataset).decode()
     except InvalidInput:
         return
-    assert len(filled) >= len(content) - 3 * np.isnan(numbers(document)).sum() - content.count(" ") - content.count('"')
+    assert len(filled) >= len(content) - 3 * np.isnan(numbers(dataset)).sum() - content.count(" ") - content.count('"')
 
 
 @pytest.mark.parametrize("delimiter", [",", ";", "\t"])

@@ -22,10 +22,10 @@ def test_known_cells_stay_as_typed():
 
 
 def test_whole_numbers_and_empty_columns():
-    document = read("a,b,c\n4,3,\n8,6,\n9,,\n")
-    assert written(document).decode().splitlines()[-1] == "9,6.75,"
-    assert written(document, whole_numbers=True).decode().splitlines()[-1] == "9,7,"
-    assert written(document, fill_empty_columns=True).decode().splitlines()[-1] == "9,6.75,7.875"
+    dataset = read("a,b,c\n4,3,\n8,6,\n9,,\n")
+    assert written(dataset).decode().splitlines()[-1] == "9,6.75,"
+    assert written(dataset, whole_numbers=True).decode().splitlines()[-1] == "9,7,"
+    assert written(dataset, fill_empty_columns=True).decode().splitlines()[-1] == "9,6.75,7.875"
 
 
 def test_the_filled_cells_are_listed_and_their_labels_stay_text():
@@ -34,11 +34,11 @@ def test_the_filled_cells_are_listed_and_their_labels_stay_text():
 
 
 def test_a_long_file_gives_its_blanks_its_top_or_other_pairs():
-    document = read(RATINGS, layout="long")
-    assert written(document).decode() == RATINGS.replace("y,\n", "y,6\n")
-    assert written(document, name="top", n=5).decode() == "user,item,rating\n7.0,y,6.0\n"
+    dataset = read(RATINGS, layout="long")
+    assert written(dataset).decode() == RATINGS.replace("y,\n", "y,6\n")
+    assert written(dataset, name="top", n=5).decode() == "user,item,rating\n7.0,y,6.0\n"
     for asked in "item,user\ny,7.0\nx,8\n", "7.0,y\n8,x\n":
-        answer = b"".join(outputs(document).pairs(memoryview(asked.encode()), ReadOptions(format="csv")))
+        answer = b"".join(outputs(dataset).pairs(memoryview(asked.encode()), ReadOptions(format="csv")))
         assert answer.decode() == "user,item,rating,unknown\n7.0,y,6.0,False\n8,x,2.0,True\n"
     with pytest.raises(InvalidInput, match="Choose what to get"):
         written(read(RATINGS.removesuffix("7.0,y,\n"), layout="long"))
@@ -86,22 +86,22 @@ def test_parquet_keeps_its_types_and_its_index():
 
 
 def test_factors_come_with_their_labels_and_arrays_in_any_format():
-    document = read(CLEAN)
-    assert list(pd.read_csv(io.BytesIO(written(document, name="u")))["id"]) == ["ann", "bob", "cy", "dee"]
-    assert list(pd.read_parquet(io.BytesIO(written(document, "parquet", name="vt")))) == ["a", "b", "c"]
+    dataset = read(CLEAN)
+    assert list(pd.read_csv(io.BytesIO(written(dataset, name="u")))["id"]) == ["ann", "bob", "cy", "dee"]
+    assert list(pd.read_parquet(io.BytesIO(written(dataset, "parquet", name="vt")))) == ["a", "b", "c"]
     expected = np.outer([1.5, 2.5, 3.5, 4.5], [1, 2, 5])
-    assert np.allclose(scipy.io.mmread(io.BytesIO(written(document, "mtx"))).toarray(), expected)
-    assert np.allclose(np.load(io.BytesIO(written(document, "npy"))), expected)
+    assert np.allclose(scipy.io.mmread(io.BytesIO(written(dataset, "mtx"))).toarray(), expected)
+    assert np.allclose(np.load(io.BytesIO(written(dataset, "npy"))), expected)
 
 
 def test_nanoseconds_and_decimals_come_back_as_they_were():
     times = pa.array([1, 2, 3], pa.timestamp("ns", "UTC"))
     prices = [Decimal("1.10"), None, Decimal("3.30")]
     pq.write_table(pa.table({"t": times, "a": [1.0, 2, 3], "price": prices}), file := io.BytesIO())
-    document = read(file.getvalue(), "parquet")
-    filled = pq.read_table(io.BytesIO(written(document, "parquet")))
+    dataset = read(file.getvalue(), "parquet")
+    filled = pq.read_table(io.BytesIO(written(dataset, "parquet")))
     assert (filled["t"].chunk(0), filled["price"].to_pylist()) == (
         times,
         [Decimal("1.10"), Decimal("2.20"), Decimal("3.30")],
     )
-    assert written(document).decode().splitlines()[3] == "1970-01-01 00:00:00.000000003Z,3.0,3.30"
+    assert written(dataset).decode().splitlines()[3] == "1970-01-01 00:00:00.000000003Z,3.0,3.30"

@@ -175,7 +175,7 @@ def test_the_store_keeps_every_bit(tmp_path):
     store = open_store(Settings(data_dir=tmp_path))
     arrays = {"none": np.zeros((3, 0)), "flags": np.eye(3) > 0, "f": np.eye(2, 3).T / 3}
     store.write("bundle", arrays)
-    assert all(np.array_equal(array, arrays[name]) for name, array in store.read("bundle").items())
+    assert all(np.array_equal(store.read("bundle")[name], array) for name, array in arrays.items())
 
 
 def test_a_short_fault_run(tmp_path):

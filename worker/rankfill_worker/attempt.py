@@ -9,10 +9,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 
-from rankfill.data.errors import InvalidInput, TooLarge
+from rankfill.data.errors import RankfillError
 from rankfill.loop.driver import Driver, Iteration
 from rankfill_worker.checkpoints import StoredCheckpoints
-from rankfill_worker.errors import UNAVAILABLE, JobFailed, Outage
+from rankfill_worker.errors import UNAVAILABLE, Outage
 from rankfill_worker.jobs.manager import Jobs
 from rankfill_worker.jobs.record import JobError, Progress, Record
 from rankfill_worker.logs import log, log_failure
@@ -82,10 +82,8 @@ class Attempt:
             self._store(TASKS[self.record.kind].run(self.record, database.store, database.settings, driver))
         except (_Superseded, Outage):
             raise
-        except JobFailed as failure:
+        except RankfillError as failure:
             return JobError(code=failure.code, message=str(failure))
-        except (InvalidInput, TooLarge) as refusal:
-            return JobError(code="invalid_input", message=str(refusal))
         except MemoryError:
             return JobError(code="out_of_memory", message="The worker ran out of memory on this job.")
         except Exception as error:

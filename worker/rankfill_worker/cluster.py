@@ -14,9 +14,12 @@ from distributed import Client, Future, KilledWorker
 from distributed.client import ClosedClientError, FutureCancelledError
 
 from rankfill.data.entries import Entries, Observed, R, added_up
+from rankfill.data.errors import Failed
 from rankfill.data.partitioned import LARGEST_PART, Partitioned, Work
 from rankfill.kernels.arrays import spans
-from rankfill_worker.errors import JobFailed, Outage
+from rankfill.kernels.blas import one_blas_thread
+from rankfill.kernels.threads import use_threads
+from rankfill_worker.errors import Outage
 from rankfill_worker.logs import log
 
 _SHARDS_A_THREAD, _LARGEST_SHARD = 2, 100_000_000
@@ -83,7 +86,7 @@ class _Shards:
             except _WorkerLost:
                 log("a Dask worker was lost, and its share is loaded again")
                 self._forget_lost()
-        raise JobFailed("worker_died", f"Dask workers died {_MOST_LOSSES} times in one pass over the entries.")
+        raise Failed("worker_died", f"Dask workers died {_MOST_LOSSES} times in one pass over the entries.")
 
     def _results(self, payload: bytes, transposed: bool) -> Iterator[Any]:
         """In the shards' order, so that the rounding does not depend on which is done first."""
@@ -105,7 +108,7 @@ class _Shards:
                 if isinstance(error, KilledWorker):
                     raise _WorkerLost
                 if isinstance(error, OSError):
-                    raise JobFailed("internal", f"A Dask worker cannot read the API's store ({type(error).__name__}).")
+                    raise Failed("internal", f"A Dask worker cannot read the API's store ({type(error).__name__}).")
                 transfer_seconds *= 2
                 return future.result(timeout=transfer_seconds)
             if not self._workers.keys() <= self._client.nthreads().keys():
@@ -150,7 +153,9 @@ class _Shards:
         return self._client.submit(task, *arguments, workers=[worker], pure=False)
 
 
+@one_blas_thread
 def _total(work: Work[R], shard: Observed, first: int) -> R:
+    use_threads(1)  # Dask gives each core a task of its own.
     parts = spans(shard.starts, len(shard) // LARGEST_PART + 1)
     return added_up(work(shard.row_block(start, stop), first + start) for start, stop in parts)
 

@@ -15,14 +15,6 @@ class QueueFull(Exception):
     pass
 
 
-class JobFailed(Exception):
-    """Ends a job as failed, with a code and a message for its caller."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
-
-
 class Outage(Exception):
     """The S3 store or the Dask cluster cannot be used just now."""
 

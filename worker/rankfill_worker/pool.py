@@ -11,6 +11,7 @@ from contextlib import suppress
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 
+from rankfill.kernels.blas import one_blas_thread
 from rankfill.pipelines.warmup import load_kernels
 from rankfill_worker.checkpoints import code_digest
 from rankfill_worker.errors import UNAVAILABLE
@@ -38,6 +39,7 @@ class Pool:
         self._busy = _FORK.RawArray(ctypes.c_bool, settings.n_workers)
         self._stopping = False
 
+    @one_blas_thread
     def run(self) -> None:
         for number in signal.SIGTERM, signal.SIGINT:
             signal.signal(number, signal.SIG_DFL)

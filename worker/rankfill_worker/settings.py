@@ -1,15 +1,16 @@
 """Every setting, each read from the environment variable RANKFILL_<NAME>."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
+import psutil
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from rankfill.data.intake import SizeLimits
+from rankfill.kernels.threads import usable_cores
 
 MIB, GIB, DAY = 2**20, 2**30, 86_400
 
@@ -30,12 +31,8 @@ def needing_extra(extra: str, setting: str) -> Iterator[None]:
         raise StartupError(f'{setting} needs an extra: run `pip install ".[{extra}]"` in a clone.') from error
 
 
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _most_of_the_memory() -> int:
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") * 3 // 4
+    return psutil.virtual_memory().total * 3 // 4
 
 
 class Settings(BaseSettings):
@@ -50,7 +47,7 @@ class Settings(BaseSettings):
     dask_url: str | None = Field(None, pattern=r"^(tcp|tls)://")
     dask_min_entries: PositiveInt = 50_000_000
 
-    cores: PositiveInt = Field(default_factory=_usable_cores)
+    cores: PositiveInt = Field(default_factory=usable_cores)
     workers: PositiveInt | None = None
     max_attempts: PositiveInt = 5
     checkpoint_seconds: float = Field(30, ge=0)

@@ -96,7 +96,7 @@ class Slot(SimpleWorker):
             raise StopRequested
 
     def _share_cores(self) -> None:
-        use_threads(self._jobs.settings.cores // max(1, sum(self._busy)))
+        use_threads(max(1, self._jobs.settings.cores // max(1, sum(self._busy))))
 
     def _watch(self, parent_pid: int) -> None:
         while os.getppid() == parent_pid and not (self._stop_by and time.monotonic() > self._stop_by):

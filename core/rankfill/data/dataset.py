@@ -1,8 +1,9 @@
 """The entries with all that is known about them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from rankfill.data.entries import Observed
+from rankfill.data.errors import InvalidInput
 from rankfill.data.labels import Labels, Names
 from rankfill.data.reading import Source
 from rankfill.kernels.arrays import Indices
@@ -12,14 +13,34 @@ MOST_LEVELS = 200
 
 @dataclass(frozen=True, eq=False)
 class Categories:
+    """The text columns of a table that are to be filled with their own words."""
+
     codes: Indices
     """A row for each of the table's, and a column for each category: the cell's place in `words`, or -1 for a gap."""
     words: Names
 
 
 @dataclass(frozen=True, eq=False)
-class Document:
+class Dataset:
+    """A matrix as it was given. Every reader makes one, and a pipeline takes nothing else about the data."""
+
     observed: Observed
-    labels: Labels
+    labels: Labels = field(default_factory=Labels)
     source: Source | None = None
+    """The table that it was read from, to be written back with its gaps filled."""
     categories: Categories | None = None
+    weights: Observed | None = None
+    """A factor on each entry's loss. A cell that it lacks has weight 1."""
+
+    def weighted(self, weights: Observed) -> "Dataset":
+        self.check_same_shape("weights", weights.shape)
+        weights = weights.whole()
+        if weights.density == 1 and not weights.values.any():
+            raise InvalidInput("weights: all are zero, so no entry counts.")
+        if weights.values[at := weights.values.argmin()] < 0:
+            raise InvalidInput(f"weights: the one at row {weights.rows[at]}, column {weights.cols[at]} is negative.")
+        return replace(self, weights=weights)
+
+    def check_same_shape(self, name: str, shape: tuple[int, int]) -> None:
+        if shape != (own := self.observed.shape):
+            raise InvalidInput(f"{name}: its shape is {shape[0]} x {shape[1]}, but the matrix is {own[0]} x {own[1]}.")

@@ -11,7 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from rankfill.kernels import cells
-from rankfill.kernels.arrays import Floats, Indices, ranges, rms, starts_of
+from rankfill.kernels.arrays import Flags, Floats, Indices, ranges, rms, starts_of
 
 _COUNTED_AT_ONCE = 1 << 22
 MANY_ENTRIES = 500_000
@@ -223,6 +223,15 @@ class Observed(Entries):
             return values.reshape(self.shape).astype(np.float64)
         matrix = np.zeros(self.shape)
         matrix.ravel()[self._cells] = values
+        return matrix
+
+    def mask(self) -> Flags:
+        """For every cell, whether it is observed."""
+        return self.dense(np.ones(len(self))) > 0
+
+    def written_over(self, matrix: Floats) -> Floats:
+        """The matrix, changed in place to hold these entries."""
+        matrix[self.rows, self.cols] = self.values
         return matrix
 
     def _first_from(self, rows: Indices, cols: Indices) -> Indices:

@@ -1,9 +1,26 @@
-"""The refusals that callers can act on. Their messages name the cause and are safe to show."""
+"""The errors that callers can act on. Their messages name the cause and are safe to show."""
 
 
-class InvalidInput(Exception):
+class RankfillError(Exception):
+    """A request was refused or a fit failed. `code` is what a failed job would have as `error.code`."""
+
+    code = "invalid_input"
+
+
+class InvalidInput(RankfillError, ValueError):
     """The data or the parameters make no sense."""
 
 
-class TooLarge(Exception):
+class TooLarge(RankfillError):
     """The input is past a stated limit."""
+
+
+class Failed(RankfillError):
+    """The work was started, and gives no result."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code, self.message = code, message
+
+    def __str__(self) -> str:
+        return self.message

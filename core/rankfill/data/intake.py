@@ -53,6 +53,10 @@ class SizeLimits:
             raise TooLarge(f"There are {count:,} entries or more; the limit is {self.max_entries:,}.")
 
 
+UNLIMITED = SizeLimits(max_side=2**30, max_entries=2**62, max_bytes=2**62)
+"""For the library, whose caller owns the machine. Indices have 32 bits."""
+
+
 def from_dense(matrix: np.ndarray, limits: SizeLimits, allow_empty: bool = False) -> Observed:
     """NaN is missing. The matrix may be a memory map: it is read in blocks."""
     limits.check_shape(matrix.shape)

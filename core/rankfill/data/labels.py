@@ -67,5 +67,8 @@ class Labels:
     rows: Names | None = None
     cols: Names | None = None
 
+    def as_lists(self) -> dict[str, list[str] | None]:
+        return {side: names and names.array.to_pylist() for side, names in vars(self).items()}
+
     def indexed(self) -> "Labels":
         return Labels(self.rows and self.rows.indexed(), self.cols and self.cols.indexed())

@@ -16,7 +16,7 @@ _SMALLEST_PART, LARGEST_PART = 250_000, 2_000_000
 _USUAL_COUNT = 16
 MOST_KEPT = 20_000_000
 # Each part hands in sums for every column, which costs little beside this many entries for each.
-_ENTRIES_A_LINE = 60
+_ENTRIES_A_COLUMN = 60
 
 Work = Callable[[Observed, int], R]
 """Gets a part as it is stored, and the number of its first row."""
@@ -99,7 +99,7 @@ def in_parts(stored: Observed, count: int | None = None) -> Entries:
 def part_count(entries: Entries) -> int:
     """It follows from the matrix alone, and so does the rounding of sums over the parts."""
     size = len(entries)
-    usual = min(size // max(_SMALLEST_PART, _ENTRIES_A_LINE * min(entries.shape)), _USUAL_COUNT)
+    usual = min(size // max(_SMALLEST_PART, _ENTRIES_A_COLUMN * min(entries.shape)), _USUAL_COUNT)
     return max(1, max(usual, size // LARGEST_PART) // 2 * 2) if size >= _FEWEST_ENTRIES else 1
 
 

@@ -18,7 +18,7 @@ def draw_holdout(observed: Entries, seed: int, ordered_axis: int | None = None) 
     in_runs = np.zeros(0, dtype=int)
     if ordered_axis is not None:
         # Entries in a run say much the same, so it takes more of them.
-        known = observed.whole().dense(np.ones(len(observed))) > 0
+        known = observed.whole().mask()
         more = min(len(observed) // 10, _MOST)
         runs, share = like_the_long_gaps(known.T if ordered_axis else known, more, random)
         in_runs = np.flatnonzero((runs.T if ordered_axis else runs)[known])

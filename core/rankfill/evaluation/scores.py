@@ -19,14 +19,14 @@ class Scores:
     per_column: bool
 
     @classmethod
-    def of(cls, holdout: Holdout, predictions: Floats, per_column: bool, nominal: Flags | None) -> "Scores":
+    def of(cls, holdout: Holdout, predictions: Floats, per_column: bool, nominal: Flags) -> "Scores":
         """In a nominal column a miss counts 1, and the baseline is the most frequent value."""
         training, hidden = holdout.training, holdout.hidden
         units = column_deviations(training)[hidden.cols] if per_column else 1.0
         errors, baseline = (
             (hidden.values - guess) / units for guess in (predictions, training.col_means()[hidden.cols])
         )
-        if nominal is None or not nominal.any():
+        if not nominal.any():
             return cls(hidden, errors, baseline, per_column)
         by_column = training.whole().T
         for col in np.flatnonzero(nominal & (hidden.col_counts > 0)).tolist():

@@ -7,7 +7,6 @@ from functools import cached_property, partial
 import numpy as np
 from pydantic import Field
 
-from rankfill.data.dataset import Document
 from rankfill.data.errors import InvalidInput
 from rankfill.data.intake import SizeLimits
 from rankfill.data.labels import Labels
@@ -28,19 +27,18 @@ class OutputOptions(FillOptions):
 @dataclass(frozen=True, eq=False)
 class Outputs:
     model: Model
-    document: Document
     limits: SizeLimits
     options: OutputOptions
 
     def downloads(self) -> dict[str, Callable[[], Download]]:
         """Nothing is computed until one is written."""
         model = self.model
-        labels = self.document.labels
+        labels = self.model.dataset.labels
         size = self.model.shape[0] * self.model.shape[1]
-        surface, x = model.surface, model.surface.low_rank
-        views: list[View] = ["matrix", "fitted", "lower", "upper"] if model.coverage else ["matrix", "fitted"]
+        factors, x = model.factors, model.factors.low_rank
+        views: list[View] = ["matrix", "fitted", "lower", "upper"] if model.has_interval else ["matrix", "fitted"]
         arrays = {str(view): Streamed(model.shape, model.row_blocks(view), labels) for view in views}
-        if model.n_draws:
+        if self._n_draws:
             arrays["draw"] = Streamed(model.shape, model.draw_blocks(self.options.index), labels)
         by_row, by_col = Labels(rows=labels.rows), Labels(rows=labels.cols)
         arrays |= {
@@ -48,21 +46,19 @@ class Outputs:
             "s": Streamed.of(x.s),
             "vt": Streamed.of(x.v.T, Labels(cols=labels.cols)),
         }
-        arrays |= {name: Streamed.of(getattr(surface, name), by_row) for name in ("row_offsets", "row_scales")}
-        arrays |= {name: Streamed.of(getattr(surface, name), by_col) for name in ("col_offsets", "col_scales")}
-        if factors := model.factors:
-            arrays |= {
-                "left": Streamed.of(factors.left, by_row),
-                "right": Streamed.of(factors.right),
-                "offsets": Streamed.of(factors.offsets),
-            }
+        arrays |= {name: Streamed.of(getattr(factors, name), by_row) for name in ("row_offsets", "row_scales")}
+        arrays |= {name: Streamed.of(getattr(factors, name), by_col) for name in ("col_offsets", "col_scales")}
+        arrays |= {
+            name: Streamed.of(array, by_row if name == "left" else None)
+            for name, array in model.predictor.parameters().items()
+        }
         downloads: dict[str, Callable[[], Download]] = {
             name: partial(array.as_download, self.options.format) for name, array in arrays.items()
         }
-        is_long = self.document.source is not None and self.document.source.reading.layout == "long"
+        is_long = self.model.dataset.source is not None and self.model.dataset.source.reading.layout == "long"
         if self._table and self.options.format not in ("npy", "mtx"):
             downloads["matrix"] = partial(Download, len(model.observed) if is_long else size, self._own_file)
-        if model.suspects is not None:
+        if model.diagnostics.suspects is not None:
             downloads["suspects"] = partial(Download, 0, self._suspects)
         return downloads | {
             "filled": partial(Download, 0 if is_long else size, self._filled),
@@ -70,11 +66,11 @@ class Outputs:
         }
 
     def count_filled(self) -> int:
-        if self.document.source and (blank := self.document.source.reading.blank_values) is not None:
+        if self.model.dataset.source and (blank := self.model.dataset.source.reading.blank_values) is not None:
             return blank
         observed = self.model.observed
         skips_empty = self._table is not None and not self.options.fill_empty_columns
-        words = int((self.document.categories.codes < 0).sum()) if self.document.categories else 0
+        words = int((self.model.dataset.categories.codes < 0).sum()) if self.model.dataset.categories else 0
         return (
             words
             + observed.shape[0] * (int(np.count_nonzero(observed.col_counts)) if skips_empty else observed.shape[1])
@@ -82,13 +78,17 @@ class Outputs:
         )
 
     def pairs(self, content: memoryview, reading: ReadOptions) -> Iterator[bytes]:
-        labels, source = self.document.labels, self.document.source
+        labels, source = self.model.dataset.labels, self.model.dataset.source
         return listings.write_pairs(content, reading, self._filler, labels, source, self.limits, self.options.format)
+
+    @property
+    def _n_draws(self) -> int:
+        return self.model.calibration.n_draws if self.model.calibration else 0
 
     @cached_property
     def _filler(self) -> Filler:
         # An array has no way to leave a column empty.
-        is_array = self.document.source is None
+        is_array = self.model.dataset.source is None
         return Filler(
             self.model, self.options.model_copy(update={"fill_empty_columns": True}) if is_array else self.options
         )
@@ -96,8 +96,8 @@ class Outputs:
     @cached_property
     def _table(self) -> FilledTable | None:
         return (
-            FilledTable(self.document.source, self._filler, self.limits, self.document.categories)
-            if self.document.source
+            FilledTable(self.model.dataset.source, self._filler, self.limits, self.model.dataset.categories)
+            if self.model.dataset.source
             else None
         )
 
@@ -113,13 +113,15 @@ class Outputs:
         return self._listing(listings.top_cells(self._filler, self.options.n), m * min(self.options.n, n))
 
     def _suspects(self) -> Iterator[bytes]:
-        observed, at = self.model.observed.whole(), self.model.suspects
+        observed, at = self.model.observed.whole(), self.model.diagnostics.suspects
         assert at is not None
         return self._listing(iter([(observed.rows[at], observed.cols[at], observed.values[at])]), len(at))
 
     def _listing(self, cells: Iterator[Gaps], count: int) -> Iterator[bytes]:
-        return listings.write_cells(cells, count, self.document.labels, self.document.source, self.options.format)
+        return listings.write_cells(
+            cells, count, self.model.dataset.labels, self.model.dataset.source, self.options.format
+        )
 
     def __post_init__(self) -> None:
-        if self.options.index >= max(self.model.n_draws, 1):
-            raise InvalidInput(f"index is {self.options.index}, but the job has {self.model.n_draws} draws, from 0.")
+        if self.options.index >= max(self._n_draws, 1):
+            raise InvalidInput(f"index is {self.options.index}, but the job has {self._n_draws} draws, from 0.")

@@ -1,4 +1,7 @@
-"""The file format: an 8-byte length, a JSON header of that length, and the arrays' raw bytes, each aligned to 64."""
+"""Bundles, in which all is stored: an 8-byte length, a JSON header of that length, and the arrays' raw bytes.
+
+Nothing passes through pickle. Each array is aligned to 64 bytes, so it can be used straight from a memory map.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -9,7 +12,10 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 import numpy as np
 import orjson
 
-FORMAT = 1
+from rankfill.data.errors import InvalidInput
+from rankfill.data.predictor import Predictor
+
+FORMAT = 2
 _ALIGNMENT = 64
 _T = TypeVar("_T")
 
@@ -33,9 +39,9 @@ class Place:
 
 
 def encoded(bundle: Mapping[str, Any]) -> Iterator[memoryview]:
-    """Values are JSON, arrays, and dictionaries or dataclasses of those."""
+    """Values are JSON, arrays, bytes (which come back as an array), and dictionaries or dataclasses of those."""
     arrays: list[np.ndarray] = []
-    tree = _flattened(bundle, arrays)
+    tree = _flattened(as_tree(bundle), arrays, {})
     layout = [(array.dtype.str, array.shape) for array in arrays]
     header = orjson.dumps({"format": FORMAT, "tree": tree, "arrays": layout}, option=orjson.OPT_SERIALIZE_NUMPY)
     yield memoryview(len(header).to_bytes(8, "little") + header)
@@ -49,10 +55,12 @@ def header_end(content: Any) -> int:
 
 
 def decoded(content: Any, array_at: Callable[[Place, str], Any]) -> dict[str, Any]:
-    """From the header alone. `array_at` also gets the array's dotted path. Dataclasses come back as dictionaries."""
+    """The bundle's tree, with its `format`, from the header alone. `array_at` also gets the array's dotted path."""
     header = orjson.loads(content[8 : header_end(content)])
-    if header["format"] != FORMAT:
-        raise ValueError(f"format {header['format']} is from a later release")
+    if header["format"] > FORMAT:
+        raise InvalidInput(
+            f"This file has format {header['format']}, and this rankfill reads up to {FORMAT}. Upgrade it."
+        )
     places = [place for _, place in _placed(header_end(content), header["arrays"])]
 
     def filled(tree: Any, *path: str) -> Any:
@@ -62,23 +70,36 @@ def decoded(content: Any, array_at: Callable[[Place, str], Any]) -> dict[str, An
             return array_at(places[tree["$array"]], ".".join(path))
         return {key: filled(value, *path, key) for key, value in tree.items()}
 
-    return filled(header["tree"])
+    return filled(header["tree"]) | {"format": header["format"]}
 
 
-def rebuild(cls: type[_T], stored: Mapping[str, Any], **given: Any) -> _T:
-    """The dataclass that was stored as this dictionary, with any fields that are stored elsewhere."""
+def as_tree(value: Any, omit: tuple[str, ...] = ()) -> Any:
+    """Dataclasses as dictionaries, without the fields named in `omit`."""
+    if isinstance(value, bytes | memoryview):
+        return np.frombuffer(value, np.uint8)
+    if is_dataclass(value):
+        kind: dict[str, Any] = {"$kind": value.kind} if isinstance(value, Predictor) else {}
+        value = kind | {field.name: getattr(value, field.name) for field in fields(value) if field.name not in omit}
+    return {key: as_tree(item, omit) for key, item in value.items()} if isinstance(value, dict) else value
+
+
+def rebuild(cls: type[_T], tree: Mapping[str, Any], **omitted: Any) -> _T:
+    """The dataclass that `as_tree` turned into this, given the values of the fields that were omitted."""
     hints = _hints(cls)
-    return cls(**{name: _as(hints[name], value) for name, value in stored.items()} | given)
+    stored = {name: _as(hints[name], value, omitted) for name, value in tree.items() if name != "$kind"}
+    return cls(**{name: value for name, value in omitted.items() if name in hints} | stored)
 
 
 _hints: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
 
-def _as(hint: Any, value: Any) -> Any:
-    if isinstance(value, dict):
-        cls = next((option for option in (hint, *get_args(hint)) if is_dataclass(option)), None)
-        return rebuild(cls, value) if isinstance(cls, type) else value
-    return tuple(value) if get_origin(hint) is tuple else value
+def _as(hint: Any, value: Any, omitted: dict[str, Any]) -> Any:
+    if not isinstance(value, dict):
+        return tuple(value) if get_origin(hint) is tuple else value
+    if "$kind" in value:
+        return rebuild(Predictor.kinds[value["$kind"]], value, **omitted)
+    cls = next((option for option in (hint, *get_args(hint)) if is_dataclass(option)), None)
+    return rebuild(cls, value, **omitted) if isinstance(cls, type) else value
 
 
 def _placed(end: int, layout: list[Any]) -> Iterator[tuple[int, Place]]:
@@ -89,10 +110,10 @@ def _placed(end: int, layout: list[Any]) -> Iterator[tuple[int, Place]]:
         end = place.end
 
 
-def _flattened(value: Any, arrays: list[np.ndarray]) -> Any:
-    if isinstance(value, np.ndarray):
-        arrays.append(np.ascontiguousarray(value))
-        return {"$array": len(arrays) - 1}
-    if is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in fields(value)}
-    return {key: _flattened(item, arrays) for key, item in value.items()} if isinstance(value, dict) else value
+def _flattened(tree: Any, arrays: list[np.ndarray], numbers: dict[int, int]) -> Any:
+    """The tree with each array moved to the list, once however often it occurs."""
+    if isinstance(tree, np.ndarray):
+        if numbers.setdefault(id(tree), len(arrays)) == len(arrays):
+            arrays.append(np.ascontiguousarray(tree))
+        return {"$array": numbers[id(tree)]}
+    return {key: _flattened(item, arrays, numbers) for key, item in tree.items()} if isinstance(tree, dict) else tree

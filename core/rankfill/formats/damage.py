@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rankfill.data.errors import InvalidInput
+from rankfill.data.errors import InvalidInput, RankfillError
 
 _DAMAGE = ValueError, LookupError, TypeError, EOFError, SyntaxError, RuntimeError, AttributeError, OverflowError
 
@@ -15,5 +15,7 @@ def blaming(format_name: str, *more: type[Exception]) -> Iterator[None]:
     kinds: tuple[type[Exception], ...] = (*_DAMAGE, zipfile.BadZipFile, zlib.error, *more)
     try:
         yield
+    except RankfillError:
+        raise
     except kinds as error:
         raise InvalidInput(f"This is not a valid {format_name} file: it is damaged, or of another format.") from error

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from rankfill.data.dataset import Document
+from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
 from rankfill.data.intake import SizeLimits, checked
-from rankfill.data.labels import Labels
 from rankfill.data.reading import ReadOptions, Source
 from rankfill.formats import compression, delimited, parquet, tables, workbook
 from rankfill.formats.grid import Grid
@@ -18,19 +17,19 @@ from rankfill.formats.number_text import Notation
 from rankfill.formats.numpy_files import read_npy, read_npz
 
 
-def read_document(path: Path, options: ReadOptions, limits: SizeLimits) -> Document:
+def read_dataset(path: Path, options: ReadOptions, limits: SizeLimits) -> Dataset:
     if options.format == "npy":
-        return Document(_with_gaps(read_npy(path, limits), options), Labels())
+        return Dataset(_with_gaps(read_npy(path, limits), options))
     if options.format == "npz":
-        return Document(_with_gaps(read_npz(path, limits, options.duplicates), options), Labels())
+        return Dataset(_with_gaps(read_npz(path, limits, options.duplicates), options))
     content = read_content(path, limits)
     if options.format == "mtx":
-        return Document(_with_gaps(read_mtx(content, limits, options.duplicates), options), Labels())
+        return Dataset(_with_gaps(read_mtx(content, limits, options.duplicates), options))
     grid = read_grid(content, options, limits)
     reading = tables.describe(grid, options)
     entries = tables.long_entries if reading.layout == "long" else tables.wide_entries
     observed, labels, reading = entries(grid, reading, options, limits)
-    return Document(observed, labels, Source(content, options, reading), tables.categories_of(grid, reading, options))
+    return Dataset(observed, labels, Source(content, options, reading), tables.categories_of(grid, reading, options))
 
 
 def read_grid(content: memoryview, options: ReadOptions, limits: SizeLimits) -> Grid:

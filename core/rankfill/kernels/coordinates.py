@@ -9,7 +9,7 @@ from rankfill.kernels.lanes import WIDTH, kernel, larger, load, splat, store
 @kernel
 def descend(
     grams: Floats,
-    pulls: Floats,
+    rhs: Floats,
     ridge: float,
     l1: float,
     nonnegative: bool,
@@ -19,7 +19,7 @@ def descend(
     first: int,
     last: int,
 ) -> None:
-    """Lower x' G x - 2 pull @ x + ridge ||x||^2 + l1 ||x||_1, of which only the first coordinates are penalised.
+    """Lower x' G x - 2 rhs @ x + ridge ||x||^2 + l1 ||x||_1, of which only the first coordinates are penalised.
 
     Each G is packed as its lower triangle. If there is only one, all rows share it.
     """
@@ -31,7 +31,7 @@ def descend(
         for lane in range(WIDTH):
             row, p = min(start + lane, last - 1), 0
             for i in range(size):
-                x[i * WIDTH + lane], slack[i * WIDTH + lane] = solution[row, i], pulls[row, i]
+                x[i * WIDTH + lane], slack[i * WIDTH + lane] = solution[row, i], rhs[row, i]
                 for j in range(i + 1 if start == first or len(grams) > 1 else 0):
                     gram[(i * size + j) * WIDTH + lane] = gram[(j * size + i) * WIDTH + lane] = grams[
                         min(row, len(grams) - 1), p
@@ -40,7 +40,7 @@ def descend(
         for turn in range(-size, n_passes * size):
             i = turn % size
             old = load(x, i * WIDTH)
-            change = old  # The first round only brings the slack, pull - G x, up to date.
+            change = old  # The first round only brings the slack, rhs - G x, up to date.
             if turn >= 0:
                 own, held = load(gram, (i * size + i) * WIDTH), i < n_penalized
                 # A touch of pull toward the old value keeps a coordinate that nothing determines where it is.

@@ -56,22 +56,22 @@ def outer_products(vectors: Floats, packed: Floats, first: int, last: int) -> No
 def posterior(
     forms: Floats,
     order: Indices,
-    pulls: Floats,
+    rhs: Floats,
     weights: Floats,
     prior: Floats,
-    prior_pulls: Floats,
+    prior_rhs: Floats,
     means: Floats,
     costs: Floats,
     log_dets: Floats,
     first: int,
     last: int,
 ) -> None:
-    """Each row's Gaussian over z, from the energy weight * (y' form y - 2 pull @ y) + z' prior z - 2 prior_pull @ z.
+    """Each row's Gaussian over z, from the energy weight * (y' form y - 2 rhs @ y) + z' prior z - 2 prior_rhs @ z.
 
     Here y = (z, 1), and a form is read in the given order. It is overwritten with the packed E[y y'].
     `means` gets E[y], `costs` the expected value of the bracket, and `log_dets` that of the precision.
     """
-    size = pulls.shape[1]
+    size = rhs.shape[1]
     free, length = size - 1, len(order)
     edge = length - size
     form, packed = np.empty(length * WIDTH), np.empty(length * WIDTH)
@@ -84,9 +84,9 @@ def posterior(
             for p in range(length):
                 form[p * WIDTH + lane] = forms[row, order[p]]
             for k in range(size):
-                form[(edge + k) * WIDTH + lane] -= pulls[row, k] * (2.0 if k == free else 1.0)
+                form[(edge + k) * WIDTH + lane] -= rhs[row, k] * (2.0 if k == free else 1.0)
             for k in range(free):
-                column[k * WIDTH + lane] = prior_pulls[row, k]
+                column[k * WIDTH + lane] = prior_rhs[row, k]
             lanes[lane] = weights[row]
         weight = load(lanes, 0)
         for p in range(edge):

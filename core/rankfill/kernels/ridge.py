@@ -32,7 +32,7 @@ def refine(
     longest = WIDTH
     for row in range(first, last):
         longest = max(longest, starts[row + 1] - starts[row] + WIDTH)
-    tiles, misfit, change = np.empty(longest * width), np.empty(longest), np.empty(longest)
+    tiles, residuals, change = np.empty(longest * width), np.empty(longest), np.empty(longest)
     descent, direction, free = np.empty(width), np.zeros(width), (np.arange(width) < n_free) * 1.0
     for row in range(first, last):
         start, count, x = starts[row], starts[row + 1] - starts[row], solution[row]
@@ -40,10 +40,10 @@ def refine(
         _gather(factor, cols, start, count, tiles)
         _times(tiles, length, x, change)
         for e in range(length):
-            misfit[e] = values[start + e] - change[e] if e < count else 0.0
+            residuals[e] = values[start + e] - change[e] if e < count else 0.0
         previous = np.inf
         for _ in range(n_steps):
-            _transposed_times(tiles, length, misfit, descent)
+            _transposed_times(tiles, length, residuals, descent)
             for k in range(0, width, WIDTH):
                 store(descent, k, (load(descent, k) - load(ridge, k) * load(x, k)) * load(free, k))
             steepness = _dot(descent, descent, width)
@@ -57,9 +57,9 @@ def refine(
             if not (curvature > 0.0 and steepness > 0.0):
                 break
             _add(x, total(slopes) / curvature, direction, width)
-            _add(misfit, -total(slopes) / curvature, change, length)
+            _add(residuals, -total(slopes) / curvature, change, length)
             previous = steepness
-        squared_error[row] = _dot(misfit, misfit, length)
+        squared_error[row] = _dot(residuals, residuals, length)
 
 
 @inlined

@@ -21,21 +21,31 @@ _WORK_PER_THREAD = 600_000
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
-_count = 1
-_share = threading.local()
+_local = threading.local()
 
 
-def use_threads(count: int) -> None:
-    """Takes effect at the next kernel call, also in the middle of a solve."""
-    global _count
-    _count = max(1, count)
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def use_threads(count: int | None) -> int | None:
+    """Sets the threads for kernels that this thread calls from now on, and returns the setting before.
+
+    None stands for all usable cores.
+    """
+    before, _local.count = getattr(_local, "count", None), count
+    return before
+
+
+def _thread_count() -> int:
+    return getattr(_local, "count", None) or usable_cores()
 
 
 def over_rows(task: Callable[[int, int], object], effort_before: Indices, work: float) -> None:
     """Call task(start, stop) on blocks of equal effort. `effort_before` is cumulative, like a CSR row pointer."""
     n_rows = len(effort_before) - 1
-    n_blocks = min(getattr(_share, "count", _count), int(work // _WORK_PER_THREAD), n_rows)
-    if n_blocks <= 1:
+    n_blocks = min(int(work // _WORK_PER_THREAD), n_rows)
+    if n_blocks <= 1 or (n_blocks := min(n_blocks, _thread_count())) == 1:
         task(0, n_rows)
         return
     inner = np.searchsorted(effort_before, [effort_before[-1] * i // n_blocks for i in range(1, n_blocks)])
@@ -48,8 +58,10 @@ def over_rows(task: Callable[[int, int], object], effort_before: Indices, work: 
 
 def in_order(task: Callable[[_T], _R], items: list[_T]) -> Iterator[_R]:
     """Work on items side by side, but only a few ahead of the caller. Threads to spare go to their kernels."""
-    width = min(_count, len(items))
-    with ThreadPoolExecutor(width, initializer=setattr, initargs=(_share, "count", _count // width)) as pool:
+    if (width := min(_thread_count(), len(items))) <= 1:
+        yield from map(task, items)
+        return
+    with ThreadPoolExecutor(width, initializer=use_threads, initargs=(_thread_count() // width,)) as pool:
         running: deque[Future[_R]] = deque()
         for item in items:
             running.append(pool.submit(task, item))
@@ -78,4 +90,4 @@ def matmul(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 @cache
 def _pool(_process_id: int) -> ThreadPoolExecutor:
     """One pool a process: a forked child inherits the pool but not its threads."""
-    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="kernel")
+    return ThreadPoolExecutor(os.cpu_count(), "kernel", initializer=use_threads, initargs=(1,))

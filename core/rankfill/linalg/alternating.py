@@ -16,7 +16,7 @@ Ridge = Callable[[LowRank], Floats]
 def sweep(
     observed: Entries, x: LowRank, ridge: Ridge, n_steps: int, offsets: Offsets | None = None, offset_ridge: float = 0.0
 ) -> tuple[LowRank, Offsets | None, float]:
-    """The improved estimate and offsets, and their squared misfit, after `n_steps` conjugate gradient steps a line."""
+    """The improved estimate and offsets, and their squared error. Each half takes `n_steps` CG steps."""
     for side in observed, observed.T:
         left, right, weights = x.u * x.s, x.v, ridge(x)
         if offsets:  # As one more component, whose right vector is constant, and one that is held still.

@@ -78,7 +78,7 @@ class LowRank:
     def on(self, pattern: Observed) -> Floats:
         return sample(pattern, self.u, self.v * self.s)
 
-    def misfit(self, entries: E, offsets: Offsets | None = None) -> E:
+    def residuals(self, entries: E, offsets: Offsets | None = None) -> E:
         left, right = self.u, self.v * self.s
         if offsets:
             left = np.column_stack([left, offsets[0], np.ones(len(left))])

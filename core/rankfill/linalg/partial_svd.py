@@ -10,7 +10,7 @@ from rankfill.kernels.lanes import rounded_up
 from rankfill.linalg.lowrank import LowRank, orthonormalize
 from rankfill.linalg.products import times, transposed_times
 
-Factors = tuple[Floats, Floats]
+FactorPair = tuple[Floats, Floats]
 Thresholds = float | Callable[[int], Floats]
 
 # Vectors followed beyond the rank, so that a rising singular value is seen before it passes its threshold.
@@ -18,7 +18,7 @@ _SPARE = 4
 _COLD_STEPS = 3
 
 
-class Engine:
+class PartialSvd:
     """Follows the leading singular vectors of Z = left @ right.T + S, where S is sparse.
 
     Between iterations Z moves little, so one block power step from the last vectors keeps up with it.
@@ -33,7 +33,7 @@ class Engine:
         self.capped = False
         """Whether the last shrinkage had to drop values above their threshold, for the sake of `max_rank`."""
 
-    def shrink(self, sparse: Entries, factors: Factors | None, thresholds: Thresholds, grow: bool = True) -> LowRank:
+    def shrink(self, sparse: Entries, factors: FactorPair | None, thresholds: Thresholds, grow: bool = True) -> LowRank:
         """Lower each singular value of Z by its threshold, and keep the positive ones.
 
         `thresholds` is one for all, or gives the first k, which must not fall. Without `grow`, the rank cannot rise.
@@ -50,7 +50,7 @@ class Engine:
         self._rank, self._basis = rank, self._widened(z.v, rounded_up(rank + _SPARE))
         return LowRank(z.u[:, :rank], lowered[:rank], z.v[:, :rank])
 
-    def leading(self, sparse: Entries, factors: Factors | None, width: int, n_steps: int = 1) -> LowRank:
+    def leading(self, sparse: Entries, factors: FactorPair | None, width: int, n_steps: int = 1) -> LowRank:
         """About `width` leading triplets of Z; all of them where dense LAPACK is faster."""
         if min(self._shape) <= max(1.5 * width, 20):
             z = self._dense(sparse, factors)
@@ -70,7 +70,7 @@ class Engine:
     def spectral_norm(self, sparse: Entries) -> float:
         return float(self.leading(sparse, None, 2 * _SPARE, n_steps=6).s.max(initial=0.0))
 
-    def _power_step(self, sparse: Entries, factors: Factors | None, basis: Floats) -> LowRank:
+    def _power_step(self, sparse: Entries, factors: FactorPair | None, basis: Floats) -> LowRank:
         image = times(sparse, basis)
         if factors:
             image += factors[0] @ (factors[1].T @ basis)
@@ -80,7 +80,7 @@ class Engine:
             back += factors[1] @ (factors[0].T @ image)
         return LowRank.from_basis(image, back)
 
-    def _dense(self, sparse: Entries, factors: Factors | None) -> LowRank:
+    def _dense(self, sparse: Entries, factors: FactorPair | None) -> LowRank:
         matrix = sparse.by_row(lambda part, _: part.dense(part.values))
         if factors:
             matrix += factors[0] @ factors[1].T

@@ -24,6 +24,18 @@ def sample(pattern: Observed, left: Floats, right: Floats) -> Floats:
     return values
 
 
+def cell_values(left: Floats, right: Floats) -> Floats:
+    """The dot product of each row of `left` with the same row of `right`; or, for a `left` of (k, 1, width), with all.
+
+    Not BLAS, whose rounding of a cell depends on what else is asked for.
+    """
+    is_grid, places = left.ndim == 3, np.arange(len(right), dtype=np.int32)
+    starts = np.arange(len(left) + 1) * (len(right) if is_grid else 1)
+    values, cols = np.empty(starts[-1]), np.tile(places, len(left)) if is_grid else places
+    sparse.sample(starts, cols, padded(left[:, 0] if is_grid else left), padded(right), values, 0, len(left))
+    return values.reshape(len(left), len(right)) if is_grid else values
+
+
 def multiply(pattern: Observed, values: Floats, factor: Floats) -> Floats:
     """S @ factor, where S holds these values on the pattern."""
     if _dense_is_faster(pattern, factor):

@@ -56,7 +56,7 @@ class Evidence(NamedTuple):
 
     forms: Floats
     """Of the packed E[y y']."""
-    pulls: Floats
+    rhs: Floats
     """Of the value times E[y]."""
     squares: Floats
     """Of the value's square."""
@@ -65,8 +65,8 @@ class Evidence(NamedTuple):
     def for_rows(cls, observed: Observed, columns: Moments, col_precisions: Floats) -> "Evidence":
         weights = col_precisions.take(observed.cols)
         weighted = weights * observed.values
-        forms, pulls = multiply(observed, weights, columns.seconds), multiply(observed, weighted, columns.means)
-        return cls(forms, pulls, observed.row_sums(weighted * observed.values))
+        forms, rhs = multiply(observed, weights, columns.seconds), multiply(observed, weighted, columns.means)
+        return cls(forms, rhs, observed.row_sums(weighted * observed.values))
 
     @classmethod
     def for_columns(cls, observed: Observed, rows: Moments) -> "Evidence":
@@ -88,13 +88,13 @@ class Posterior:
     @classmethod
     def of(cls, evidence: Evidence, prior: Prior, precisions: Floats) -> "Posterior":
         """An entry's noise has the precision of its row times that of its column. The forms are used up."""
-        n_lines, size = evidence.pulls.shape
-        forms, pulls = np.ascontiguousarray(evidence.forms), evidence.pulls.take(swapped(size), axis=1)
+        count, size = evidence.rhs.shape
+        forms, rhs = np.ascontiguousarray(evidence.forms), evidence.rhs.take(swapped(size), axis=1)
         precision = np.linalg.inv(prior.covariance)
-        means, costs, log_dets = np.empty((n_lines, size)), np.empty(n_lines), np.empty(n_lines)
-        energy = forms, _swapped_packed(size), pulls, precisions, pack(precision), prior.means @ precision
+        means, costs, log_dets = np.empty((count, size)), np.empty(count), np.empty(count)
+        energy = forms, _swapped_packed(size), rhs, precisions, pack(precision), prior.means @ precision
         task = partial(gaussian.posterior, *energy, means, costs, log_dets)
-        over_rows(task, np.arange(n_lines + 1), n_lines * size**2 * (size + 16) // 2)
+        over_rows(task, np.arange(count + 1), count * size**2 * (size + 16) // 2)
         return cls(Moments(means, forms), costs + evidence.squares, log_dets)
 
 

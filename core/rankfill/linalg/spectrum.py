@@ -1,4 +1,4 @@
-"""Finds the low-rank components that stand out from the noise in a misfit."""
+"""Finds the low-rank components that stand out from the noise in a residual."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +10,7 @@ from rankfill.data.changes import Standardized
 from rankfill.data.entries import MANY_ENTRIES, Entries, Observed
 from rankfill.kernels.arrays import Floats, rms
 from rankfill.linalg.lowrank import LowRank
-from rankfill.linalg.partial_svd import Engine
+from rankfill.linalg.partial_svd import PartialSvd
 from rankfill.linalg.products import sample
 
 _ABOVE_EDGE = 1.1
@@ -23,29 +23,29 @@ _HIGHEST_RANK_AMONG_MANY = 100
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
-    """A misfit's leading components, once every line has the same energy.
+    """A residual's leading components, once every line has the same energy.
 
     Noise then has no singular value above a known edge, whatever the pattern.
     """
 
-    misfit: Entries
+    residuals: Entries
     scales: tuple[Floats, Floats]
     leading: LowRank
     edge: float
 
     @classmethod
-    def of(cls, misfit: Entries, seed: int, most: int, least: int = 0) -> "Spectrum":
+    def of(cls, residuals: Entries, seed: int, most: int, least: int = 0) -> "Spectrum":
         """Down to the edge, and at least so many, but not far past `most`."""
-        misfit, (m, n) = misfit.kept(), misfit.shape
-        if not (most and (size := misfit.rms())):
-            return cls(misfit, (np.ones(m), np.ones(n)), LowRank.zero(misfit.shape), 1.0)
-        row_scales, col_scales, even = _evened(misfit, size)
+        residuals, (m, n) = residuals.kept(), residuals.shape
+        if not (most and (size := residuals.rms())):
+            return cls(residuals, (np.ones(m), np.ones(n)), LowRank.zero(residuals.shape), 1.0)
+        row_scales, col_scales, even = _evened(residuals, size)
         edge = even.squared_norm() ** 0.5 * (m**-0.5 + n**-0.5)
-        engine, width = Engine(misfit.shape, seed, most), max(16, least)
+        svd, width = PartialSvd(residuals.shape, seed, most), max(16, least)
         while True:
-            found = engine.leading(even, None, width)
+            found = svd.leading(even, None, width)
             if found.rank < width or found.s[-1] < edge or width > most or found.rank == min(m, n):
-                return cls(misfit, (row_scales, col_scales), found.above(1e-9 * edge), edge)
+                return cls(residuals, (row_scales, col_scales), found.above(1e-9 * edge), edge)
             width *= 2
 
     @property
@@ -61,7 +61,7 @@ class Spectrum:
         return 0 < self.n_visible < self.leading.rank and self.leading.s[self.n_visible - 1] > _CLIFF * self.edge
 
     def fitted(self, count: int) -> LowRank:
-        """The first components, scaled to fit the misfit as well as they can together."""
+        """The first components, scaled to fit the residual as well as they can together."""
         found = self.leading.leading(count)
         if not found.rank:
             return found
@@ -71,33 +71,33 @@ class Spectrum:
             values = sample(part, left[rows], right)
             return float(values @ part.values), float(values @ values)
 
-        with_misfit, with_itself = self.misfit.total(overlaps)
-        return LowRank.from_factors(left, right * with_misfit / with_itself)
+        with_residuals, with_itself = self.residuals.total(overlaps)
+        return LowRank.from_factors(left, right * with_residuals / with_itself)
 
 
-def standing_out(misfit: Entries, seed: int, most: int, least: int = 0) -> LowRank:
+def standing_out(residuals: Entries, seed: int, most: int, least: int = 0) -> LowRank:
     """The visible components, but between `least` and `most` of them."""
-    spectrum = Spectrum.of(misfit, seed, most, least)
+    spectrum = Spectrum.of(residuals, seed, most, least)
     return spectrum.fitted(min(max(spectrum.n_visible, least), most))
 
 
-def hides_low_rank(misfit: Entries, fitted_rank: int) -> bool:
-    """Whether the misfit may be low-rank, even where no single component stands out. If in doubt, yes.
+def hides_low_rank(residuals: Entries, fitted_rank: int) -> bool:
+    """Whether the residual may be low-rank, even where no single component stands out. If in doubt, yes.
 
     Over observed rectangles, the product of the four corners averages 0 for noise, and 1 / r for a matrix of rank r.
     """
-    if not (unit := misfit.rms()):
+    if not (unit := residuals.rms()):
         return False
-    affordable = int(np.searchsorted(np.cumsum(misfit.counts.astype(float) ** 2), _MOST_PAIRS))
-    n_rows = min(max(affordable, _FEWEST_ROWS), misfit.shape[0])
-    leading = _evened(misfit, unit)[2].at_positions(np.arange(misfit.starts[n_rows]))
-    part = Observed.from_sorted((n_rows, misfit.shape[1]), *leading)
+    affordable = int(np.searchsorted(np.cumsum(residuals.counts.astype(float) ** 2), _MOST_PAIRS))
+    n_rows = min(max(affordable, _FEWEST_ROWS), residuals.shape[0])
+    leading = _evened(residuals, unit)[2].at_positions(np.arange(residuals.starts[n_rows]))
+    part = Observed.from_sorted((n_rows, residuals.shape[1]), *leading)
     values = part.values / (rms(part.values) or 1.0)
     count = _sum_over_rectangles(part, np.ones(len(part)))
     mean = _sum_over_rectangles(part, values) / max(count, 1)
     if count < _FEWEST_RECTANGLES:
         return True
-    (m, n), size = misfit.shape, len(misfit)
+    (m, n), size = residuals.shape, len(residuals)
     if size > MANY_ENTRIES and mean < 1 / _HIGHEST_RANK_AMONG_MANY:
         return False
     # Fitting leaves a little of that pattern in noise too. With few rectangles, allowing for it would hide real ones.
@@ -120,11 +120,11 @@ def _sum_over_rectangles(pattern: Observed, values: Floats) -> float:
     return float(np.vdot(gram, gram) - degenerate) / 4
 
 
-def _evened(misfit: Entries, unit: float) -> tuple[Floats, Floats, Entries]:
-    """Scales for the rows and the columns, and the misfit divided by them and by its unit."""
+def _evened(residuals: Entries, unit: float) -> tuple[Floats, Floats, Entries]:
+    """Scales for the rows and the columns, and the residual divided by them and by its unit."""
 
     def divided(by_row: Floats | float, by_col: Floats | float) -> Entries:
-        return misfit.changed(Standardized.of(misfit.shape, scales=(by_row, by_col), unit=unit))
+        return residuals.changed(Standardized.of(residuals.shape, scales=(by_row, by_col), unit=unit))
 
     row_scales = _damped_roots(divided(1.0, 1.0).row_totals(np.square))
     col_scales = _damped_roots(divided(row_scales, 1.0).col_totals(np.square))

@@ -11,7 +11,7 @@ from typing import Any
 from rankfill.linalg.lowrank import LowRank, Offsets
 from rankfill.loop.journal import Checkpoints, Journal, Memory
 
-# A misfit this many times that of an all-zero answer is not coming back.
+# A residual this many times that of an all-zero answer is not coming back.
 _DIVERGED_RESIDUAL = 1e4
 
 
@@ -37,11 +37,11 @@ class Step:
 
     estimate: LowRank
     residual: float
-    """The misfit on the observed entries, relative to their norm."""
+    """The residual on the observed entries, relative to their norm."""
     objective: float
     gap: float
     """The solver's own measure of what is left to do, which is compared with the tolerance."""
-    setback: float = 0.0
+    expected_error: float = 0.0
     """For iterations that can get worse: a run that is cut short returns the latest step where this is lowest."""
     capped: bool = False
     """The rank limit shaped this step, so it does not solve the stated problem."""
@@ -80,7 +80,7 @@ Listener = Callable[[str, Iteration], None]
 
 
 @dataclass(frozen=True)
-class Course:
+class RunPlan:
     """What a run is called, and when it ends."""
 
     phase: str
@@ -116,41 +116,41 @@ class Driver:
     def seconds(self) -> float:
         return self.journal.seconds
 
-    def run(self, steps: Iterator[Step], course: Course) -> Run:
-        run = self.try_run(steps, course)
+    def run(self, steps: Iterator[Step], plan: RunPlan) -> Run:
+        run = self.try_run(steps, plan)
         assert run, "a solver yields at least one step"
         return run
 
-    def try_run(self, steps: Iterator[Step], course: Course) -> Run | None:
+    def try_run(self, steps: Iterator[Step], plan: RunPlan) -> Run | None:
         """Take steps until something says stop. None if there are none."""
-        run, changed = self.journal.once(lambda: (self._run(steps, course), course.snapshot()))
-        course.restore(changed)
+        run, changed = self.journal.once(lambda: (self._run(steps, plan), plan.snapshot()))
+        plan.restore(changed)
         self.memory.keep()
         self._latest = run.history[-1] if run else self._latest
         return run
 
-    def _run(self, steps: Iterator[Step], course: Course) -> Run | None:
-        history, best = (list(course.after.history), course.after.step) if course.after else ([], None)
+    def _run(self, steps: Iterator[Step], plan: RunPlan) -> Run | None:
+        history, best = (list(plan.after.history), plan.after.step) if plan.after else ([], None)
         if left_off := self.journal.left_off():
             history, best, self.memory.values, changed = left_off
-            course.restore(changed)
+            plan.restore(changed)
 
         def state() -> Any:
-            return (history, best, self.memory.values, course.snapshot()) if self.memory.values else None
+            return (history, best, self.memory.values, plan.snapshot()) if self.memory.values else None
 
-        for step in islice(steps, course.max_iterations - len(history)):
+        for step in islice(steps, plan.max_iterations - len(history)):
             if best and not (step.residual < _DIVERGED_RESIDUAL and math.isfinite(step.objective)):
                 return Run(best, history, StopReason.DIVERGED)
             figures = _finite(step.residual), _finite(step.objective), step.rank
             history.append(Iteration(len(history) + 1, *figures, self.seconds))
             self._latest = history[-1]
             if self._listener:
-                self._listener(course.phase, history[-1])
-            best = step if best is None or step.setback <= best.setback else best
-            if reason := (course.rule and course.rule(step)) or self._reason_to_stop(step, course):
+                self._listener(plan.phase, history[-1])
+            best = step if best is None or step.expected_error <= best.expected_error else best
+            if reason := (plan.rule and plan.rule(step)) or self._reason_to_stop(step, plan):
                 return Run(step if reason.converged else best, history, reason)
             self.journal.offer(state)
-        is_used_up = len(history) == course.max_iterations
+        is_used_up = len(history) == plan.max_iterations
         return Run(best, history, StopReason.MAX_ITERATIONS if is_used_up else StopReason.STALLED) if best else None
 
     def pause(self) -> None:
@@ -158,11 +158,11 @@ class Driver:
         if self._listener and self._latest:
             self._listener("correct", self._latest)
 
-    def _reason_to_stop(self, step: Step, course: Course) -> StopReason | None:
-        if step.gap <= course.tolerance:
+    def _reason_to_stop(self, step: Step, plan: RunPlan) -> StopReason | None:
+        if step.gap <= plan.tolerance:
             return StopReason.RANK_LIMIT if step.capped else StopReason.TOLERANCE
         # Searching and validating must leave the final fit half of the time.
-        allowed = self._time_limit if course.phase == "fit" else self._time_limit / 2
+        allowed = self._time_limit if plan.phase == "fit" else self._time_limit / 2
         return StopReason.TIME_LIMIT if self.seconds > allowed else None
 
 

@@ -11,7 +11,8 @@ from rankfill.data.changes import Standardized
 from rankfill.data.entries import Entries, Observed
 from rankfill.data.holdout import Holdout
 from rankfill.kernels.arrays import Flags, Floats, Indices
-from rankfill.linalg.factors import Surface
+from rankfill.linalg.factors import Factors
+from rankfill.predictors.blocks import Blocks
 from rankfill.preprocessing.standardization import column_deviations
 
 # A line's own errors are shrunk toward the common level with the weight of this many entries.
@@ -21,7 +22,7 @@ _NORMAL_SCORES = np.array([NormalDist(0, math.sqrt(math.pi / 2)).inv_cdf((k + 0.
 
 
 @dataclass(frozen=True, eq=False)
-class Spread:
+class Calibration:
     """A cell's typical absolute error, in its column's deviations, is
 
     col_factors * sqrt((row_misfits * col_misfits)^2 + row_doubts + col_doubts)
@@ -31,17 +32,24 @@ class Spread:
 
     deviations: Floats
     col_factors: Floats
-    row_misfits: Floats
-    col_misfits: Floats
-    row_doubts: Floats
-    col_doubts: Floats
+    row_residuals: Floats
+    col_residuals: Floats
+    row_variances: Floats
+    col_variances: Floats
     blind_rows: Flags
     blind_cols: Flags
     scores: Floats
     """Errors over their typical size, sorted by magnitude."""
+    coverage: float | None = None
+    n_draws: int = 0
+    seed: int = 0
+    blocks: Blocks | None = None
+    gap_depth: Indices | None = None
+    depth_factors: Floats | None = None
+    """Along an order: each cell's class of distance from a known one, and for each class a factor on the error."""
 
     @classmethod
-    def assumed(cls, observed: Entries, error: float, blind: tuple[Flags, Flags]) -> "Spread":
+    def assumed(cls, observed: Entries, error: float, blind: tuple[Flags, Flags]) -> "Calibration":
         """With nothing held out: normal errors, at this share of each column's deviation."""
         (m, n), scores = observed.shape, _by_magnitude(_NORMAL_SCORES)
         return cls(
@@ -49,31 +57,46 @@ class Spread:
         )
 
     @classmethod
-    def of_misfits(cls, training: Entries, misfit: Entries, surface: Surface, blind: tuple[Flags, Flags]) -> "Spread":
-        """From a trial fit's misfit on its own entries. It is yet to be calibrated."""
-        spread = cls.assumed(training, 1.0, blind)
-        by_row, by_col = _line_misfits(misfit, surface)
-        return replace(spread, row_misfits=by_row, col_misfits=np.clip(by_col / spread.deviations, 1e-15, 1e15))
+    def of_residuals(
+        cls, training: Entries, residuals: Entries, factors: Factors, blind: tuple[Flags, Flags]
+    ) -> "Calibration":
+        """From a trial fit's residual on its own entries. It is yet to be calibrated."""
+        calibration = cls.assumed(training, 1.0, blind)
+        by_row, by_col = _residual_scales(residuals, factors)
+        return replace(
+            calibration, row_residuals=by_row, col_residuals=np.clip(by_col / calibration.deviations, 1e-15, 1e15)
+        )
 
-    def calibrated(self, holdout: Holdout, errors: Floats) -> "Spread":
+    def calibrated(self, holdout: Holdout, errors: Floats) -> "Calibration":
         """By that fit's errors on the hidden entries."""
         training, hidden = holdout.training, holdout.hidden
-        spread = _likeliest(hidden, errors, lambda k: replace(self, row_doubts=k / (training.counts + 1)))
-        spread = _likeliest(hidden, errors, lambda k: replace(spread, col_doubts=k / (training.col_counts + 1)))
-        scaled = errors / spread.at(hidden.rows, hidden.cols)
+        calibration = _likeliest(hidden, errors, lambda k: replace(self, row_variances=k / (training.counts + 1)))
+        calibration = _likeliest(
+            hidden, errors, lambda k: replace(calibration, col_variances=k / (training.col_counts + 1))
+        )
+        scaled = errors / calibration.at(hidden.rows, hidden.cols)
         # A column can be easy to fit and yet hard to predict, which only hidden entries show.
         typical = max(float(np.abs(scaled).mean()), 1e-14)
         sums = _PRIOR_ENTRIES * typical + hidden.col_sums(np.abs(scaled))
         counts = _PRIOR_ENTRIES + hidden.col_counts
         without_own = np.maximum((sums[hidden.cols] - np.abs(scaled)) / (counts[hidden.cols] - 1), 1e-14)
-        return replace(spread, col_factors=sums / counts, scores=_by_magnitude(scaled / without_own))
+        return replace(calibration, col_factors=sums / counts, scores=_by_magnitude(scaled / without_own))
 
-    def at(self, rows: Indices, cols: Indices, apart: Flags | bool = False) -> Floats:
+    def at(self, rows: Indices, cols: Indices) -> Floats:
         variance = (
-            (self.row_misfits[rows] * self.col_misfits[cols]) ** 2 + self.row_doubts[rows] + self.col_doubts[cols]
+            (self.row_residuals[rows] * self.col_residuals[cols]) ** 2
+            + self.row_variances[rows]
+            + self.col_variances[cols]
         )
-        blind = self.blind_rows[rows] | self.blind_cols[cols] | apart
-        return np.maximum(self.col_factors[cols] * np.sqrt(variance), blind) * self.deviations[cols]
+        blind = (
+            self.blind_rows[rows] | self.blind_cols[cols] | (self.blocks.separate(rows, cols) if self.blocks else False)
+        )
+        by_depth = (
+            1.0
+            if self.gap_depth is None or self.depth_factors is None
+            else self.depth_factors[self.gap_depth[rows, cols]]
+        )
+        return np.maximum(self.col_factors[cols] * np.sqrt(variance), blind) * self.deviations[cols] * by_depth
 
     def multiple(self, coverage: float) -> float:
         """The multiple of the typical error that covers this share of new cells."""
@@ -81,27 +104,29 @@ class Spread:
         return float(abs(self.scores[min(position, len(self.scores)) - 1]))
 
 
-def _line_misfits(misfit: Entries, surface: Surface) -> tuple[Floats, Floats]:
-    """A factor for each row and each column in the mean absolute misfit, shrunk toward the common level."""
-    row_scales = surface.row_scales / surface.row_scales.max()
-    sums = misfit.changed(Standardized.of(misfit.shape, scales=(row_scales, surface.col_scales))).col_totals(np.abs)
-    typical = sums.sum() / len(misfit)
+def _residual_scales(residuals: Entries, factors: Factors) -> tuple[Floats, Floats]:
+    """A factor for each row and each column in the mean absolute residual, shrunk toward the common level."""
+    row_scales = factors.row_scales / factors.row_scales.max()
+    sums = residuals.changed(Standardized.of(residuals.shape, scales=(row_scales, factors.col_scales))).col_totals(
+        np.abs
+    )
+    typical = sums.sum() / len(residuals)
     if not typical:
-        return np.maximum(row_scales, 1e-30), np.zeros(misfit.shape[1])
-    by_col = (_PRIOR_ENTRIES + sums / typical) / (_PRIOR_ENTRIES + misfit.col_counts) * surface.col_scales
-    sizes = misfit.changed(Standardized.of(misfit.shape, scales=(row_scales, by_col), unit=typical))
-    by_row = (_PRIOR_ENTRIES + sizes.row_totals(np.abs)) / (_PRIOR_ENTRIES + misfit.counts)
+        return np.maximum(row_scales, 1e-30), np.zeros(residuals.shape[1])
+    by_col = (_PRIOR_ENTRIES + sums / typical) / (_PRIOR_ENTRIES + residuals.col_counts) * factors.col_scales
+    sizes = residuals.changed(Standardized.of(residuals.shape, scales=(row_scales, by_col), unit=typical))
+    by_row = (_PRIOR_ENTRIES + sizes.row_totals(np.abs)) / (_PRIOR_ENTRIES + residuals.counts)
     return by_row * np.maximum(row_scales, 1e-30), by_col * typical
 
 
-def _likeliest(hidden: Observed, errors: Floats, with_doubt: Callable[[float], Spread]) -> Spread:
+def _likeliest(hidden: Observed, errors: Floats, with_variance: Callable[[float], Calibration]) -> Calibration:
     """By the Laplace likelihood of the hidden errors, up to a common factor."""
 
-    def cost(spread: Spread) -> float:
-        sizes = spread.at(hidden.rows, hidden.cols)
+    def cost(calibration: Calibration) -> float:
+        sizes = calibration.at(hidden.rows, hidden.cols)
         return float(np.log(sizes).mean() + np.log(np.abs(errors / sizes).mean() + 1e-14))
 
-    return min(map(with_doubt, _DOUBTS), key=cost)
+    return min(map(with_variance, _DOUBTS), key=cost)
 
 
 def _deviations(observed: Entries) -> Floats:

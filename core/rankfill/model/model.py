@@ -1,19 +1,19 @@
 """What a finished completion keeps: enough to answer for any cell, without ever holding them all."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
+from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Observed
+from rankfill.data.predictor import Predictor
 from rankfill.kernels.arrays import Floats, Indices
-from rankfill.linalg.factors import Surface
-from rankfill.model.calibration import Spread
-from rankfill.predictors.blend import Correction
-from rankfill.predictors.blocks import Blocks
+from rankfill.kernels.blas import one_blas_thread
+from rankfill.linalg.factors import Factors
+from rankfill.model.calibration import Calibration
 from rankfill.preprocessing.bounds import Limits
-from rankfill.solvers.glrm.factors import Factors
 
 View = Literal["matrix", "fitted", "lower", "upper"]
 
@@ -21,49 +21,55 @@ _CELLS_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    observed: Observed
-    surface: Surface
-    limits: Limits
-    blocks: Blocks | None = None
-    spread: Spread | None = None
-    coverage: float | None = None
-    n_draws: int = 0
-    seed: int = 0
-    factors: Factors | None = None
-    """In place of the surface, for columns of counts or levels."""
+class Diagnostics:
+    """What a fit found out about its entries, beyond what its report holds."""
+
     suspects: Indices | None = None
-    """Where the entries that a robust fit takes for gross errors stand in `observed`."""
-    correction: Correction | None = None
+    """Where the entries that it takes for gross errors stand in `observed`."""
     held_out: Floats | None = None
-    """Some held-out values, and under them what the trial fit predicted."""
+    """Some held-out values, and under them what was predicted for them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A predictor with its data, the limits on its values, and the calibration of its errors."""
+
+    dataset: Dataset
+    predictor: Predictor
+    factors: Factors
+    """The predictor's low-rank part."""
+    limits: Limits
+    calibration: Calibration | None = None
+    diagnostics: Diagnostics = field(default_factory=Diagnostics)
     category_codes: Indices | None = None
+    """The codes of the dataset's categories, with their gaps filled."""
+
+    @property
+    def observed(self) -> Observed:
+        return self.dataset.observed
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.observed.shape
 
-    def without_entries(self) -> "Model":
-        """To store or to send. It answers for `fitted` cells only."""
-        return replace(self, observed=None)  # type: ignore[arg-type]
+    @property
+    def has_interval(self) -> bool:
+        return self.calibration is not None and self.calibration.coverage is not None
 
     def at(self, rows: Indices, cols: Indices, errors: Floats | float | None = None) -> Floats:
-        """The model's own values, observed cells included, moved by a multiple of each cell's typical error.
+        """The predictor's values within the limits, moved by a multiple of each cell's typical error.
 
-        The indices are as for `Surface.at`. Every answer of every kind comes through here.
+        The indices are as for `Predictor.at`. Every answer about a known row comes through here.
         """
-        values = (self.factors or self.surface).at(rows, cols)
-        apart = self.blocks.separate(rows, cols) if self.blocks else False
-        if self.blocks:
-            values = np.where(apart, self.blocks.col_means[cols], values)
-        values = self.limits.clip(values, cols)
-        if self.correction:
-            values = self.limits.clip(values + self.correction.changes[rows, cols], cols)
-        if errors is None or self.spread is None:
+        values = self.limits.clip(self.predictor.at(rows, cols), cols)
+        if errors is None or self.calibration is None:
             return values
-        if self.correction:
-            errors = errors * self.correction.doubts[self.correction.reach[rows, cols]]
-        return self.limits.clip(values + errors * self.spread.at(rows, cols, apart), cols)
+        return self.limits.clip(values + errors * self.calibration.at(rows, cols), cols)
+
+    @one_blas_thread
+    def fold_in(self, new_rows: Observed) -> Floats:
+        """The new rows with their gaps filled."""
+        return new_rows.written_over(self.limits.clip(self.predictor.fold_in(new_rows)))
 
     def cells(self, rows: Indices, cols: Indices, view: View) -> Floats:
         values = np.empty(len(rows))
@@ -80,12 +86,15 @@ class Model:
             block = self.grid(np.arange(start, stop), self.errors_of(view))
             yield block if view == "fitted" else self._with_observed(block, start)
 
+    def dense(self, view: View = "matrix") -> Floats:
+        return np.vstack(list(self.row_blocks(view)))
+
     def draw_blocks(self, index: int) -> Iterator[Floats]:
         """One plausible matrix for multiple imputation: each fill plus a held-out error, resampled and rescaled."""
-        assert self.spread
-        random = np.random.default_rng([self.seed, index])
+        assert self.calibration
+        random = np.random.default_rng([self.calibration.seed, index])
         for start, stop in self.spans():
-            errors = random.choice(self.spread.scores, (stop - start, self.shape[1]))
+            errors = random.choice(self.calibration.scores, (stop - start, self.shape[1]))
             yield self._with_observed(self.grid(np.arange(start, stop), errors), start)
 
     def grid(self, rows: Indices, errors: Floats | float | None = None) -> Floats:
@@ -98,12 +107,11 @@ class Model:
         return ((start, min(start + height, n_rows)) for start in range(0, n_rows, height))
 
     def errors_of(self, view: View) -> float | None:
+        """The multiple of the typical error that this view adds."""
         if view in ("matrix", "fitted"):
             return None
-        assert self.spread and self.coverage
-        return self.spread.multiple(self.coverage) * (1 if view == "upper" else -1)
+        assert self.calibration and self.calibration.coverage
+        return self.calibration.multiple(self.calibration.coverage) * (1 if view == "upper" else -1)
 
     def _with_observed(self, block: Floats, start: int) -> Floats:
-        known = self.observed.row_block(start, start + len(block))
-        block[known.rows, known.cols] = known.values
-        return block
+        return self.observed.row_block(start, start + len(block)).written_over(block)

@@ -8,8 +8,8 @@ from rankfill.evaluation.holdout import draw_holdout
 from rankfill.kernels.arrays import Indices
 from rankfill.loop.driver import Driver
 from rankfill.solvers.base import Task
-from rankfill.solvers.glrm.losses import Loss
 from rankfill.solvers.glrm.solver import ColumnLoss, Glrm
+from rankfill.solvers.losses import Loss
 
 
 def filled_codes(numbers: Observed, categories: Categories, driver: Driver, max_rank: int, seed: int) -> Indices:
@@ -17,13 +17,12 @@ def filled_codes(numbers: Observed, categories: Categories, driver: Driver, max_
     codes, n = categories.codes, numbers.shape[1]
     if (codes >= 0).all():
         return codes
-    table = np.hstack([np.full(numbers.shape, np.nan), np.where(codes < 0, np.nan, codes)])
-    table[numbers.rows, numbers.cols] = numbers.values
+    table = np.hstack([numbers.written_over(np.full(numbers.shape, np.nan)), np.where(codes < 0, np.nan, codes)])
     known = np.nonzero(~np.isnan(table))
     observed = Observed.from_sorted((len(table), table.shape[1]), known[0], known[1], table[known])
     own = np.arange(n, table.shape[1])
     columns = [ColumnLoss(column=col, loss=Loss.CATEGORICAL) for col in own.tolist()]
     solver = Glrm(name="glrm", columns=columns, seed=seed)
-    factors = solver.fit(Task(observed, True, draw_holdout(observed, seed), False, max_rank, driver)).factors
-    assert factors
-    return np.where(codes < 0, factors.at(np.arange(len(codes))[:, None], own).astype(codes.dtype), codes)
+    predictor = solver.fit(Task(observed, True, draw_holdout(observed, seed), False, max_rank, driver)).final.predictor
+    assert predictor
+    return np.where(codes < 0, predictor.at(np.arange(len(codes))[:, None], own).astype(codes.dtype), codes)

@@ -11,9 +11,10 @@ from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
 from rankfill.data.schema import Strict
 from rankfill.kernels.arrays import Floats, rms
+from rankfill.kernels.blas import one_blas_thread
 from rankfill.linalg.lowrank import LowRank
-from rankfill.linalg.partial_svd import Engine
-from rankfill.loop.driver import Course, Driver, Step
+from rankfill.linalg.partial_svd import PartialSvd
+from rankfill.loop.driver import Driver, RunPlan, Step
 from rankfill.loop.journal import Memory
 
 # Rows times columns times the shorter side, and cells, up to which LAPACK finds every singular value.
@@ -89,6 +90,7 @@ class Decomposition:
         return LowRank(x.u, np.maximum(x.s - self.penalty, 0), x.v)
 
 
+@one_blas_thread
 def decompose(
     observed: Observed, options: DecompositionOptions, driver: Driver, max_rank: int
 ) -> tuple[Decomposition, DecompositionReport]:
@@ -100,7 +102,7 @@ def decompose(
     if options.is_truncated(observed.shape):
         run = driver.run(
             _leading_steps(observed, means, unit, total, options, max_rank, driver.memory),
-            Course("fit", _MOST_ITERATIONS, _TOLERANCE),
+            RunPlan("fit", _MOST_ITERATIONS, _TOLERANCE),
         )
         svd = run.step.estimate.times(unit)
         converged = run.stop_reason.converged
@@ -144,12 +146,12 @@ def _leading_steps(
     memory: Memory,
 ) -> Iterator[Step]:
     """Subspace iteration. The means are the low-rank part, so a sparse matrix stays sparse."""
-    engine, values = Engine(observed.shape, 0, max_rank), observed.with_values(observed.values / unit)
+    subspace, values = PartialSvd(observed.shape, 0, max_rank), observed.with_values(observed.values / unit)
     centering = np.ones((observed.shape[0], 1)), -means[:, None] / unit
     before: Floats = np.zeros(0)
-    engine, count, before = memory.recall(engine, min(options.rank or _USUAL_RANK, max_rank), before)
+    subspace, count, before = memory.recall(subspace, min(options.rank or _USUAL_RANK, max_rank), before)
     while True:
-        x = engine.leading(values, centering, count + max(10, count // 2)).leading(count)
+        x = subspace.leading(values, centering, count + max(10, count // 2)).leading(count)
         change = np.abs(x.s - before).max(initial=0.0) / (x.norm or 1.0) if len(before) == x.rank else np.inf
         falls_short = (
             options.variance is not None and x.norm**2 < options.variance * total * (1 - 1e-12) and x.rank == count
@@ -158,7 +160,7 @@ def _leading_steps(
         before = x.s
         if can_grow and change < 1e-3:
             count = min(2 * count, max_rank)
-        memory.keep(engine, count, before)
+        memory.keep(subspace, count, before)
         remaining = max(total - x.norm**2, 0.0)
         yield Step(
             x,

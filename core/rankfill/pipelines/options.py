@@ -1,21 +1,15 @@
-"""What a caller asks of a completion, and what may come with its entries."""
+"""What a caller asks of a completion."""
 
-from dataclasses import dataclass, field
-
-import numpy as np
 from pydantic import Field
 
-from rankfill.data.dataset import Categories
 from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
-from rankfill.data.labels import Labels
 from rankfill.data.schema import Strict
-from rankfill.linalg.factors import Surface
+from rankfill.model.report import WarningCode
 from rankfill.preprocessing.bounds import Bounds
 from rankfill.solvers.auto import Auto
 from rankfill.solvers.choice import AnySolver
-from rankfill.solvers.glrm.coding import Coding
-from rankfill.solvers.glrm.solver import Glrm
+from rankfill.solvers.losses import WITH_LEVELS, has_loss
 
 
 class Options(Strict):
@@ -26,28 +20,21 @@ class Options(Strict):
     interval: float | None = Field(None, gt=0, lt=1, description="Ask for bounds that cover this share of the gaps.")
     draws: int = Field(0, ge=0, le=1000, description="How many plausible matrices to offer for multiple imputation.")
     bounds: Bounds | None = None
+    fail_on: list[WarningCode] = Field(default=[], fail_fast=True, description="Warnings that fail the job instead.")
 
     @property
-    def needs_spread(self) -> bool:
+    def needs_calibration(self) -> bool:
         return self.interval is not None or self.draws > 0
 
     def check(self, observed: Observed) -> None:
-        """What can be told without solving."""
+        """Refuses what can be told to be wrong without solving."""
         if self.bounds:
             self.bounds.check(observed.shape[1])
-        if isinstance(self.solver, Glrm):
-            losses = self.solver.losses(observed.shape[1])
-            if not all(loss.is_numeric for loss in losses):
-                Coding.of(observed.whole(), losses, np.zeros(len(losses)), np.ones(len(losses)))
-            if self.needs_spread and any(loss.has_levels for loss in losses):
-                raise InvalidInput("interval and draws are for numbers, and some columns here have levels.")
+        self.solver.check(observed)
+        if self.needs_calibration and has_loss(self.solver.loss_codes(observed.shape[1]), *WITH_LEVELS).any():
+            raise InvalidInput("interval and draws are for numbers, and some columns here have levels.")
 
-
-@dataclass(frozen=True, eq=False)
-class Extras:
-    """What may come with the entries."""
-
-    labels: Labels = field(default_factory=Labels)
-    categories: Categories | None = None
-    start: Surface | None = None
-    weights: Observed | None = None
+    def check_extras(self, has_start: bool, has_weights: bool) -> None:
+        for name, is_given, solver in ("start_from", has_start, "als"), ("weights", has_weights, "glrm"):
+            if is_given and self.solver.name != solver:
+                raise InvalidInput(f"{name} goes only with the solver {solver}")

@@ -11,8 +11,9 @@ from rankfill.data.errors import InvalidInput
 from rankfill.data.schema import Strict
 from rankfill.evaluation import diagnostics
 from rankfill.kernels.arrays import Floats, rms
+from rankfill.kernels.blas import one_blas_thread
 from rankfill.linalg.lowrank import LowRank
-from rankfill.loop.driver import Course, Driver, Iteration, Rule, Run, Step, StopReason
+from rankfill.loop.driver import Driver, Iteration, Rule, Run, RunPlan, Step, StopReason
 from rankfill.model.report import ResultWarning, WarningCode
 from rankfill.preprocessing.standardization import column_sizes
 from rankfill.solvers.base import Units
@@ -55,6 +56,7 @@ class RecoveryReport(BaseModel):
     history: list[Iteration]
 
 
+@one_blas_thread
 def recover(
     entries: Observed, measurements: Floats, options: RecoveryOptions, driver: Driver, max_rank: int
 ) -> tuple[LowRank, RecoveryReport]:
@@ -83,7 +85,7 @@ def recover(
         x, s = vector.as_column(), vector.s
     warnings = list(diagnostics.about_run(run))
     if run.stop_reason.converged and not (noisy or solver.states_problem) and run.step.residual > _MATCHED:
-        message = f"Nothing was found that matches the measurements: the relative misfit is {run.step.residual:.2g}."
+        message = f"Nothing was found that matches the measurements: the relative residual is {run.step.residual:.2g}."
         warnings.append(ResultWarning(code=WarningCode.UNMATCHED, message=message))
     if (needed := recovery.freedom(run.step)) >= (0.6 if noisy else 1) * count and count < entries.shape[1]:
         message = f"The answer has {needed:,} degrees of freedom, which {count:,} measurements do not pin down."
@@ -127,7 +129,7 @@ class _Recovery:
             space = Combinations(operator, self.values[used], (shape[0], shape[1]), solver.seed, self.max_rank)
         watch = rule if isinstance(rule, HeldOutWatch) else None
         steps = solver.steps_in(space, Units(self.unit, self.unit / operator.norm), self.driver.memory)
-        return self.driver.run(steps, Course(phase, solver.max_iterations, solver.tolerance, rule, changes=watch))
+        return self.driver.run(steps, RunPlan(phase, solver.max_iterations, solver.tolerance, rule, changes=watch))
 
     def held_out_penalty(self) -> float:
         count, solver = len(self.values), self.options.solver

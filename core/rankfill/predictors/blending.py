@@ -4,29 +4,41 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rankfill.data.entries import Observed
 from rankfill.data.holdout import Holdout
+from rankfill.data.predictor import Predictor, every_cell
 from rankfill.kernels.arrays import Floats, Indices
+from rankfill.linalg.factors import Factors
 from rankfill.loop.driver import Driver
-from rankfill.model.model import Model
 from rankfill.predictors import order
-from rankfill.predictors.blend import Correction
+from rankfill.predictors.blend import Blend
 from rankfill.predictors.neighbors import N_GUESSES, Neighbors, has_neighbors
-from rankfill.predictors.scales import Scales
 from rankfill.predictors.stacking import weights_for
 from rankfill.predictors.table import Table
+from rankfill.preprocessing.bounds import Limits
+from rankfill.preprocessing.standardization import ZScores
 
-_PROBED_LINES = 800
+_PROBED_ROWS = 800
 # Where the classes of remoteness from a known cell part: lone gaps, pairs, short runs, long ones and the rest.
-_REACHES = 0.55, 0.85, 2.5, 8
+_DEPTH_EDGES = 0.55, 0.85, 2.5, 8
+N_DEPTHS = len(_DEPTH_EDGES) + 1
 # Where all columns share a unit and this much is noise, as in ratings, neighbours seldom add anything.
 # They are then tried only where that is cheap.
 _MOSTLY_NOISE, _CHEAP = 0.75, 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Blend:
-    final: Correction
-    trial: Correction
+class Blended:
+    """A blend, and how deep in a run of gaps each cell lies for it, as a class from 0 for next to a known one."""
+
+    predictor: Blend
+    gap_depth: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Corrections:
+    final: Blended
+    without_holdout: Blended
     used: list[str]
 
 
@@ -38,7 +50,7 @@ class _Guesses:
         self.changes = [guess - table.values for guess in order.guesses(table, axes)]
         remoteness = [order.remoteness(table.known.T).T if axis else order.remoteness(table.known) for axis in axes]
         nearest: Floats = np.minimum.reduce(remoteness) if axes else np.zeros(table.known.shape)
-        self.reach = np.searchsorted(_REACHES, nearest).astype(np.int8)
+        self.gap_depth = np.searchsorted(_DEPTH_EDGES, nearest).astype(np.int8)
 
     def add_neighbors(self, axis: int, start: Table, wanted: Indices) -> None:
         """Of the rows, or with axis 1 the columns. Only the wanted lines get guesses."""
@@ -56,7 +68,7 @@ class _Guesses:
     def weighted(self, weights: Floats) -> Floats:
         total = np.zeros(self.table.values.shape)
         for change, own in zip(self.changes, weights.T, strict=False):
-            total += change * own[self.reach] if own.any() else 0
+            total += change * own[self.gap_depth] if own.any() else 0
         return total * ~self.table.known
 
     def improved(self, weights: Floats) -> Table:
@@ -64,33 +76,41 @@ class _Guesses:
 
 
 def blend(
-    final: Model, trial: Model, holdout: Holdout, axes: list[int], unexplained: float, driver: Driver
-) -> Blend | None:
+    final: Predictor,
+    without_holdout: Predictor,
+    factors: Factors,
+    limits: Limits,
+    observed: Observed,
+    holdout: Holdout,
+    axes: list[int],
+    unexplained: float,
+    driver: Driver,
+) -> Corrections | None:
     """None where no correction helps. Order comes first, so that neighbours are sought among better rows."""
-    shares_unit = np.ptp(final.surface.col_scales) == np.ptp(final.surface.row_scales) == 0
-    sides = [axis for axis, shape in enumerate((final.shape, final.shape[::-1])) if has_neighbors(shape)]
-    sides = [] if shares_unit and unexplained > _MOSTLY_NOISE and len(final.observed) > _CHEAP else sides
+    shape = observed.shape
+    shares_unit = np.ptp(factors.col_scales) == np.ptp(factors.row_scales) == 0
+    sides = [axis for axis, side in enumerate((shape, shape[::-1])) if has_neighbors(side)]
+    sides = [] if shares_unit and unexplained > _MOSTLY_NOISE and len(observed) > _CHEAP else sides
     if not (axes or sides):
         return None
-    units = Scales.of(final)
+    units = ZScores.of(factors, observed)
     cells = (holdout.hidden.rows, holdout.hidden.cols)
-    tried = _Guesses(units.table(trial, holdout.training.whole()), axes)
-    errors = units.at(holdout.hidden) - tried.table.values[cells]
-    groups = tried.reach[cells]
+    truth = units.forward(holdout.hidden.dense(holdout.hidden.values))[cells]
+    tried = _Guesses(Table.of(limits.clip(every_cell(without_holdout, shape)), holdout.training.whole(), units), axes)
+    errors = truth - tried.table.values[cells]
+    groups = tried.gap_depth[cells]
     n_ordered = len(tried.changes)
-    first_weights = weights_for(tried.at(cells), errors, groups, len(_REACHES) + 1)
-    sides = [
-        axis for axis in sides if _is_promising(tried.improved(first_weights), axis, cells, units.at(holdout.hidden))
-    ]
+    first_weights = weights_for(tried.at(cells), errors, groups, N_DEPTHS)
+    sides = [axis for axis in sides if _is_promising(tried.improved(first_weights), axis, cells, truth)]
     for axis in sides:
         driver.pause()
         tried.add_neighbors(axis, tried.improved(first_weights), np.unique(cells[axis]))
-    weights = weights_for(tried.at(cells), errors, groups, len(_REACHES) + 1)
+    weights = weights_for(tried.at(cells), errors, groups, N_DEPTHS)
     if not weights.any():
         return None
 
     by_side = np.split(weights[:, n_ordered:], len(sides), axis=1) if sides else []
-    made = _Guesses(units.table(final, final.observed.whole()), axes)
+    made = _Guesses(Table.of(limits.clip(every_cell(final, shape)), observed.whole(), units), axes)
     for axis, own in zip(sides, by_side, strict=True):
         driver.pause()
         made.add_neighbors(
@@ -99,19 +119,20 @@ def blend(
     by_rows = tried.at(cells)[n_ordered : n_ordered + N_GUESSES * (0 in sides)]
     row_weights = weights_for(by_rows, errors, np.zeros_like(groups), 1)[0]
     used = ["order"] * bool(weights[:, :n_ordered].any()) + ["neighbors"] * bool(weights[:, n_ordered:].any())
-    final_part, trial_part = (
-        Correction(guesses.weighted(weights) * units.scale, guesses.reach, np.ones(len(weights)), row_weights)
-        for guesses in (made, tried)
-    )
-    return Blend(final_part, trial_part, used)
+
+    def blended(base: Predictor, guesses: _Guesses) -> Blended:
+        changes = guesses.weighted(weights) * units.scale
+        return Blended(Blend(base, factors, limits, observed, changes, row_weights), guesses.gap_depth)
+
+    return Corrections(blended(final, made), blended(without_holdout, tried), used)
 
 
 def _is_promising(table: Table, axis: int, cells: tuple[Indices, Indices], truth: Floats) -> bool:
     """Among many lines, a few tell whether neighbours are worth seeking for all."""
     side, (lines, places) = (table.T, cells[::-1]) if axis else (table, cells)
-    if len(wanted := np.unique(lines)) <= 2 * _PROBED_LINES:
+    if len(wanted := np.unique(lines)) <= 2 * _PROBED_ROWS:
         return True
-    wanted = wanted[:: len(wanted) // _PROBED_LINES]
+    wanted = wanted[:: len(wanted) // _PROBED_ROWS]
     probed = np.isin(lines, wanted)
     guesses = Neighbors(side).guesses(Table(side.values[wanted], side.known[wanted]), wanted)
     so_far = side.values[lines[probed], places[probed]]

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from rankfill.data.entries import Entries, Observed, stacked
+from rankfill.data.predictor import Refinement
 from rankfill.kernels import cells
-from rankfill.kernels.arrays import Floats, Indices
+from rankfill.kernels.arrays import Flags, Floats, Indices
 
 _EMPTY = -1
 
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    """Each line's block. Nothing ties the blocks' factors together, so a cell between two gets its column's mean."""
+    """The connected component of each row and each column."""
 
     of_row: Indices
     of_col: Indices
@@ -32,9 +33,21 @@ class Blocks:
     def count(self) -> int:
         return len(np.unique(self.of_row[self.of_row != _EMPTY]))
 
-    def separate(self, rows: Indices, cols: Indices) -> np.ndarray:
+    def separate(self, rows: Indices, cols: Indices) -> Flags:
+        """Whether each cell's row and column lie in different blocks."""
         of_row, of_col = self.of_row[rows], self.of_col[cols]
         return np.asarray((of_row != of_col) & (of_col != _EMPTY))
+
+
+@dataclass(frozen=True, eq=False)
+class WithinBlocks(Refinement):
+    """Nothing ties one block's factors to another's, so a cell between two gets its column's mean."""
+
+    kind = "within_blocks"
+    blocks: Blocks
+
+    def at(self, rows: Indices, cols: Indices) -> Floats:
+        return np.where(self.blocks.separate(rows, cols), self.blocks.col_means[cols], self.base.at(rows, cols))
 
 
 @dataclass

@@ -1,15 +1,16 @@
-"""Fills rows that the fit never saw: the half-sweep, with the columns held fixed."""
+"""A low-rank fit as a predictor."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from rankfill.data.entries import Observed
-from rankfill.kernels.arrays import Floats, rms
-from rankfill.linalg.products import multiply_transposed, sample
+from rankfill.data.predictor import Predictor
+from rankfill.kernels.arrays import Floats, Indices, rms
+from rankfill.linalg.factors import Factors
+from rankfill.linalg.products import cell_values, multiply_transposed, sample
 from rankfill.linalg.regression import Moments, Prior, pack, regress_rows, unpack
-from rankfill.model.model import Model
-from rankfill.predictors.transfer import NewRowCorrector
 from rankfill.solvers.bayes.side import fitted_prior, noise_precisions
 
 _LEARNING_ENTRIES = 100_000
@@ -17,44 +18,62 @@ _EM_STEPS = 8
 
 
 @dataclass(frozen=True, eq=False)
-class RowModel:
-    """A row is (baseline + features @ z + noise) * units, with z Gaussian."""
+class LowRankPredictor(Predictor):
+    """Factors with offsets. A new row is the posterior mean of a factor analysis with those columns."""
+
+    kind = "low_rank"
+    factors: Factors
+    observed: Observed
+
+    def at(self, rows: Indices, cols: Indices) -> Floats:
+        return self.factors.at(rows, cols)
+
+    def fold_in(self, new_rows: Observed) -> Floats:
+        return self._row_model.posterior_means(new_rows)
+
+    def average_row(self, cols: Indices) -> Floats:
+        return cell_values(self.factors.average_row()[None, None], self.factors.col_factors(cols))[0]
+
+    @cached_property
+    def _row_model(self) -> "_RowModel":
+        return _RowModel.learn(self.factors, self.observed)
+
+
+@dataclass(frozen=True, eq=False)
+class _RowModel:
+    """A row is (baseline + features @ z + noise) * units, with z Gaussian (Rubin and Thayer, 1982)."""
 
     units: Floats
     baseline: Floats
     features: Floats
     prior: Prior
     noise: Floats
-    corrector: NewRowCorrector | None
 
     @classmethod
-    def learn(cls, model: Model) -> "RowModel":
-        """Fitted rows are shrunk, so the prior and the noise are learned again from some of the stored entries."""
-        observed = model.observed
+    def learn(cls, factors: Factors, observed: Observed) -> "_RowModel":
+        """Fitted rows are shrunk, so the prior and the noise are learned again from some of the entries, by EM."""
         chosen = np.flatnonzero(observed.counts)[:: len(observed) // _LEARNING_ENTRIES + 1]
         rows = observed.select_rows(chosen)
-        codes = model.surface.row_factors(np.flatnonzero(observed.counts))
-        units = model.surface.col_scales * (rms(rows.values / model.surface.col_scales[rows.cols]) or 1.0)
+        codes = factors.row_factors(np.flatnonzero(observed.counts))
+        units = factors.col_scales * (rms(rows.values / factors.col_scales[rows.cols]) or 1.0)
         rows = rows.with_values(rows.values / units[rows.cols])
-        columns = model.surface.col_factors(np.arange(model.shape[1])) / units[:, None]
+        columns = factors.col_factors(np.arange(observed.shape[1])) / units[:, None]
         baseline = columns @ codes.mean(axis=0)
         features = _loadings(codes, columns)
-        misfit = rows.values - sample(rows, model.surface.row_factors(chosen), columns)
-        noise = 1 / noise_precisions(rows.col_sums(misfit**2), rows.col_counts)
+        residuals = rows.values - sample(rows, factors.row_factors(chosen), columns)
+        noise = 1 / noise_precisions(rows.col_sums(residuals**2), rows.col_counts)
         prior = Prior(np.zeros(features.shape[1]), np.eye(features.shape[1]))
         for _ in range(_EM_STEPS):
             moments = _posterior(rows, features, baseline, prior, noise)
             fitted = fitted_prior(moments.means, moments.total_second, np.ones_like(rows.counts))
             prior = Prior(fitted.means[0], fitted.covariance)
             noise = 1 / noise_precisions(_squared_errors(rows, moments, features, baseline), rows.col_counts)
-        return cls(units, baseline, features, prior, noise, NewRowCorrector.of(model))
+        return cls(units, baseline, features, prior, noise)
 
-    def fill(self, new: Observed) -> Floats:
-        """The model's values for these rows, before any bounds."""
+    def posterior_means(self, new: Observed) -> Floats:
         working = new.with_values(new.values / self.units[new.cols])
         codes = _posterior(working, self.features, self.baseline, self.prior, self.noise).means[:, :-1]
-        fills = (self.baseline + codes @ self.features.T) * self.units
-        return self.corrector.corrected(new, fills) if self.corrector else fills
+        return (self.baseline + codes @ self.features.T) * self.units
 
 
 def _loadings(codes: Floats, columns: Floats) -> Floats:
@@ -71,8 +90,8 @@ def _posterior(rows: Observed, features: Floats, baseline: Floats, prior: Prior,
 
 
 def _squared_errors(rows: Observed, moments: Moments, features: Floats, baseline: Floats) -> Floats:
-    """For each column: the misfit of the means, plus what the rows' uncertainty adds."""
+    """For each column: the residual of the means, plus what the rows' uncertainty adds."""
     columns = np.column_stack([features, baseline])
-    misfit = rows.values - sample(rows, moments.means, columns)
-    doubt = unpack(multiply_transposed(rows, np.ones(len(rows)), pack(moments.covariances())), moments.size)
-    return np.asarray(rows.col_sums(misfit**2) + np.einsum("jk,jk->j", np.matvec(doubt, columns), columns))
+    residuals = rows.values - sample(rows, moments.means, columns)
+    uncertainty = unpack(multiply_transposed(rows, np.ones(len(rows)), pack(moments.covariances())), moments.size)
+    return np.asarray(rows.col_sums(residuals**2) + np.einsum("jk,jk->j", np.matvec(uncertainty, columns), columns))

@@ -4,8 +4,9 @@ import numpy as np
 
 from rankfill.kernels.arrays import Flags, Floats, Indices
 from rankfill.kernels.nearest import smallest_ratios
-from rankfill.kernels.threads import over_rows
+from rankfill.kernels.threads import in_order
 from rankfill.predictors.table import Table
+from rankfill.preprocessing.standardization import ZScores
 
 N_GUESSES = 5
 _COUNT = 64
@@ -14,7 +15,7 @@ _FEWEST_ROWS, _MOST_COLUMNS = 60, 600
 # In a distance, a candidate's own guessed cell counts for this much of a known one, and in a vote for this much.
 _GUESSED_IN_DISTANCE, _GUESSED_IN_VOTE = 0.1, 0.02
 _RIDGES = 0.05, 1
-_AT_ONCE = 32
+_AT_ONCE, _A_TASK = 32, 128
 
 
 def has_neighbors(shape: tuple[int, ...]) -> bool:
@@ -26,9 +27,9 @@ class Neighbors:
     def __init__(self, table: Table) -> None:
         self._step = -(-len(table.values) // _MOST_CANDIDATES)
         self._values, self._known = table.values[:: self._step], table.known[:: self._step]
-        self._center = np.median(self._values[:: len(self._values) // 1000 + 1], axis=0)
-        scale = np.abs(self._values - self._center).mean(axis=0)
-        self._scale = 2 * (scale + scale.mean()) + 1e-30
+        center = np.median(self._values[:: len(self._values) // 1000 + 1], axis=0)
+        scale = np.abs(self._values - center).mean(axis=0)
+        self._units = ZScores(center, 2 * (scale + scale.mean()) + 1e-30)
         self._x = x = self._coordinates(self._values)
         weights = np.where(self._known, 1, _GUESSED_IN_DISTANCE).astype(np.float32)
         self._terms = np.hstack([weights, -2 * weights * x, weights * x**2]).T.copy()
@@ -40,17 +41,18 @@ class Neighbors:
         guesses = np.empty((N_GUESSES, *asked.values.shape), dtype=np.float32)
         skipped = np.where((own_rows >= 0) & (own_rows % self._step == 0), own_rows // self._step, -1)
 
-        def guess(first: int, last: int) -> None:
-            for start in range(first * _AT_ONCE, last * _AT_ONCE, _AT_ONCE):
+        def guess(first: int) -> None:
+            for start in range(first, min(first + _A_TASK, len(own_rows)), _AT_ONCE):
                 part = slice(start, start + _AT_ONCE)
                 guesses[:, part] = self._guess(self._coordinates(asked.values[part]), asked.known[part], skipped[part])
 
-        over_rows(guess, np.arange(-(-len(own_rows) // _AT_ONCE) + 1), 100 * guesses.size)
+        # Short tasks, so that Ctrl-C leaves no thread working on.
+        list(in_order(guess, list(range(0, len(own_rows), _A_TASK))))
         return guesses
 
     def _coordinates(self, values: Floats) -> Floats:
         """Heavy tails are pulled in, so that one large value does not make a row unlike all others."""
-        return np.arcsinh((values - self._center) / self._scale).astype(np.float32)
+        return np.arcsinh(self._units.forward(values)).astype(np.float32)
 
     def _nearest(self, x: Floats, known: Flags, skipped: Indices) -> tuple[Indices, Floats]:
         """By the mean squared difference over the cells that the asked row knows, as a share of the farthest one's."""

@@ -10,7 +10,7 @@ from rankfill.data.entries import Observed
 from rankfill.kernels.arrays import Flags, Floats
 from rankfill.linalg.conjugate import conjugate_gradients
 from rankfill.predictors.table import Table
-from rankfill.preprocessing.standardization import Frame
+from rankfill.preprocessing.standardization import Standardization, ZScores
 
 Energy = Callable[[Floats], Floats]
 """The gradient of a quadratic form."""
@@ -26,8 +26,10 @@ _MOST_FOR_COVARIANCE = 400
 
 def ordered_axes(observed: Observed, scale_columns: bool) -> list[int]:
     """Those along which neighbours are alike, the plainest first. Columns in their own units have no order."""
-    known = observed.dense(np.ones(len(observed))) > 0
-    values = observed.dense(Frame.centered(observed, True).enter(observed).values if scale_columns else observed.values)
+    known = observed.mask()
+    values = observed.dense(
+        Standardization.centered(observed, True).forward(observed).values if scale_columns else observed.values
+    )
     likeness = [_likeness(values, known), 0.0 if scale_columns else _likeness(values.T, known.T)]
     return [axis for axis in np.argsort(likeness)[::-1].tolist() if likeness[axis] > max(_ALIKE, max(likeness) / 2.5)]
 
@@ -75,15 +77,14 @@ def _surprised_least(table: Table, both_ordered: bool) -> Floats:
     """The fills that an autoregression down the columns finds likeliest, its surprises being correlated across them."""
     center = table.values.mean(axis=0)
     scale = table.values.std(axis=0) + 1e-3 * table.values.std() + 1e-30
-    if both_ordered:
-        center, scale = center.mean(), scale.mean()
-    scaled = Table((table.values - center) / scale, table.known)
+    units = ZScores(center.mean(), scale.mean()) if both_ordered else ZScores(center, scale)
+    scaled = Table(units.forward(table.values), table.known)
     for _ in range(_ROUNDS):
         down = _whitening(scaled.values)
         surprises = scipy.ndimage.correlate1d(scaled.values, down, 0, mode="nearest")
         across = _across_by_filter(_whitening(surprises.T)) if both_ordered else _across_by_covariance(surprises)
         scaled = scaled.filled(_least(partial(_filtered, np.convolve(down, down[::-1]), across), scaled))
-    return scaled.values * scale + center
+    return units.inverse(scaled.values)
 
 
 def _filtered(kernel: Floats, across: Energy, values: Floats) -> Floats:

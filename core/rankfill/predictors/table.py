@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rankfill.data.entries import Observed
 from rankfill.kernels.arrays import Flags, Floats
+from rankfill.preprocessing.standardization import ZScores
 
 MOST_CELLS = 5_000_000
 
@@ -15,6 +17,10 @@ class Table:
 
     values: Floats
     known: Flags
+
+    @classmethod
+    def of(cls, guesses: Floats, known: Observed, units: ZScores) -> "Table":
+        return cls(units.forward(known.written_over(guesses)), known.mask())
 
     @property
     def T(self) -> "Table":

@@ -94,7 +94,8 @@ class Limits:
         """Whether any gap is in a column whose limits leave a choice."""
         return bool(((observed.col_counts < observed.shape[0]) & (self.lower < self.upper)).any())
 
-    def clip(self, values: Floats, cols: Indices) -> Floats:
+    def clip(self, values: Floats, cols: Indices | slice = slice(None)) -> Floats:
+        """The values of cells in these columns, or of whole rows, held within the limits."""
         return np.clip(values, self.lower[cols], self.upper[cols])
 
 

@@ -8,14 +8,14 @@ from rankfill.data.changes import Compacted
 from rankfill.data.entries import Entries, Observed
 from rankfill.data.errors import InvalidInput
 from rankfill.kernels.arrays import Flags, Floats
-from rankfill.linalg.factors import Surface
+from rankfill.linalg.factors import Factors
 from rankfill.linalg.lowrank import LowRank
 from rankfill.linalg.products import sample
 from rankfill.preprocessing.units import Scaling, detect_scaling
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Orientation:
     """Lines with units of their own become the columns; failing that, the shorter side does.
 
     A matrix and its transpose so get the very same solve.
@@ -29,7 +29,7 @@ class Layout:
     """These two refer to the caller's matrix."""
 
     @classmethod
-    def of(cls, original: Entries, scaling: Scaling | None) -> "Layout":
+    def of(cls, original: Entries, scaling: Scaling | None) -> "Orientation":
         filled_rows, filled_cols = original.counts > 0, original.col_counts > 0
         is_compact = filled_rows.all() and filled_cols.all()
         compact = original if is_compact else original.changed(Compacted(filled_rows, filled_cols))
@@ -38,7 +38,7 @@ class Layout:
         return cls(compact.T if transposed else compact, scaling, transposed, filled_rows, filled_cols)
 
     @classmethod
-    def unchanged(cls, original: Entries, scaling: Scaling | None) -> "Layout":
+    def unchanged(cls, original: Entries, scaling: Scaling | None) -> "Orientation":
         m, n = original.shape
         if scaling == "rows":
             raise InvalidInput("solver.scaling: this solver can scale columns, but not rows.")
@@ -48,20 +48,20 @@ class Layout:
     def original_shape(self) -> tuple[int, int]:
         return len(self.filled_rows), len(self.filled_cols)
 
-    def restore(self, surface: Surface) -> Surface:
+    def restore(self, factors: Factors) -> Factors:
         """Back in the caller's shape, where an empty line is the average of the others."""
         rows, cols = self._turned(self.filled_rows, self.filled_cols)
         if not (rows.all() and cols.all()):
-            x = surface.low_rank
+            x = factors.low_rank
             size = x.s.max(initial=0.0) or 1.0
-            surface = Surface(
+            factors = Factors(
                 LowRank.from_factors(_averaged(x.u, rows), _averaged(x.v * (x.s / size), cols)).times(size),
-                _averaged(surface.row_offsets, rows),
-                _averaged(surface.col_offsets, cols),
-                _averaged(surface.row_scales, rows),
-                _averaged(surface.col_scales, cols),
+                _averaged(factors.row_offsets, rows),
+                _averaged(factors.col_offsets, cols),
+                _averaged(factors.row_scales, rows),
+                _averaged(factors.col_scales, cols),
             )
-        return surface.T if self.transposed else surface
+        return factors.T if self.transposed else factors
 
     def restore_entries(self, entries: Observed) -> Observed:
         compact = entries.T if self.transposed else entries
@@ -75,11 +75,11 @@ class Layout:
         full_rows[self.filled_rows], full_cols[self.filled_cols] = self._turned(rows, cols)
         return full_rows, full_cols
 
-    def factors_of(self, surface: Surface) -> tuple[Floats, Floats]:
+    def factors_of(self, factors: Factors) -> tuple[Floats, Floats]:
         """A surface of the caller's shape, as a product in this layout."""
         rows = np.flatnonzero(self.filled_rows)
         cols = np.flatnonzero(self.filled_cols)
-        return self._turned(surface.row_factors(rows), surface.col_factors(cols))
+        return self._turned(factors.row_factors(rows), factors.col_factors(cols))
 
     def _turned(self, by_row: np.ndarray, by_col: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return (by_col, by_row) if self.transposed else (by_row, by_col)

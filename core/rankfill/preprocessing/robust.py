@@ -10,21 +10,21 @@ _NORMAL_MEDIAN, _HUBER = 0.6745, 1.345
 PROBED = 50_000
 
 
-def deviation(misfit: Floats) -> float:
-    return float(np.median(np.abs(misfit[:: len(misfit) // PROBED + 1]))) / _NORMAL_MEDIAN
+def deviation(residuals: Floats) -> float:
+    return float(np.median(np.abs(residuals[:: len(residuals) // PROBED + 1]))) / _NORMAL_MEDIAN
 
 
-def huber_threshold(misfit: Floats) -> float:
-    return _HUBER * deviation(misfit)
+def huber_threshold(residuals: Floats) -> float:
+    return _HUBER * deviation(residuals)
 
 
-def clipped_rms(misfit: Floats) -> float:
-    """Steadier than the median. Where most of the misfit is exactly zero, the rest still counts."""
-    limit = 3 * deviation(misfit) or np.inf
-    return rms(np.clip(misfit, -limit, limit))
+def clipped_rms(residuals: Floats) -> float:
+    """Steadier than the median. Where most of the residual is exactly zero, the rest still counts."""
+    limit = 3 * deviation(residuals) or np.inf
+    return rms(np.clip(residuals, -limit, limit))
 
 
-def tamed(observed: Observed) -> Observed:
+def winsorized(observed: Observed) -> Observed:
     """Each value held to 8 times the geometric mean of its column's magnitudes."""
     magnitudes = np.abs(observed.values)
     logs = np.log(magnitudes, out=np.zeros(len(observed)), where=magnitudes > 0)
@@ -34,8 +34,8 @@ def tamed(observed: Observed) -> Observed:
     return observed.with_values(np.clip(observed.values, -limits, limits))
 
 
-def suspects(misfit: Floats, values: Floats) -> Flags:
-    """Far off, against both the other misfits and the data's own variation."""
-    return np.abs(misfit) > max(
-        6 * deviation(misfit), 0.05 * deviation(values - np.median(values)), 1e-6 * deviation(values)
+def suspects(residuals: Floats, values: Floats) -> Flags:
+    """Far off, against both the other residuals and the data's own variation."""
+    return np.abs(residuals) > max(
+        6 * deviation(residuals), 0.05 * deviation(values - np.median(values)), 1e-6 * deviation(values)
     )

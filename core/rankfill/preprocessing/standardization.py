@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from rankfill.data.changes import Standardized
-from rankfill.data.entries import E, Entries
-from rankfill.kernels.arrays import Floats, Indices
-from rankfill.linalg.factors import Surface
+from rankfill.data.entries import E, Entries, Observed
+from rankfill.kernels.arrays import Floats, Indices, rms
+from rankfill.linalg.factors import Factors
 from rankfill.linalg.lowrank import LowRank, Offsets
 from rankfill.loop.driver import Step
 
@@ -17,7 +17,7 @@ _ROUNDING = 1e-13
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class Standardization:
     """data = (working * unit + row_offsets) * col_scales + col_offsets"""
 
     unit: float
@@ -26,14 +26,14 @@ class Frame:
     col_scales: Floats
 
     @classmethod
-    def plain(cls, observed: Entries, scale_columns: bool) -> "Frame":
+    def plain(cls, observed: Entries, scale_columns: bool) -> "Standardization":
         """Scaling alone, which keeps the rank."""
         m, n = observed.shape
         scales = column_sizes(observed) if scale_columns else np.ones(n)
         return cls(1.0, np.zeros(m), np.zeros(n), scales)._normalizing(observed)
 
     @classmethod
-    def centered(cls, observed: Entries, scale_columns: bool) -> "Frame":
+    def centered(cls, observed: Entries, scale_columns: bool) -> "Standardization":
         """Without the overall mean, or each column's where it has its own scale."""
         m, n = observed.shape
         means = observed.col_means() if scale_columns else np.full(n, observed.mean())
@@ -41,38 +41,64 @@ class Frame:
         return cls(1.0, np.zeros(m), means, scales)._normalizing(observed)
 
     @classmethod
-    def without_offsets(cls, observed: Entries, scale_columns: bool) -> "Frame":
+    def without_offsets(cls, observed: Entries, scale_columns: bool) -> "Standardization":
         """Without row and column offsets, each shrunk toward zero as far as its few entries call for."""
-        frame = cls.centered(observed, scale_columns)
-        return frame._shifted(*_offsets(frame.enter(observed).kept()))._normalizing(observed)
+        standardization = cls.centered(observed, scale_columns)
+        return standardization._shifted(*_offsets(standardization.forward(observed).kept()))._normalizing(observed)
 
-    def enter(self, observed: E) -> E:
+    def forward(self, observed: E) -> E:
         offsets = self.row_offsets, self.col_offsets
         return observed.changed(Standardized.of(observed.shape, offsets, (1.0, self.col_scales), self.unit))
 
-    def enter_product(self, left: Floats, right: Floats) -> LowRank:
+    def forward_product(self, left: Floats, right: Floats) -> LowRank:
         left = np.column_stack([left, self.row_offsets, np.ones(len(left))])
         right = np.column_stack([right, -self.col_scales, -self.col_offsets]) / (self.unit * self.col_scales[:, None])
         product = LowRank.from_factors(left, right)
         return product.above(1e-9 * product.norm)
 
-    def leave(self, step: Step) -> Surface:
-        frame = self._shifted(*step.offsets) if step.offsets else self
+    def inverse(self, step: Step) -> Factors:
+        standardization = self._shifted(*step.offsets) if step.offsets else self
         low_rank = step.estimate.above(_ROUNDING * step.estimate.s.max(initial=0.0))
         if (self.col_scales != 1).any():
             largest = self.col_scales.max()
             right = low_rank.v * low_rank.s * (self.col_scales / largest)[:, None]
             low_rank = LowRank.from_basis(low_rank.u, right).times(largest)
         ones = np.ones_like(self.row_offsets)
-        return Surface(low_rank.times(self.unit), frame.row_offsets, frame.col_offsets, ones, self.col_scales)
+        return Factors(
+            low_rank.times(self.unit), standardization.row_offsets, standardization.col_offsets, ones, self.col_scales
+        )
 
-    def _shifted(self, by_row: Floats, by_col: Floats) -> "Frame":
+    def _shifted(self, by_row: Floats, by_col: Floats) -> "Standardization":
         col_offsets = self.col_offsets + by_col * self.unit * self.col_scales
-        return Frame(self.unit, self.row_offsets + by_row * self.unit, col_offsets, self.col_scales)
+        return Standardization(self.unit, self.row_offsets + by_row * self.unit, col_offsets, self.col_scales)
 
-    def _normalizing(self, observed: Entries) -> "Frame":
-        unit = self.unit * (self.enter(observed).rms() or 1.0)
-        return Frame(unit, self.row_offsets, self.col_offsets, self.col_scales)
+    def _normalizing(self, observed: Entries) -> "Standardization":
+        unit = self.unit * (self.forward(observed).rms() or 1.0)
+        return Standardization(unit, self.row_offsets, self.col_offsets, self.col_scales)
+
+
+@dataclass(frozen=True, eq=False)
+class ZScores:
+    """(value - center) / scale, for a matrix held whole. Both broadcast against it."""
+
+    center: Floats
+    scale: Floats
+
+    @classmethod
+    def of(cls, factors: Factors, observed: Observed) -> "ZScores":
+        """The units in which the errors of all cells count alike: those that this fit was made in."""
+        if np.ptp(factors.row_scales) > 0:
+            return cls(factors.row_offsets[:, None], factors.row_scales[:, None])
+        if np.ptp(factors.col_scales) > 0:
+            return cls(factors.col_offsets, factors.col_scales)
+        values = observed.whole().values
+        return cls(np.array(values.mean()), np.array(rms(values - values.mean()) or 1.0))
+
+    def forward(self, matrix: Floats) -> Floats:
+        return (matrix - self.center) / self.scale
+
+    def inverse(self, matrix: Floats) -> Floats:
+        return matrix * self.scale + self.center
 
 
 def column_sizes(observed: Entries) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from rankfill.data.changes import Standardized
 from rankfill.data.entries import Entries
 from rankfill.kernels.arrays import Floats, Indices
-from rankfill.preprocessing.standardization import Frame
+from rankfill.preprocessing.standardization import Standardization
 
 Scaling = Literal["none", "columns", "rows"]
 
@@ -22,7 +22,7 @@ class _Range:
     """The log of the ratio between the largest and the smallest line."""
 
     width: float
-    n_lines: int
+    count: int
 
     @classmethod
     def of(cls, counts: Indices, sums: Floats, squares: Floats) -> "_Range":
@@ -40,7 +40,7 @@ class _Range:
     @property
     def excess(self) -> float:
         """Over what so many lines of a low-rank matrix in one unit reach by chance."""
-        return self.width - math.log(max(4, 1.5 * math.sqrt(self.n_lines)))
+        return self.width - math.log(max(4, 1.5 * math.sqrt(self.count)))
 
 
 def detect_scaling(observed: Entries) -> Scaling:
@@ -63,7 +63,10 @@ def _are_units(observed: Entries, columns: _Range) -> bool:
     """Many uneven columns are taken for a strong first component, not for units, if the rows are about as uneven."""
     if 2 * observed.shape[1] <= observed.shape[0] or observed.shape[1] < 10:
         return True
-    return _Range.of_rows(Frame.plain(observed, scale_columns=True).enter(observed)).width < 0.4 * columns.width
+    return (
+        _Range.of_rows(Standardization.plain(observed, scale_columns=True).forward(observed)).width
+        < 0.4 * columns.width
+    )
 
 
 def _width(squares: Floats, counts: Indices) -> float:

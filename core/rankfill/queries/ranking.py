@@ -1,13 +1,35 @@
 """Each row's best unseen columns."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
+from rankfill.data.errors import InvalidInput
 from rankfill.kernels.arrays import Floats, Indices, ranges
 from rankfill.model.model import Model
+from rankfill.queries.lookup import AskedIndices, AskedLabels, known_indices_of
 
 _LOWEST = np.finfo(float).min
+
+
+def top(model: Model, n: int, rows: AskedIndices = None, row_labels: AskedLabels = None) -> dict[str, Any]:
+    """For each of the `rows`, its `n` highest fills, with their columns and any labels."""
+    if n < 1:
+        raise InvalidInput(f"n is {n}; it must be 1 or more.")
+    rows, labels = known_indices_of(model, "row", rows, row_labels), model.dataset.labels
+    names = labels.rows.at(rows) if labels.rows else [None] * len(rows)
+    found = [
+        {
+            "row": row,
+            "row_label": name,
+            "cols": cols.tolist(),
+            "col_labels": labels.cols and labels.cols.at(cols),
+            "values": values.tolist(),
+        }
+        for row, name, (cols, values) in zip(rows.tolist(), names, top_unseen(model, rows, n), strict=True)
+    ]
+    return {"rows": found}
 
 
 def top_unseen(model: Model, rows: Indices, count: int) -> Iterator[tuple[Indices, Floats]]:
@@ -15,7 +37,7 @@ def top_unseen(model: Model, rows: Indices, count: int) -> Iterator[tuple[Indice
     observed, count = model.observed, min(count, model.shape[1])
     for start, stop in model.spans(len(rows)):
         block = rows[start:stop]
-        unbounded = model.surface.at(block[:, None], np.arange(model.shape[1]))
+        unbounded = model.factors.at(block[:, None], np.arange(model.shape[1]))
         grid, firsts, lasts = model.grid(block), observed.starts[block], observed.starts[block + 1]
         grid[np.repeat(np.arange(len(block)), lasts - firsts), observed.cols[ranges(firsts, lasts)]] = -np.inf
         for values, tiebreak in zip(grid, unbounded, strict=True):

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from rankfill.kernels.arrays import rms
 from rankfill.linalg.lowrank import LowRank
-from rankfill.linalg.partial_svd import Engine
+from rankfill.linalg.partial_svd import PartialSvd
 from rankfill.loop.driver import Step
 from rankfill.solvers.base import Iterations, Problem, Tolerance
 from rankfill.solvers.spectral import SpectralSolver
@@ -43,24 +43,24 @@ class Alm(SpectralSolver):
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         observed, unit = problem.observed.whole(), problem.unit
-        engine = Engine(observed.shape, self.seed, problem.max_rank)
-        spectral_norm = engine.spectral_norm(observed) or 1.0
+        svd = PartialSvd(observed.shape, self.seed, problem.max_rank)
+        spectral_norm = svd.spectral_norm(observed) or 1.0
         mu = problem.working(self.mu, degree=-1) if self.mu else 0.3 * math.sqrt(observed.density) / spectral_norm
         growth = self.growth or 1.2172 + 1.8588 * observed.density
         resolved = {"mu": self.mu or mu / unit, "growth": growth}
-        engine, a, y, mu = problem.memory.recall(engine, LowRank.zero(observed.shape), np.zeros(len(observed)), mu)
-        misfit = a.misfit(observed).values
+        svd, a, y, mu = problem.memory.recall(svd, LowRank.zero(observed.shape), np.zeros(len(observed)), mu)
+        residuals = a.residuals(observed).values
         while True:
-            last_a, last_misfit = a, misfit
-            a = engine.shrink(observed.with_values(misfit + y / mu), (a.u, a.v * a.s), 1 / mu)
-            misfit = a.misfit(observed).values
-            y += mu * misfit
-            # The dual residual: how far the fills moved. A small misfit alone is met by any rank that is high enough.
-            moved = a.distance(last_a) ** 2 - np.linalg.norm(misfit - last_misfit) ** 2
+            last_a, last_residuals = a, residuals
+            a = svd.shrink(observed.with_values(residuals + y / mu), (a.u, a.v * a.s), 1 / mu)
+            residuals = a.residuals(observed).values
+            y += mu * residuals
+            # The dual residual: how far the fills moved. A small residual alone is met by any rank that is high enough.
+            moved = a.distance(last_a) ** 2 - np.linalg.norm(residuals - last_residuals) ** 2
             unsettled = mu * math.sqrt(max(moved, 0.0)) / (np.linalg.norm(y) or 1.0)
-            residual = rms(misfit)
+            residual = rms(residuals)
             gap = max(residual, unsettled)
             if a.rank and unsettled < _SETTLED * residual:
                 mu *= growth
-            problem.memory.keep(engine, a, y, mu)
-            yield Step(a, residual, a.s.sum() * unit, gap, setback=gap, capped=engine.capped, resolved=resolved)
+            problem.memory.keep(svd, a, y, mu)
+            yield Step(a, residual, a.s.sum() * unit, gap, expected_error=gap, capped=svd.capped, resolved=resolved)

@@ -14,11 +14,11 @@ from rankfill.data.holdout import Holdout
 from rankfill.kernels.arrays import Floats
 from rankfill.linalg.alternating import sweep
 from rankfill.linalg.lowrank import LowRank, Offsets
-from rankfill.linalg.partial_svd import Engine
+from rankfill.linalg.partial_svd import PartialSvd
 from rankfill.linalg.spectrum import standing_out
 from rankfill.loop.driver import Step
-from rankfill.preprocessing.standardization import Frame
-from rankfill.solvers.base import Fit, Problem, Task, Tolerance
+from rankfill.preprocessing.standardization import Standardization
+from rankfill.solvers.base import Problem, Solution, Task, Tolerance
 from rankfill.solvers.spectral import SpectralSolver, Tuned
 
 _CONTINUATION, _CONTINUATION_AT_RANK = 0.5, 0.6
@@ -57,12 +57,16 @@ class Als(SpectralSolver):
     def states_problem(self) -> bool:
         return self.penalty is not None
 
-    def fit(self, task: Task) -> Fit:
+    @property
+    def stated_rank(self) -> int | None:
+        return self.rank
+
+    def fit(self, task: Task) -> Solution:
         fit = super().fit(task)
-        rank = min(getattr(fit.solver, "rank", None) or task.max_rank, *task.observed.shape)
+        rank = min(fit.solver.stated_rank or task.max_rank, *task.observed.shape)
         return replace(fit, solver=fit.solver.model_copy(update={"rank": rank}))
 
-    def tuned(self, task: Task, holdout: Holdout, frame: Frame, full_rank: int | None = None) -> Tuned:
+    def tuned(self, task: Task, holdout: Holdout, frame: Standardization, full_rank: int | None = None) -> Tuned:
         """On many entries, an open rank doubles while that helps: the penalty alone would let it reach hundreds."""
         if self.rank or len(task.observed) <= MANY_ENTRIES:
             return super().tuned(task, holdout, frame, self.rank)
@@ -77,14 +81,14 @@ class Als(SpectralSolver):
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         observed = problem.observed
-        engine = Engine(observed.shape, self.seed, self._most(problem))
-        spectral_norm = engine.spectral_norm(observed) or 1.0
+        svd = PartialSvd(observed.shape, self.seed, self._most(problem))
+        spectral_norm = svd.spectral_norm(observed) or 1.0
         lowest = max(self.tolerance, 1e-12) * spectral_norm
         target = lowest if self.penalty is None else problem.working(self.penalty)
-        x, level = self._start(problem, engine, spectral_norm, target)
+        x, level = self._start(problem, svd, spectral_norm, target)
         zeros = np.zeros(observed.shape[0]), np.zeros(observed.shape[1])
         offsets: Offsets | None = zeros if problem.has_offsets else None
-        engine, x, offsets, level, settled = problem.memory.recall(engine, x, offsets, level, True)
+        svd, x, offsets, level, settled = problem.memory.recall(svd, x, offsets, level, True)
         while True:
             gamma, before, squares = level if level > max(target, lowest) else target, x, math.nan
             if x.rank:
@@ -93,9 +97,9 @@ class Als(SpectralSolver):
             # At the rank asked for there is nothing to add, and nothing to drop unless a component is fading.
             if not (x.rank == self.rank and x.s[-1] > 0.95 * before.s[-1] and moved > self.tolerance * x.norm):
                 swept = x
-                engine.follow(swept.v)
-                x = engine.shrink(swept.misfit(observed, offsets).kept(), (x.u, x.v * x.s), gamma, grow=settled)
-                squares, moved = x.misfit(observed, offsets).squared_norm(), x.distance(before)
+                svd.follow(swept.v)
+                x = svd.shrink(swept.residuals(observed, offsets).kept(), (x.u, x.v * x.s), gamma, grow=settled)
+                squares, moved = x.residuals(observed, offsets).squared_norm(), x.distance(before)
                 force = max(moved * observed.density, x.distance(swept))
             at_rest = gamma == target and settled and (x.rank == self.rank or force <= 0.05 * max(gamma, lowest))
             gap = moved / (x.norm or 1.0) if at_rest else math.inf
@@ -105,24 +109,24 @@ class Als(SpectralSolver):
             if x.rank == self.rank or (settled and was_settled and x.rank <= before.rank):
                 level *= _CONTINUATION_AT_RANK if x.rank == self.rank else _CONTINUATION
                 settled = x.rank == self.rank or gamma == target
-            problem.memory.keep(engine, x, offsets, level, settled)
+            problem.memory.keep(svd, x, offsets, level, settled)
             size = 2 * x.s.sum() + sum(side @ side for side in offsets or ())
             yield Step(
                 x,
                 math.sqrt(squares / len(observed)),
                 (squares + gamma * size) * problem.unit**2,
                 gap,
-                capped=engine.capped and x.rank != self.rank,
+                capped=svd.capped and x.rank != self.rank,
                 offsets=offsets,
                 resolved={"penalty": self.penalty or gamma * problem.unit},
             )
 
-    def _start(self, problem: Problem, engine: Engine, spectral_norm: float, target: float) -> tuple[LowRank, float]:
+    def _start(self, problem: Problem, svd: PartialSvd, spectral_norm: float, target: float) -> tuple[LowRank, float]:
         """The first estimate, and the first level of the penalty."""
         observed, most, highest = problem.observed, self._most(problem), 0.7 * spectral_norm
         if problem.start and problem.start.rank:
             x = problem.start.leading(most)
-            return x, target if self.states_problem else engine.spectral_norm(x.misfit(observed))
+            return x, target if self.states_problem else svd.spectral_norm(x.residuals(observed))
         if self.rank and self.penalty and _FIRM * spectral_norm < target < highest:
             return standing_out(observed, self.seed, most, least=most), target
         return LowRank.zero(observed.shape), highest

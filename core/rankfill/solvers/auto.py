@@ -6,10 +6,10 @@ from typing import Literal
 from pydantic import Field
 
 from rankfill.data.errors import InvalidInput
-from rankfill.loop.driver import Course
-from rankfill.preprocessing.standardization import Frame
-from rankfill.solvers.base import Fit, Learned, Solver, Task
-from rankfill.solvers.bayes.posterior import Belief
+from rankfill.loop.driver import RunPlan
+from rankfill.preprocessing.standardization import Standardization
+from rankfill.solvers.base import Estimate, NoiseModel, Solution, Solver, Task
+from rankfill.solvers.bayes.posterior import VariationalPosterior
 from rankfill.solvers.exact.search import TOLERANCE, Search
 
 Order = Literal["none", "rows", "columns", "both"]
@@ -31,7 +31,7 @@ class Auto(Solver):
         None,
         ge=0,
         lt=1,
-        description="Left open: a relative misfit of 1e-7 for the exact model, "
+        description="Left open: a relative residual of 1e-7 for the exact model, "
         "and a change in one sweep of 0.002 to 0.015 times a cell's uncertainty for the Bayesian one.",
     )
 
@@ -44,48 +44,56 @@ class Auto(Solver):
         None, description="Whose neighbours are alike, as in time or in an image. Left open, the data decides."
     )
 
-    def fit(self, task: Task) -> Fit:
+    @property
+    def wants_corrections(self) -> bool:
+        return self.corrections
+
+    @property
+    def stated_axes(self) -> list[int] | None:
+        return AXES[self.order] if self.order else None
+
+    def fit(self, task: Task) -> Solution:
         exact = self._fit_exactly(task) if self.model != "bayesian" else None
         if exact is None and self.model == "exact":
             raise InvalidInput("solver.model: no low-rank matrix was found that matches the entries. Leave it open.")
         return exact or self._fit_with_noise(task)
 
-    def _fit_exactly(self, task: Task) -> Fit | None:
+    def _fit_exactly(self, task: Task) -> Solution | None:
         tolerance = TOLERANCE if self.tolerance is None else self.tolerance
         # A loose tolerance must not pass noisy data as exact.
         found = Search(task, self.seed, self.max_iterations, min(tolerance, 1e-4)).find(task.validate)
         if found is None:
             return None
         resolved = self.model_copy(update={"model": "exact", "tolerance": tolerance})
-        return Fit(
-            found.frame.leave(found.run.step),
+        return Solution(
+            Estimate(found.standardization.inverse(found.run.step)),
             found.run,
             resolved,
-            found.frame.leave(found.trial) if found.trial else None,
+            Estimate(found.standardization.inverse(found.trial)) if found.trial else None,
         )
 
-    def _fit_with_noise(self, task: Task) -> Fit:
+    def _fit_with_noise(self, task: Task) -> Solution:
         holdout = task.holdout if task.validate and self.max_iterations > 1 else None
         first = holdout.training if holdout else task.observed
-        frame = Frame.centered(first, task.scale_columns)
-        working = frame.enter(first).kept()
-        belief = Belief.initial(working, self.seed, task.max_rank)
-        tolerance = _usual_tolerance(len(first), belief.width) if self.tolerance is None else self.tolerance
+        standardization = Standardization.centered(first, task.scale_columns)
+        working = standardization.forward(first).kept()
+        posterior = VariationalPosterior.initial(working, self.seed, task.max_rank)
+        tolerance = _usual_tolerance(len(first), posterior.width) if self.tolerance is None else self.tolerance
         trial = None
         if holdout:
-            course = Course("validate", self.max_iterations * 3 // 4, tolerance, changes=belief)
-            trial = task.driver.run(belief.steps(working, task.driver.memory), course)
-            working = frame.enter(task.observed).kept()
-        course = Course("fit", self.max_iterations, tolerance, after=trial, changes=belief)
-        run = task.driver.run(belief.steps(working, task.driver.memory), course)
+            plan = RunPlan("validate", self.max_iterations * 3 // 4, tolerance, changes=posterior)
+            trial = task.driver.run(posterior.steps(working, task.driver.memory), plan)
+            working = standardization.forward(task.observed).kept()
+        plan = RunPlan("fit", self.max_iterations, tolerance, after=trial, changes=posterior)
+        run = task.driver.run(posterior.steps(working, task.driver.memory), plan)
         resolved = self.model_copy(update={"model": "bayesian", "tolerance": tolerance})
-        noise = run.step.resolved["noise"] * frame.unit
-        return Fit(
-            frame.leave(run.step),
+        noise = run.step.resolved["noise"] * standardization.unit
+        return Solution(
+            Estimate(standardization.inverse(run.step)),
             run,
             resolved,
-            frame.leave(trial.step) if trial else None,
-            Learned(noise, belief.freedom()),
+            Estimate(standardization.inverse(trial.step)) if trial else None,
+            NoiseModel(noise, posterior.freedom()),
         )
 
 

@@ -2,20 +2,22 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Self
 
+import numpy as np
 from pydantic import Field
 
 from rankfill.data.entries import Entries, Observed
 from rankfill.data.holdout import Holdout
+from rankfill.data.predictor import Predictor
 from rankfill.data.schema import Strict
-from rankfill.kernels.arrays import Floats
-from rankfill.linalg.factors import Surface
+from rankfill.kernels.arrays import Floats, Indices
+from rankfill.linalg.factors import Factors
 from rankfill.linalg.lowrank import LowRank
 from rankfill.loop.driver import Driver, Run
 from rankfill.loop.journal import Memory
 from rankfill.preprocessing.units import Scaling
-from rankfill.solvers.glrm.factors import Factors
+from rankfill.solvers.losses import LOSSES, Loss
 
 Iterations = Annotated[int, Field(ge=1, description="The most iterations that one fit may take.")]
 Tolerance = Annotated[float, Field(ge=0, lt=1, description="The relative distance from a solution at which to stop.")]
@@ -29,7 +31,7 @@ class Task:
     scale_columns: bool
     holdout: Holdout | None
     validate: bool
-    """Whether the caller wants a trial. A solver may still use the holdout to tune itself."""
+    """Whether to return a fit without the held-out entries. Either way, the solver may tune itself on them."""
     max_rank: int
     driver: Driver
     start: tuple[Floats, Floats] | None = None
@@ -68,7 +70,7 @@ def held_in_range(parameter: float) -> float:
 
 
 @dataclass(frozen=True)
-class Learned:
+class NoiseModel:
     """What a solver with a model of the noise has found out."""
 
     noise: float
@@ -77,17 +79,25 @@ class Learned:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    surface: Surface
+class Estimate:
+    """A fitted matrix."""
+
+    factors: Factors
+    predictor: Predictor | None = None
+    """The solver's own way to a cell's value, where the factors are only its linear part."""
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """What a solver gives back."""
+
+    final: Estimate
     run: Run
     solver: "Solver"
     """The solver with its open parameters filled in."""
-    trial: Surface | None
-    """The same fit without the held-out entries."""
-    learned: Learned | None = None
-    factors: Factors | None = None
-    trial_factors: Factors | None = None
-    """Where the surface is not the whole of the model."""
+    without_holdout: Estimate | None
+    """The same fit on the training entries alone."""
+    noise_model: NoiseModel | None = None
     exact_rank: int | None = None
     """The rank at which another method has matched the entries."""
 
@@ -95,7 +105,7 @@ class Fit:
 class Solver(Strict):
     """A solver's parameters, which are also its schema, and its algorithm."""
 
-    keeps_layout: ClassVar[bool] = False
+    keeps_orientation: ClassVar[bool] = False
     """Whether it needs the caller's own columns: not transposed, and with the empty lines in."""
 
     works_in_parts: ClassVar[bool] = False
@@ -121,5 +131,32 @@ class Solver(Strict):
         """Whether it expects gross errors among the entries."""
         return False
 
+    @property
+    def stated_rank(self) -> int | None:
+        return None
+
+    @property
+    def wants_corrections(self) -> bool:
+        """Whether other predictors may be blended with its answer."""
+        return False
+
+    @property
+    def stated_axes(self) -> list[int] | None:
+        """The axes that the caller has declared ordered."""
+        return None
+
+    def loss_codes(self, n_cols: int) -> Indices:
+        """Each column's loss, as its place in `LOSSES`."""
+        return np.full(n_cols, LOSSES.index(Loss.HUBER if self.is_robust else Loss.SQUARED), np.int8)
+
+    def check(self, observed: Observed) -> None:
+        """Refuses entries that it cannot be fitted to."""
+
+    def with_resolved(self, **values: object) -> Self:
+        """A copy with those of these parameters that it has."""
+        return self.model_copy(
+            update={name: value for name, value in values.items() if name in type(self).model_fields}
+        )
+
     @abstractmethod
-    def fit(self, task: Task) -> Fit: ...
+    def fit(self, task: Task) -> Solution: ...

@@ -56,7 +56,7 @@ class ProximalSolver(SpectralSolver):
 
     loss: Literal["squared", "huber"] = Field("squared", description="`huber` withstands gross errors in the entries.")
     huber_threshold: float | None = Field(
-        None, ge=0, description="Left open or 0: 1.345 robust deviations of the misfit."
+        None, ge=0, description="Left open or 0: 1.345 robust deviations of the residual."
     )
 
     @property
@@ -75,66 +75,70 @@ class ProximalSolver(SpectralSolver):
         g = self.g
         per_penalty = units.unknown / units.measured if self.g.degree else 1 / units.measured
         stated = held_in_range(self.penalty / units.measured * per_penalty) if self.penalty else None
-        misfit = space.values
-        start = space.dual_norm(self._pull(misfit, self._knee(misfit, 0.1, units))) or 1.0
-        # Below the knee at which signs alone reach the level, a strong line would be written off as wrong.
-        signs = np.random.default_rng(self.seed).choice([-1.0, 1.0], len(misfit)) if self.is_robust else None
-        knee_per_level = 0.0 if signs is None else 2 / (space.dual_norm(signs) or 1.0)
-        space.engine, x, before, level, t, streak, moved, settled = memory.recall(
-            space.engine, space.zero, space.zero, _FIRST_LEVEL * start, 1.0, 0, 0.0, True
+        residuals = space.values
+        start = space.dual_norm(self._loss_gradient(residuals, self._threshold(residuals, 0.1, units))) or 1.0
+        # Below Huber's threshold at which signs alone reach the level, a strong line would be written off as wrong.
+        signs = np.random.default_rng(self.seed).choice([-1.0, 1.0], len(residuals)) if self.is_robust else None
+        threshold_per_level = 0.0 if signs is None else 2 / (space.dual_norm(signs) or 1.0)
+        space.svd, x, before, level, t, streak, moved, settled = memory.recall(
+            space.svd, space.zero, space.zero, _FIRST_LEVEL * start, 1.0, 0, 0.0, True
         )
-        misfit, misfit_before = (space.values - space.measure(point) for point in (x, before))
+        residuals, residuals_before = (space.values - space.measure(point) for point in (x, before))
         while True:
             tangent = _Tangent(g, x.s, stand_in=start / (space.gain or 1.0))
             last_level = stated * tangent.at_zero if stated else max(self.tolerance, 1e-12) * start
             penalty = max(level, last_level) / tangent.at_zero
-            knee = self._knee(misfit, level * knee_per_level, units)
+            threshold = self._threshold(residuals, level * threshold_per_level, units)
 
             momentum = streak / (streak + 3)
-            ahead = misfit + momentum * (misfit - misfit_before)
-            pull = self._pull(ahead, knee)
+            ahead = residuals + momentum * (residuals - residuals_before)
+            gradient = self._loss_gradient(ahead, threshold)
             t = min(_LENGTHEN * t, 1 / (space.gain or 1.0))
             while True:
-                new, stride = space.step(x, before, momentum, t * pull, partial(tangent.weights, t * penalty), settled)
-                new_misfit = space.values - space.measure(new)
-                if t <= 1 or t * np.linalg.norm(new_misfit - ahead) ** 2 <= stride**2:
+                new, stride = space.step(
+                    x, before, momentum, t * gradient, partial(tangent.weights, t * penalty), settled
+                )
+                new_residuals = space.values - space.measure(new)
+                if t <= 1 or t * np.linalg.norm(new_residuals - ahead) ** 2 <= stride**2:
                     break
                 t = max(_SHORTEN * t, 1.0)
 
             moved, pushed = new.distance(x), momentum * moved
             streak = 0 if pushed**2 > stride**2 + moved**2 else streak + 1  # Restart when momentum points uphill.
-            x, before, misfit, misfit_before, force = new, x, new_misfit, misfit, max(stride, moved) / t
+            x, before, residuals, residuals_before, force = new, x, new_residuals, residuals, max(stride, moved) / t
 
             arrived = settled and level <= last_level and force <= _AT_REST * last_level
-            pull = self._pull(misfit, knee)
-            objective = float(pull @ misfit - pull @ pull / 2 + (penalty * g.value(x.s) if len(x.s) else 0))
+            gradient = self._loss_gradient(residuals, threshold)
+            objective = float(
+                gradient @ residuals - gradient @ gradient / 2 + (penalty * g.value(x.s) if len(x.s) else 0)
+            )
             resolved = {"penalty": self.penalty or penalty * units.measured / per_penalty}
             was_settled = settled
             settled = force <= _SETTLED * max(level, last_level)
             if was_settled and settled and level > last_level:
                 level, settled = _CONTINUATION * level, False
-            memory.keep(space.engine, x, before, level, t, streak, moved, settled)
+            memory.keep(space.svd, x, before, level, t, streak, moved, settled)
             yield Step(
                 space.as_matrix(x),
-                self.size_of(misfit),
+                self.size_of(residuals),
                 objective * units.measured**2,
                 gap=force / ((space.gain * x.norm) or 1.0) if arrived else math.inf,
                 capped=space.capped,
-                resolved=resolved | {"huber_threshold": self.huber_threshold or (knee or 0) * units.measured},
+                resolved=resolved | {"huber_threshold": self.huber_threshold or (threshold or 0) * units.measured},
                 count=len(x.s),
             )
 
-    def _knee(self, misfit: Floats, floor: float, units: Units) -> float | None:
+    def _threshold(self, residuals: Floats, floor: float, units: Units) -> float | None:
         """Where Huber's loss turns from a parabola to a line."""
         if not self.is_robust:
             return None
         if self.huber_threshold:
             return held_in_range(self.huber_threshold / units.measured)
-        return max(robust.huber_threshold(misfit), floor)
+        return max(robust.huber_threshold(residuals), floor)
 
     @staticmethod
-    def _pull(misfit: Floats, knee: float | None) -> Floats:
-        return misfit if knee is None else np.clip(misfit, -knee, knee)
+    def _loss_gradient(residuals: Floats, threshold: float | None) -> Floats:
+        return residuals if threshold is None else np.clip(residuals, -threshold, threshold)
 
 
 class Apgl(ProximalSolver):

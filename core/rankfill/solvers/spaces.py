@@ -12,7 +12,7 @@ from scipy.sparse.linalg import svds
 from rankfill.data.entries import Observed
 from rankfill.kernels.arrays import Flags, Floats
 from rankfill.linalg.lowrank import LowRank
-from rankfill.linalg.partial_svd import Engine
+from rankfill.linalg.partial_svd import PartialSvd
 
 Weights = Callable[[int], Floats]
 
@@ -36,7 +36,7 @@ class Space(Protocol[X]):
 
     values: Floats
     zero: X
-    engine: Any
+    svd: Any
     """What carries over from one shrinkage to the next."""
     gain: float
     """||A(X)||^2 / ||X||^2 for a typical X."""
@@ -46,13 +46,13 @@ class Space(Protocol[X]):
 
     def measure(self, x: X) -> Floats: ...
 
-    def dual_norm(self, misfit: Floats) -> float:
-        """The largest value that shrinkage would see in A'(misfit)."""
+    def dual_norm(self, residuals: Floats) -> float:
+        """The largest value that shrinkage would see in A'(residual)."""
 
     def step(
-        self, x: X, before: X, momentum: float, misfit: Floats, thresholds: Weights, grow: bool
+        self, x: X, before: X, momentum: float, residuals: Floats, thresholds: Weights, grow: bool
     ) -> tuple[X, float]:
-        """shrink(Y + A'(misfit)), where Y = x + momentum * (x - before), and its distance from Y."""
+        """shrink(Y + A'(residual)), where Y = x + momentum * (x - before), and its distance from Y."""
 
     def as_matrix(self, x: X) -> LowRank: ...
 
@@ -62,36 +62,36 @@ class Cells:
 
     def __init__(self, observed: Observed, seed: int, max_rank: int) -> None:
         self._pattern = observed
-        self.engine: Any = Engine(observed.shape, seed, max_rank)
+        self.svd: Any = PartialSvd(observed.shape, seed, max_rank)
         self.values = observed.values
         self.zero = LowRank.zero(observed.shape)
         self.gain = observed.density
 
     @property
     def capped(self) -> bool:
-        return self.engine.capped
+        return self.svd.capped
 
     def measure(self, x: LowRank) -> Floats:
         return x.on(self._pattern)
 
-    def dual_norm(self, misfit: Floats) -> float:
-        return self.engine.spectral_norm(self._pulled_back(misfit))
+    def dual_norm(self, residuals: Floats) -> float:
+        return self.svd.spectral_norm(self._pulled_back(residuals))
 
     def step(
-        self, x: LowRank, before: LowRank, momentum: float, misfit: Floats, thresholds: Weights, grow: bool
+        self, x: LowRank, before: LowRank, momentum: float, residuals: Floats, thresholds: Weights, grow: bool
     ) -> tuple[LowRank, float]:
         left, right = x.u, x.v * ((1 + momentum) * x.s)
         if momentum:
             left = np.hstack([left, before.u])
             right = np.hstack([right, before.v * (-momentum * before.s)])
-        shrunk = self.engine.shrink(self._pulled_back(misfit), (left, right), thresholds, grow)
+        shrunk = self.svd.shrink(self._pulled_back(residuals), (left, right), thresholds, grow)
         return shrunk, shrunk.distance_to_product(left, right)
 
     def as_matrix(self, x: LowRank) -> LowRank:
         return x
 
-    def _pulled_back(self, misfit: Floats) -> Observed:
-        return self._pattern.with_values(misfit)
+    def _pulled_back(self, residuals: Floats) -> Observed:
+        return self._pattern.with_values(residuals)
 
 
 class Operator:
@@ -134,8 +134,8 @@ class Combinations(Cells):
     def measure(self, x: LowRank) -> Floats:
         return self._matrix @ super().measure(x)
 
-    def _pulled_back(self, misfit: Floats) -> Observed:
-        return super()._pulled_back(misfit @ self._matrix)
+    def _pulled_back(self, residuals: Floats) -> Observed:
+        return super()._pulled_back(residuals @ self._matrix)
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,7 +163,7 @@ class Vectors:
     """A sparse vector, measured by linear combinations of its entries."""
 
     capped = False
-    engine: Any = None
+    svd: Any = None
 
     def __init__(self, operator: Operator, values: Floats) -> None:
         self._matrix = operator.matrix
@@ -174,14 +174,14 @@ class Vectors:
     def measure(self, x: Vector) -> Floats:
         return self._matrix @ x.entries
 
-    def dual_norm(self, misfit: Floats) -> float:
-        return float(np.abs(misfit @ self._matrix).max())
+    def dual_norm(self, residuals: Floats) -> float:
+        return float(np.abs(residuals @ self._matrix).max())
 
     def step(
-        self, x: Vector, before: Vector, momentum: float, misfit: Floats, thresholds: Weights, grow: bool
+        self, x: Vector, before: Vector, momentum: float, residuals: Floats, thresholds: Weights, grow: bool
     ) -> tuple[Vector, float]:
         y = x.entries + momentum * (x.entries - before.entries)
-        z, lowering = y + misfit @ self._matrix, np.empty(len(y))
+        z, lowering = y + residuals @ self._matrix, np.empty(len(y))
         lowering[np.argsort(-np.abs(z))] = thresholds(len(z))
         shrunk = np.sign(z) * np.maximum(np.abs(z) - lowering, 0)
         return Vector(shrunk), float(np.linalg.norm(shrunk - y))

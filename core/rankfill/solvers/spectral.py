@@ -11,10 +11,10 @@ from pydantic import Field
 from rankfill.data.entries import MANY_ENTRIES, Entries
 from rankfill.data.holdout import Holdout
 from rankfill.kernels.arrays import Floats, rms
-from rankfill.loop.driver import Course, Run, Step, StopReason
+from rankfill.loop.driver import Run, RunPlan, Step, StopReason
 from rankfill.preprocessing import robust
-from rankfill.preprocessing.standardization import Frame
-from rankfill.solvers.base import Fit, Problem, Solver, Task
+from rankfill.preprocessing.standardization import Standardization
+from rankfill.solvers.base import Estimate, Problem, Solution, Solver, Task
 from rankfill.solvers.exact.evidence import is_well_sampled
 from rankfill.solvers.exact.search import Search
 from rankfill.solvers.tuning import HeldOutWatch, at_noise_floor
@@ -30,7 +30,7 @@ class Tuned:
 
     solver: "SpectralSolver"
     """Set to stop there on all entries."""
-    frame: Frame
+    standardization: Standardization
     step: Step
     error: float
 
@@ -39,7 +39,7 @@ class SpectralSolver(Solver):
     noise: float | None = Field(
         None,
         ge=0,
-        description="Stop once the root mean square misfit is down to this; 0 never stops early. Left open, it is 0 "
+        description="Stop once the root mean square residual is down to this; 0 never stops early. Left open, it is 0 "
         "for exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.",
     )
     offsets: bool | None = Field(
@@ -49,8 +49,8 @@ class SpectralSolver(Solver):
     @abstractmethod
     def steps(self, problem: Problem) -> Iterator[Step]: ...
 
-    def size_of(self, misfit: Floats) -> float:
-        return robust.clipped_rms(misfit) if self.is_robust else rms(misfit)
+    def size_of(self, residuals: Floats) -> float:
+        return robust.clipped_rms(residuals) if self.is_robust else rms(residuals)
 
     def error_level(self, run: Run) -> float:
         """After an exact fit, a component under this is part of the remaining error, and not of the rank."""
@@ -58,9 +58,9 @@ class SpectralSolver(Solver):
         return 10 * run.step.residual * run.step.estimate.norm if is_exact else 0.0
 
     def resolved(self, step: Step) -> Self:
-        return self.model_copy(update={name: float(value) for name, value in step.resolved.items()})
+        return self.with_resolved(**{name: float(value) for name, value in step.resolved.items()})
 
-    def fit(self, task: Task) -> Fit:
+    def fit(self, task: Task) -> Solution:
         holdout, exact_rank = task.holdout, None
         if self.noise is None and not self.states_problem and holdout:
             exact = None if self.is_robust else Search(task, self.seed).find(validate=False)
@@ -71,58 +71,79 @@ class SpectralSolver(Solver):
         settled = self.model_copy(update={"noise": self.noise or 0.0, "offsets": bool(self.offsets)})
         trial = None
         if task.validate and holdout:
-            frame = self._frame(holdout.training, task, bool(self.offsets))
-            trial = frame, settled._run(task, frame, holdout.training, "validate").step
+            standardization = self._standardization(holdout.training, task, bool(self.offsets))
+            trial = standardization, settled._run(task, standardization, holdout.training, "validate").step
         return replace(settled._fit_all(task, trial), exact_rank=exact_rank)
 
-    def tuned(self, task: Task, holdout: Holdout, frame: Frame, full_rank: int | None = None) -> Tuned:
-        hidden = frame.enter(holdout.hidden)
-        watch = HeldOutWatch(lambda step: step.estimate.misfit(hidden, step.offsets).values, self.size_of, full_rank)
-        self._run(task, frame, holdout.training, "tune", watch)
-        noise = watch.misfit_on_all(len(hidden) / len(task.observed)) * frame.unit
-        return Tuned(self.model_copy(update={"noise": noise}), frame, watch.best, watch.error * _size(frame))
+    def tuned(
+        self, task: Task, holdout: Holdout, standardization: Standardization, full_rank: int | None = None
+    ) -> Tuned:
+        hidden = standardization.forward(holdout.hidden)
+        watch = HeldOutWatch(lambda step: step.estimate.residuals(hidden, step.offsets).values, self.size_of, full_rank)
+        self._run(task, standardization, holdout.training, "tune", watch)
+        noise = watch.residual_on_all(len(hidden) / len(task.observed)) * standardization.unit
+        return Tuned(
+            self.model_copy(update={"noise": noise}), standardization, watch.best, watch.error * _size(standardization)
+        )
 
-    def _fit_to_noise(self, task: Task, holdout: Holdout) -> Fit:
+    def _fit_to_noise(self, task: Task, holdout: Holdout) -> Solution:
         trials = [
-            self.model_copy(update={"offsets": offsets}).tuned(task, holdout, frame)
-            for offsets, frame in self._frames_to_try(task, holdout.training).items()
+            self.model_copy(update={"offsets": offsets}).tuned(task, holdout, standardization)
+            for offsets, standardization in self._standardizations_to_try(task, holdout.training).items()
         ]
         # Offsets add to the rank of a matrix that has none, so they must earn their place.
         best = min(trials, key=lambda trial: trial.error * (1.01 if trial.solver.offsets else 1))
-        return best.solver._fit_all(task, (best.frame, best.step))
+        return best.solver._fit_all(task, (best.standardization, best.step))
 
-    def _frames_to_try(self, task: Task, training: Entries) -> dict[bool, Frame]:
+    def _standardizations_to_try(self, task: Task, training: Entries) -> dict[bool, Standardization]:
         if self.offsets is not None:
-            return {self.offsets: self._frame(training, task, self.offsets)}
-        frames = {offsets: self._frame(training, task, offsets) for offsets in (False, True)}
-        left = _size(frames[True]) / _size(frames[False])
+            return {self.offsets: self._standardization(training, task, self.offsets)}
+        standardizations = {offsets: self._standardization(training, task, offsets) for offsets in (False, True)}
+        left = _size(standardizations[True]) / _size(standardizations[False])
         if left < _OFFSETS_PLAIN and len(training) > MANY_ENTRIES:
-            return {True: frames[True]}
-        return frames if left < _OFFSETS_WORTH_TRYING else {False: frames[False]}
+            return {True: standardizations[True]}
+        return standardizations if left < _OFFSETS_WORTH_TRYING else {False: standardizations[False]}
 
-    def _fit_all(self, task: Task, trial: tuple[Frame, Step] | None) -> Fit:
-        frame = self._frame(task.observed, task, bool(self.offsets))
-        run = self._run(task, frame, task.observed, "fit")
+    def _fit_all(self, task: Task, trial: tuple[Standardization, Step] | None) -> Solution:
+        standardization = self._standardization(task.observed, task, bool(self.offsets))
+        run = self._run(task, standardization, task.observed, "fit")
         if (level := self.error_level(run)) > 0:
             run = replace(run, step=replace(run.step, estimate=run.step.estimate.above(level)))
-        return Fit(frame.leave(run.step), run, self.resolved(run.step), trial[0].leave(trial[1]) if trial else None)
+        return Solution(
+            Estimate(standardization.inverse(run.step)),
+            run,
+            self.resolved(run.step),
+            Estimate(trial[0].inverse(trial[1])) if trial else None,
+        )
 
-    def _frame(self, observed: Entries, task: Task, offsets: bool) -> Frame:
-        observed = robust.tamed(observed.whole()) if self.is_robust else observed
-        return (Frame.without_offsets if offsets else Frame.plain)(observed, task.scale_columns)
+    def _standardization(self, observed: Entries, task: Task, offsets: bool) -> Standardization:
+        observed = robust.winsorized(observed.whole()) if self.is_robust else observed
+        return (Standardization.without_offsets if offsets else Standardization.plain)(observed, task.scale_columns)
 
-    def _run(self, task: Task, frame: Frame, observed: Entries, phase: str, watch: HeldOutWatch | None = None) -> Run:
+    def _run(
+        self,
+        task: Task,
+        standardization: Standardization,
+        observed: Entries,
+        phase: str,
+        watch: HeldOutWatch | None = None,
+    ) -> Run:
         # The earlier fit may have seen the held-out entries, so only the final one starts from it.
-        start = frame.enter_product(*task.start) if task.start and phase == "fit" else None
+        start = standardization.forward_product(*task.start) if task.start and phase == "fit" else None
         problem = Problem(
-            frame.enter(observed).kept(), frame.unit, task.max_rank, task.driver.memory, start, bool(self.offsets)
+            standardization.forward(observed).kept(),
+            standardization.unit,
+            task.max_rank,
+            task.driver.memory,
+            start,
+            bool(self.offsets),
         )
-        rule = watch or at_noise_floor(self.noise, frame.unit)
+        rule = watch or at_noise_floor(self.noise, standardization.unit)
         return task.driver.run(
-            self.steps(problem), Course(phase, self.max_iterations, self.tolerance, rule, changes=watch)
+            self.steps(problem), RunPlan(phase, self.max_iterations, self.tolerance, rule, changes=watch)
         )
 
 
-def _size(frame: Frame) -> float:
+def _size(standardization: Standardization) -> float:
     """The data's units per working unit, for a typical column."""
-    return frame.unit * float(np.exp(np.log(frame.col_scales).mean()))
+    return standardization.unit * float(np.exp(np.log(standardization.col_scales).mean()))

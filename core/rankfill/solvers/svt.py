@@ -9,7 +9,7 @@ from pydantic import Field
 from scipy.linalg.blas import daxpy
 
 from rankfill.kernels.arrays import rms
-from rankfill.linalg.partial_svd import Engine
+from rankfill.linalg.partial_svd import PartialSvd
 from rankfill.loop.driver import Step
 from rankfill.solvers.base import Problem, Tolerance
 from rankfill.solvers.spectral import SpectralSolver
@@ -33,7 +33,7 @@ class Svt(SpectralSolver):
         None,
         ge=1e-12,
         le=1e12,
-        description="Left open: 1.2 over the observed share, shortened whenever the misfit grows.",
+        description="Left open: 1.2 over the observed share, shortened whenever the residual grows.",
     )
 
     @property
@@ -42,8 +42,8 @@ class Svt(SpectralSolver):
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         observed, unit = problem.observed.whole(), problem.unit
-        engine = Engine(observed.shape, self.seed, problem.max_rank)
-        top = engine.leading(observed, None, 8, n_steps=6).leading(1)
+        svd = PartialSvd(observed.shape, self.seed, problem.max_rank)
+        top = svd.leading(observed, None, 8, n_steps=6).leading(1)
         spectral_norm = top.norm or 1.0
         # The share of the leading component that is observed: the density, or more where a few lines hold most entries.
         share = max(observed.density, 0.8 * (float(np.linalg.norm(top.on(observed))) / spectral_norm) ** 2)
@@ -51,17 +51,21 @@ class Svt(SpectralSolver):
         step = self.step or 1.2 / share
         # X stays zero until Y passes the threshold, so those iterations are taken at once.
         y = math.ceil(tau / (step * spectral_norm)) * step * observed.values
-        engine, y, step, last_misfit = problem.memory.recall(engine, y, step, np.zeros(len(observed)))
-        last_residual = rms(last_misfit) or math.inf
+        svd, y, step, last_residuals = problem.memory.recall(svd, y, step, np.zeros(len(observed)))
+        last_residual = rms(last_residuals) or math.inf
         while True:
-            x = engine.shrink(observed.with_values(y), None, tau)
-            misfit = observed.values - x.on(observed)
-            residual = rms(misfit)
-            overshot = residual > 1.01 * last_residual or (residual > 0.9 * last_residual and misfit @ last_misfit < 0)
+            x = svd.shrink(observed.with_values(y), None, tau)
+            residuals = observed.values - x.on(observed)
+            residual = rms(residuals)
+            overshot = residual > 1.01 * last_residual or (
+                residual > 0.9 * last_residual and residuals @ last_residuals < 0
+            )
             if self.step is None and overshot:
                 step = max(0.7 * step, min(step, _SAFE_STEP))
-            y, last_misfit, last_residual = daxpy(misfit, y, a=step), misfit, residual
-            problem.memory.keep(engine, y, step, last_misfit)
+            y, last_residuals, last_residual = daxpy(residuals, y, a=step), residuals, residual
+            problem.memory.keep(svd, y, step, last_residuals)
             objective = (tau * x.s.sum() + x.norm**2 / 2) * unit**2
             resolved = {"tau": self.tau or tau * unit, "step": step}
-            yield Step(x, residual, objective, gap=residual, setback=residual, capped=engine.capped, resolved=resolved)
+            yield Step(
+                x, residual, objective, gap=residual, expected_error=residual, capped=svd.capped, resolved=resolved
+            )

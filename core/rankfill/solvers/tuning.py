@@ -40,7 +40,7 @@ class HeldOutWatch:
         assert self._best, "a run takes at least one step"
         return self._best
 
-    def misfit_on_all(self, hidden_share: float) -> float:
+    def residual_on_all(self, hidden_share: float) -> float:
         """The best step's, with the hidden entries counted in: the final fit can reach it without a higher rank."""
         return math.hypot(self.best.residual * math.sqrt(1 - hidden_share), self.error * math.sqrt(hidden_share))
 

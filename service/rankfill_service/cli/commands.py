@@ -1,7 +1,6 @@
 """The commands and their flags. Each imports what it needs when it runs, so `--help` is instant."""
 
 import gc
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,9 +10,6 @@ import typer
 
 if TYPE_CHECKING:
     from rankfill_worker.settings import Settings
-
-# Our kernels bring their own threads. BLAS reads these when it loads, so they are set before numpy is imported.
-os.environ.update(dict.fromkeys(["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"))
 
 app = typer.Typer(
     help="Matrix completion, as a service and on the command line.",

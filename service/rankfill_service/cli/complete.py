@@ -9,17 +9,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rankfill.data.dataset import Document
-from rankfill.data.errors import InvalidInput, TooLarge
+from rankfill.data.dataset import Dataset
+from rankfill.data.errors import RankfillError
 from rankfill.data.reading import ReadOptions
 from rankfill.export.filling import check_has_gaps
 from rankfill.export.outputs import OutputOptions, Outputs
-from rankfill.formats.reader import read_content, read_document
+from rankfill.formats.reader import read_content, read_dataset
 from rankfill.kernels.threads import use_threads
 from rankfill.loop.driver import Driver, Iteration, Listener
 from rankfill.model.report import Report, WarningCode
 from rankfill.pipelines.completion import complete
-from rankfill.pipelines.options import Extras, Options
+from rankfill.pipelines.options import Options
 from rankfill_service.cli.files import Destination, format_of, plan_destinations
 from rankfill_service.cli.summary import about_reading, about_result, say
 from rankfill_worker.settings import Settings
@@ -55,7 +55,7 @@ def complete_files(inputs: list[Path], output: Path | None, overwrite: bool, ord
             statuses.add(EXIT_DOUBTFUL if _DOUBTS & {warning.code for warning in report.warnings} else 0)
         except BrokenPipeError:
             raise
-        except (InvalidInput, TooLarge, OSError) as error:
+        except (RankfillError, OSError) as error:
             cause = getattr(error, "strerror", None) or as_flags(str(error))
             say(f"{getattr(error, 'filename', None) or path}: {cause}")
             statuses.add(EXIT_REFUSED)
@@ -65,20 +65,19 @@ def complete_files(inputs: list[Path], output: Path | None, overwrite: bool, ord
 def _complete_file(path: Path, destination: Destination, order: Order) -> Report:
     settings, limits = order.settings, order.settings.size_limits
     with _progress(path, order.quiet) as listener:
-        document = read_document(path, ReadOptions(**{"format": format_of(path), **order.reading}), limits)
-        observed = document.observed
+        dataset = read_dataset(path, ReadOptions(**{"format": format_of(path), **order.reading}), limits)
+        observed = dataset.observed
         admit(order.options, observed, settings)
-        _check_something_is_asked(document, destination, order)
+        _check_something_is_asked(dataset, destination, order)
         model, report = complete(
-            observed,
+            dataset,
             order.options,
             Driver(listener),
             affordable_rank(footprint(order.options.solver, observed, settings), settings),
-            Extras(document.labels, document.categories),
         )
 
     def outputs_for(target: Destination) -> Outputs:
-        return Outputs(model, document, limits, OutputOptions(format=target.format, n=order.top or 1, **order.writing))
+        return Outputs(model, limits, OutputOptions(format=target.format, n=order.top or 1, **order.writing))
 
     outputs = outputs_for(destination)
     if order.pairs:
@@ -92,19 +91,19 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
         from rankfill_service.web.report import completion_page
 
         command = shlex.join(["rankfill", *sys.argv[1:]])
-        order.report.write([completion_page(report.model_dump(), model, document, command).html().encode()])
+        order.report.write([completion_page(report.model_dump(), model, command).html().encode()])
     if not order.quiet:
-        say(f"{path}: {about_reading(document)}")
+        say(f"{path}: {about_reading(dataset)}")
         say(f"{path}: {about_result(report, None if order.top or order.pairs else outputs.count_filled())}")
     for warning in report.warnings:
         say(f"{path}: warning ({warning.code}): {warning.message}")
     return report
 
 
-def _check_something_is_asked(document: Document, destination: Destination, order: Order) -> None:
+def _check_something_is_asked(dataset: Dataset, destination: Destination, order: Order) -> None:
     """Before the fit, which may take long."""
-    if document.source and destination.format not in ("npy", "mtx") and not (order.top or order.pairs):
-        check_has_gaps(document.source)
+    if dataset.source and destination.format not in ("npy", "mtx") and not (order.top or order.pairs):
+        check_has_gaps(dataset.source)
 
 
 def as_flags(message: str) -> str:

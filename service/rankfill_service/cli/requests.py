@@ -3,12 +3,10 @@
 import json
 from typing import Any
 
-from pydantic import ValidationError
-
 from rankfill.data.errors import InvalidInput
 from rankfill.data.reading import ReadOptions
+from rankfill.data.schema import parsed
 from rankfill.pipelines.options import Options
-from rankfill_service.messages import describe
 
 
 def completion_options(solver: str, assignments: list[str]) -> Options:
@@ -20,18 +18,12 @@ def completion_options(solver: str, assignments: list[str]) -> Options:
         if not equals:
             raise InvalidInput("--set takes NAME=VALUE, such as --set max_iterations=50.")
         (options if name in Options.model_fields else parameters)[name] = _value(text)
-    try:
-        return Options.model_validate_json(json.dumps(options))
-    except ValidationError as error:
-        raise InvalidInput(describe(error.errors())) from None
+    return parsed(Options, options)
 
 
 def reading_options(**given: Any) -> dict[str, Any]:
     chosen = {name: value for name, value in given.items() if value is not None}
-    try:
-        ReadOptions(**{"format": "csv", **chosen})
-    except ValidationError as error:
-        raise InvalidInput(describe(error.errors())) from None
+    parsed(ReadOptions, {"format": "csv", **chosen})
     return chosen
 
 

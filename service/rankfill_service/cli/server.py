@@ -4,6 +4,7 @@ import socket
 
 import uvicorn
 
+from rankfill.kernels.blas import one_blas_thread
 from rankfill_service.app import create_app
 from rankfill_service.cli.listener import listen, url_of
 from rankfill_worker.jobs.connection import check_durable
@@ -13,6 +14,7 @@ from rankfill_worker.logs import log
 from rankfill_worker.settings import Settings
 
 
+@one_blas_thread
 def run_api(settings: Settings, inherited_socket: int | None) -> None:
     app = create_app(settings)
     check_durable(settings)

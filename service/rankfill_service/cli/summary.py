@@ -2,7 +2,7 @@
 
 import sys
 
-from rankfill.data.dataset import Document
+from rankfill.data.dataset import Dataset
 from rankfill.model.report import Report
 
 _NAMED = 6
@@ -13,10 +13,10 @@ def say(line: str) -> None:
     print("".join(character if character.isprintable() else "?" for character in line), file=sys.stderr)
 
 
-def about_reading(document: Document) -> str:
-    observed = document.observed
+def about_reading(dataset: Dataset) -> str:
+    observed = dataset.observed
     parts = [f"read {observed.shape[0]} x {observed.shape[1]} with {len(observed):,} entries"]
-    if reading := document.source and document.source.reading:
+    if reading := dataset.source and dataset.source.reading:
         names = [column.name or f"column {position + 1}" for position, column in enumerate(reading.columns)]
         if reading.layout == "long":
             parts.append(

@@ -63,7 +63,7 @@ def supervise(settings: Settings) -> None:
             redis = [_Child("redis", redis_command(settings.data_dir / "redis", socket_path), process_group=0)]
             stack.callback(_end, redis, 30)
         # -P keeps the current folder, which may hold anyone's modules, off the import path.
-        rankfill = [sys.executable, "-P", "-m", "service.cli"]
+        rankfill = [sys.executable, "-P", "-m", "rankfill_service.cli"]
         fd = listener.fileno()
         ours = [
             _Child(

@@ -52,7 +52,7 @@ async def fill_pairs(
 
 def _pairs(backend: Backend, record: Record, options: ReadOptions, body: Body) -> bytes:
     outputs = Outputs(
-        *load_model(backend.store, record, with_source=True), backend.settings.size_limits, OutputOptions(format="csv")
+        load_model(backend.store, record, with_source=True), backend.settings.size_limits, OutputOptions(format="csv")
     )
     return b"".join(outputs.pairs(read_content(body.path, backend.settings.size_limits), options))
 

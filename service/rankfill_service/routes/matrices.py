@@ -6,13 +6,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from rankfill.data.reading import ReadOptions
-from rankfill.formats.reader import read_document
+from rankfill.formats.reader import read_dataset
+from rankfill.model.storage import dataset_bundle
 from rankfill_service.backend import Backend
 from rankfill_service.bodies import Body, receive
 from rankfill_service.dependencies import Owner, Sender, TheBackend, TheSender
 from rankfill_service.openapi import BINARY
 from rankfill_service.schemas.matrices import StoredMatrix
-from rankfill_worker.jobs.documents import bundle_of
 from rankfill_worker.jobs.matrices import MatrixRecord
 
 router = APIRouter(prefix="/v1/matrices", tags=["matrices"])
@@ -53,23 +53,23 @@ def _store(backend: Backend, sender: Sender, options: ReadOptions, body: Body) -
     idempotency = sender.idempotency(body)
     if earlier := backend.database.replay(MatrixRecord, sender.owner, idempotency):
         return earlier
-    document = read_document(
+    dataset = read_dataset(
         body.path, options, replace(backend.settings.size_limits, spill_file=backend.store.scratch.blank_file)
     )
-    n_rows, n_cols = document.observed.shape
-    reading = document.source.reading.model_dump() if document.source else None
+    n_rows, n_cols = dataset.observed.shape
+    reading = dataset.source.reading.model_dump() if dataset.source else None
     description = {
         "format": options.format,
         "n_rows": n_rows,
         "n_cols": n_cols,
-        "n_observed": len(document.observed),
+        "n_observed": len(dataset.observed),
         "reading": reading,
     }
     record = MatrixRecord(
         id=MatrixRecord.new_id(), owner=sender.owner, description=description, idempotency=idempotency
     )
     with backend.writing(record.id):
-        backend.store.write(record.id, bundle_of(document))
+        backend.store.write(record.id, dataset_bundle(dataset))
         return backend.matrices.add(record)
 
 

@@ -3,16 +3,12 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-import numpy as np
 from fastapi import APIRouter, Request, Response
 
-from rankfill.data import intake
-from rankfill.data.errors import InvalidInput, TooLarge
-from rankfill.data.labels import Names
+from rankfill.data.errors import TooLarge
 from rankfill.model.model import Model
-from rankfill.predictors.low_rank import RowModel
-from rankfill.queries.cells import cells_or_averages
-from rankfill.queries.ranking import top_unseen
+from rankfill.queries import cells, new_rows, ranking
+from rankfill.queries.lookup import known_indices_of
 from rankfill_service.backend import Backend
 from rankfill_service.bodies import Body, receive
 from rankfill_service.dependencies import FinishedCompletion, FinishedJob, TheBackend
@@ -28,7 +24,6 @@ from rankfill_service.schemas.completions import (
     TransformRequest,
 )
 from rankfill_service.schemas.matrices import dense_array
-from rankfill_worker.jobs.documents import load_document
 from rankfill_worker.jobs.record import Record
 from rankfill_worker.tasks.completion import load_model
 
@@ -56,8 +51,7 @@ async def top(request: Request, record: FinishedCompletion, backend: TheBackend)
 @router.get("/{job_id}/labels", response_model=JobLabels)
 def get_labels(record: FinishedJob, backend: TheBackend) -> Response:
     """The labels that a file gave to the matrix's rows and columns, and so to the factors'."""
-    labels = load_document(backend.store, record.input_name).labels
-    return json_reply(to_json({side: names and names.array.to_pylist() for side, names in vars(labels).items()}))
+    return json_reply(to_json(backend.store.dataset(record.input_name).labels.as_lists()))
 
 
 async def _answer(
@@ -68,100 +62,31 @@ async def _answer(
 
 
 def _predict(backend: Backend, record: Record, body: Body) -> bytes:
-    asked = body.parse(PredictRequest, backend.settings)
-    model, document = load_model(backend.store, record)
-    rows = _lines("row", asked.rows, asked.row_labels, document.labels.rows, model.shape[0])
-    cols = _lines("col", asked.cols, asked.col_labels, document.labels.cols, model.shape[1])
-    if len(rows) != len(cols):
-        raise InvalidInput(f"rows and cols differ in length: {len(rows)} and {len(cols)}.")
-    values = cells_or_averages(model, rows, cols, "fitted" if asked.fitted else "matrix")
-    bounds = {
-        view: cells_or_averages(model, rows, cols, view) if model.coverage else None for view in ("lower", "upper")
-    }
-    by_label = asked.row_labels is not None or asked.col_labels is not None
-    return to_json({"values": values, **bounds, "unknown": (rows < 0) | (cols < 0) if by_label else None})
+    return to_json(
+        cells.predict(load_model(backend.store, record), **dict(body.parse(PredictRequest, backend.settings)))
+    )
 
 
 def _transform(backend: Backend, record: Record, body: Body) -> bytes:
-    asked = body.parse(TransformRequest, backend.settings)
-    model, document = load_model(backend.store, record)
-    sent = dense_array(asked.matrix)
-    width = model.shape[1]
-    limits = backend.settings.size_limits
-    cols = (
-        np.arange(width)
-        if asked.col_labels is None
-        else _known("col", None, asked.col_labels, document.labels.cols, width)
+    asked, model = body.parse(TransformRequest, backend.settings), _kept_model(backend, record.owner, record.id)
+    return to_json(
+        new_rows.transform(model, dense_array(asked.matrix), asked.col_labels, backend.settings.max_json_values)
     )
-    limits.check_shape(sent.shape)
-    if len(np.unique(cols)) < len(cols):
-        raise InvalidInput("col_labels names a column twice.")
-    if sent.shape[1] != len(cols):
-        raise InvalidInput(f"matrix has {sent.shape[1]} columns, but needs {len(cols)}.")
-    if len(sent) * width > (limit := backend.settings.max_json_values):
-        raise TooLarge(f"These rows have {len(sent) * width:,} cells at full width; the limit is {limit:,}.")
-    matrix = np.full((len(sent), width), np.nan)
-    matrix[:, cols] = sent
-    rows = model.factors or _row_model(backend, record.owner, record.id)
-    filled = model.limits.clip(rows.fill(intake.from_dense(matrix, limits, allow_empty=True).whole()), np.arange(width))
-    filled = np.where(np.isnan(matrix), filled, matrix)
-    return to_json({"matrix": filled.take(cols, axis=1)})
 
 
 def _top(backend: Backend, record: Record, body: Body) -> bytes:
-    asked = body.parse(TopRequest, backend.settings)
-    model, document = load_model(backend.store, record)
-    labels, rows = document.labels, np.arange(model.shape[0])
-    if asked.rows is not None or asked.row_labels is not None:
-        rows = _known("row", asked.rows, asked.row_labels, labels.rows, model.shape[0])
-    _check_top_size(backend, model, len(rows), asked.n)
-    names = labels.rows.at(rows) if labels.rows else [None] * len(rows)
-    found = [
-        {
-            "row": row,
-            "row_label": name,
-            "cols": cols,
-            "col_labels": labels.cols and labels.cols.at(cols),
-            "values": values,
-        }
-        for row, name, (cols, values) in zip(rows.tolist(), names, top_unseen(model, rows, asked.n), strict=True)
-    ]
-    return to_json({"rows": found})
-
-
-def _check_top_size(backend: Backend, model: Model, n_rows: int, count: int) -> None:
+    asked, model = body.parse(TopRequest, backend.settings), load_model(backend.store, record)
+    rows = known_indices_of(model, "row", asked.rows, asked.row_labels)
     for what, size, limit in (
-        ("look at", n_rows * model.shape[1], backend.settings.max_download_cells),
-        ("return", n_rows * (min(count, model.shape[1]) + 10), backend.settings.max_json_values),
+        ("look at", len(rows) * model.shape[1], backend.settings.max_download_cells),
+        ("return", len(rows) * (min(asked.n, model.shape[1]) + 10), backend.settings.max_json_values),
     ):
         if size > limit:
             raise TooLarge(f"This would {what} {size:,} values; the limit is {limit:,}. Ask for fewer rows at a time.")
-
-
-def _lines(
-    side: str, indices: list[int] | None, labels: list[str] | None, names: Names | None, size: int
-) -> np.ndarray:
-    """Indices, with -1 for a label that the job has not seen."""
-    if (indices is None) == (labels is None):
-        raise InvalidInput(f"Give exactly one of {side}s and {side}_labels.")
-    if labels is not None:
-        if names is None:
-            raise InvalidInput(f"{side}_labels: the job's matrix has no such labels. Ask by index.")
-        return names.find(labels)
-    lines = np.array(indices, dtype=np.int64)
-    intake.check_indices(f"{side}s", lines, size)
-    return lines
-
-
-def _known(
-    side: str, indices: list[int] | None, labels: list[str] | None, names: Names | None, size: int
-) -> np.ndarray:
-    lines = _lines(side, indices, labels, names, size)
-    if (lines < 0).any():
-        raise InvalidInput(f"{side}_labels[{lines.argmin()}] is not a label of the job's matrix.")
-    return lines
+    return to_json(ranking.top(model, asked.n, rows))
 
 
 @lru_cache(maxsize=8)
-def _row_model(backend: Backend, owner: str, job_id: str) -> RowModel:
-    return RowModel.learn(load_model(backend.store, backend.jobs.get(owner, job_id))[0])
+def _kept_model(backend: Backend, owner: str, job_id: str) -> Model:
+    """A model prepares for new rows when it first gets some, so it is kept."""
+    return load_model(backend.store, backend.jobs.get(owner, job_id), with_source=True)

@@ -5,14 +5,14 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from rankfill.data.schema import Strict
+from rankfill.pipelines.options import Options
 from rankfill_service.schemas.jobs import JobOptions
 from rankfill_service.schemas.matrices import IndexList, MatrixSource, Rows
-from rankfill_worker.tasks.completion import CompletionOptions
 
 LabelList = Annotated[list[str], Field(fail_fast=True)]
 
 
-class CompletionRequest(JobOptions, CompletionOptions, MatrixSource):
+class CompletionRequest(JobOptions, Options, MatrixSource):
     """Exactly one of `matrix`, `entries` and `matrix_id`, and how to fill its gaps."""
 
     model_config = ConfigDict(
@@ -47,10 +47,7 @@ class CompletionRequest(JobOptions, CompletionOptions, MatrixSource):
 
     @model_validator(mode="after")
     def _suits_the_solver(self) -> Self:
-        if self.start_from is not None and self.solver.name != "als":
-            raise ValueError("start_from goes only with the solver als")
-        if self.weights is not None and self.solver.name != "glrm":
-            raise ValueError("weights goes only with the solver glrm")
+        self.check_extras(self.start_from is not None, self.weights is not None)
         return self
 
 

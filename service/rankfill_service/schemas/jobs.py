@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from rankfill.data.schema import Strict
+from rankfill.export.results import INLINE_CELLS
 from rankfill.model.report import Report
 from rankfill.pipelines.decomposition import DecompositionReport
 from rankfill.pipelines.recovery import RecoveryReport
 from rankfill_worker.jobs.record import JobError, Kind, Progress, Record, Status
-from rankfill_worker.tasks.results import INLINE_CELLS
 
 
 class JobOptions(Strict):

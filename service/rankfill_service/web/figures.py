@@ -43,7 +43,7 @@ def heat_map(values: Floats, like: Floats, is_image: bool) -> str:
 
 
 def convergence(histories: Mapping[str, Sequence[Mapping[str, Any]]]) -> str:
-    axes = _axes(xlabel="iteration", ylabel="relative misfit", yscale="log")
+    axes = _axes(xlabel="iteration", ylabel="relative residual", yscale="log")
     axes.yaxis.set_major_formatter("{x:.2g}")
     axes.yaxis.set_minor_formatter("")
     residuals = []
@@ -60,7 +60,7 @@ def convergence(histories: Mapping[str, Sequence[Mapping[str, Any]]]) -> str:
 
 
 def descent(history: Sequence[Mapping[str, Any]]) -> str:
-    """For a fit whose misfit may rise as it learns the noise, while its objective falls."""
+    """For a fit whose residual may rise as it learns the noise, while its objective falls."""
     axes = _axes(xlabel="iteration", ylabel="objective")
     shown = history[:: len(history) // _MOST_POINTS + 1]
     axes.plot([record["iteration"] for record in shown], [record["objective"] for record in shown])

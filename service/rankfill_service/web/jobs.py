@@ -8,10 +8,8 @@ from rankfill.formats.bundles import rebuild
 from rankfill.pipelines.decomposition import Decomposition
 from rankfill_service.backend import Backend
 from rankfill_service.web.report import Page, Result, comparison_page, completion_page, decomposition_page, solver_page
-from rankfill_worker.jobs.documents import load_document
 from rankfill_worker.jobs.record import Record, Status
 from rankfill_worker.tasks.completion import load_model
-from rankfill_worker.tasks.results import rendered
 
 _ROUTES = {"completion": "completions", "decomposition": "decompositions", "recovery": "recoveries"}
 _NEXT_STEPS = {
@@ -29,7 +27,7 @@ def job_page(backend: Backend, record: Record, others: list[Record], url: str, w
         query = "&".join(f"compare={other.id}" for other in others)
         results = {job.id: _result(backend, job) for job in (record, *others)}
         inputs = {
-            (len(observed := load_document(store, job.input_name).observed), observed.values[:1000].tobytes())
+            (len(observed := store.dataset(job.input_name).observed), observed.values[:1000].tobytes())
             for job in (record, *others)
         }
         return comparison_page(
@@ -41,15 +39,15 @@ def job_page(backend: Backend, record: Record, others: list[Record], url: str, w
         return Page(f"{record.kind.title()}: {record.status}", command, notes=[*notes, _NEXT_STEPS[record.status]])
     result = _result(backend, record)
     if record.kind == "completion":
-        return completion_page(result, *load_model(store, record, with_source=True), command)
+        return completion_page(result, load_model(store, record, with_source=True), command)
     if record.kind == "recovery":
         return solver_page("Recovery", result, command)
     decomposition = rebuild(Decomposition, store.read(record.result_name)["decomposition"])
-    return decomposition_page(result, decomposition, load_document(store, record.input_name).labels, command)
+    return decomposition_page(result, decomposition, store.dataset(record.input_name).labels, command)
 
 
 def _result(backend: Backend, record: Record) -> Result:
-    return orjson.loads(rendered(backend.store, record))
+    return orjson.loads(backend.store.result_json(record.result_name))
 
 
 def _submission(curl: str, url: str, record: Record) -> str:

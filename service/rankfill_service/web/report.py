@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from rankfill.data.dataset import Document
 from rankfill.data.labels import Labels, Names
 from rankfill.kernels.arrays import Indices
 from rankfill.model.model import Model
@@ -46,9 +45,9 @@ class Page:
         return _TEMPLATES.get_template("report.html").render(page=self, style=STYLE, policy=POLICY)
 
 
-def completion_page(result: Result, model: Model, document: Document, command: str) -> Page:
+def completion_page(result: Result, model: Model, command: str) -> Page:
     page = solver_page("Completion", result, command)
-    labels = document.labels
+    labels = model.dataset.labels
     validation, (m, n) = result["validation"], model.shape
     page.facts = {"Matrix": f"{m:,} x {n:,}, {len(model.observed) / (m * n):.1%} known", **page.facts}
     if validation:
@@ -59,8 +58,8 @@ def completion_page(result: Result, model: Model, document: Document, command: s
     if result["corrections"]:
         page.facts["Corrected by"] = " and ".join(result["corrections"])
     page.figures = _heat_maps(model, is_image=result["solver"].get("order") == "both") | page.figures
-    if model.held_out is not None:
-        page.figures["Held-out predictions"] = figures.against_truth(*model.held_out)
+    if model.diagnostics.held_out is not None:
+        page.figures["Held-out predictions"] = figures.against_truth(*model.diagnostics.held_out)
     rows = np.arange(min(m, _FIRST_ROWS))
     cols = np.arange(min(n, _FIRST_COLUMNS))
     values, is_gap = _sampled(model, rows, cols)
@@ -71,7 +70,7 @@ def completion_page(result: Result, model: Model, document: Document, command: s
         for row in zip(values, is_gap.tolist(), strict=True)
     )
     page.rows = list(zip(_named(labels.rows, rows), cells, strict=True))
-    if source := document.source:
+    if source := model.dataset.source:
         page.format = "top" if source.reading.blank_values == 0 else source.options.format
     return page
 
@@ -136,7 +135,7 @@ def _heat_maps(model: Model, is_image: bool) -> dict[str, str]:
     rows, cols = (_evenly(size, _HEAT_MAP_SIDE) for size in model.shape)
     after, is_gap = _sampled(model, rows, cols)
     remarks = ["sampled"] * (max(model.shape) > _HEAT_MAP_SIDE)
-    for axis, noun, scales in (0, "columns", model.surface.col_scales), (1, "rows", model.surface.row_scales):
+    for axis, noun, scales in (0, "columns", model.factors.col_scales), (1, "rows", model.factors.row_scales):
         if np.ptp(scales) > 0:
             after = (after - after.mean(axis, keepdims=True)) / (after.std(axis, keepdims=True) + 1e-300)
             remarks.append(f"{noun} scaled")

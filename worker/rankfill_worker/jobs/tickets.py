@@ -16,7 +16,7 @@ class Tickets:
     def issue(self, pipe: Pipeline, record: Record) -> None:
         """A job that has had its turn before goes first."""
         again = record.started_at is not None
-        ticket = Queue.prepare_data("worker.attempt.Attempt", job_id=record.id, timeout=-1, at_front=again)
+        ticket = Queue.prepare_data("rankfill_worker.attempt.Attempt", job_id=record.id, timeout=-1, at_front=again)
         self.queues[record.lane].enqueue_many([ticket], pipeline=pipe)
 
     def void(self, pipe: Pipeline, record: Record, still_in_line: bool) -> None:

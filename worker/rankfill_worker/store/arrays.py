@@ -11,8 +11,10 @@ from typing import IO, Any
 
 import numpy as np
 
+from rankfill.data.dataset import Dataset
 from rankfill.formats import bundles
 from rankfill.formats.bundles import Place
+from rankfill.model.storage import dataset_from
 from rankfill_worker.store.scratch import Scratch
 
 _IDENTITY = ".identity"
@@ -59,6 +61,12 @@ class ArrayStore(ABC):
 
     @abstractmethod
     def _put(self, name: str, file: IO[bytes]) -> None: ...
+
+    def dataset(self, name: str, lazy_entries: bool = False, with_source: bool = False) -> Dataset:
+        return dataset_from(self.read(name, lazy_entries), with_source)
+
+    def result_json(self, name: str) -> bytes:
+        return self.read(name)["json"].tobytes()
 
     def identity(self) -> str | None:
         """A random mark, by which processes can tell whether they see the same store."""

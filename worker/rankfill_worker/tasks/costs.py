@@ -15,7 +15,7 @@ _S = TypeVar("_S", bound=Solver)
 # Entries times iterations, up to which a job is small.
 _SMALL_WORK = 1e9
 # Peak memory, rounded up: copies of the entries, whole or in parts, and copies of the factors for each unit of rank.
-_BYTES_PER_ENTRY, _BYTES_PER_ENTRY_IN_PARTS, _BYTES_PER_LINE_AND_RANK, _USUAL_RANK = 110, 35, 160, 10
+_BYTES_PER_ENTRY, _BYTES_PER_ENTRY_IN_PARTS, _BYTES_PER_FACTOR, _USUAL_RANK = 110, 35, 160, 10
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Footprint:
 
     @property
     def bytes_per_rank(self) -> int:
-        return sum(self.shape) * _BYTES_PER_LINE_AND_RANK
+        return sum(self.shape) * _BYTES_PER_FACTOR
 
 
 def footprint(solver: Solver, observed: Observed, settings: Settings) -> Footprint:

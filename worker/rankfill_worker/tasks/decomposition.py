@@ -3,23 +3,20 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from rankfill.data.entries import Observed
 from rankfill.data.errors import TooLarge
 from rankfill.export.outputs import OutputOptions
+from rankfill.export.results import render
 from rankfill.export.streams import Download, Streamed
 from rankfill.export.subspaces import arrays_of
 from rankfill.formats.bundles import rebuild
 from rankfill.loop.driver import Driver
+from rankfill.model.storage import model_from
 from rankfill.pipelines.decomposition import Decomposition, DecompositionOptions, decompose
-from rankfill_worker.jobs.documents import load_document
 from rankfill_worker.jobs.record import Lane, Record
 from rankfill_worker.settings import Settings
 from rankfill_worker.store.arrays import ArrayStore
 from rankfill_worker.tasks import costs
-from rankfill_worker.tasks.completion import model_from
-from rankfill_worker.tasks.results import render
 
 
 def admit(options: DecompositionOptions, shape: tuple[int, int], n_entries: int, settings: Settings) -> Lane:
@@ -35,9 +32,10 @@ def admit(options: DecompositionOptions, shape: tuple[int, int], n_entries: int,
 
 
 def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -> dict[str, object]:
-    observed = load_document(store, record.input_name).observed.whole()
+    dataset = store.dataset(record.input_name)
+    observed = dataset.observed.whole()
     if store.exists(record.start_name):
-        observed = Observed.full(np.vstack(list(model_from(store, record.start_name, observed).row_blocks("matrix"))))
+        observed = Observed.full(model_from(store.read(record.start_name), dataset).dense())
     options = DecompositionOptions.model_validate(record.options)
     max_rank = costs.affordable_rank(costs.Footprint.whole(observed.shape, len(observed)), settings)
     decomposition, report = decompose(observed, options, driver, max_rank)
@@ -48,7 +46,7 @@ def downloads(
     record: Record, store: ArrayStore, _settings: Settings, options: OutputOptions
 ) -> dict[str, Callable[[], Download]]:
     decomposition = rebuild(Decomposition, store.read(record.result_name)["decomposition"])
-    arrays = arrays_of(decomposition, load_document(store, record.input_name).labels)
+    arrays = arrays_of(decomposition, store.dataset(record.input_name).labels)
     return {name: partial(_download, array, options) for name, array in arrays.items()}
 
 

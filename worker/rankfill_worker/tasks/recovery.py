@@ -5,17 +5,16 @@ from functools import partial
 
 from rankfill.data.entries import Observed
 from rankfill.export.outputs import OutputOptions
+from rankfill.export.results import INLINE_CELLS, render
 from rankfill.export.streams import Download, Streamed
 from rankfill.formats.bundles import rebuild
 from rankfill.linalg.lowrank import LowRank
 from rankfill.loop.driver import Driver
 from rankfill.pipelines.recovery import RecoveryOptions, recover
-from rankfill_worker.jobs.documents import load_document
 from rankfill_worker.jobs.record import Lane, Record
 from rankfill_worker.settings import Settings
 from rankfill_worker.store.arrays import ArrayStore
 from rankfill_worker.tasks import costs
-from rankfill_worker.tasks.results import INLINE_CELLS, render
 
 
 def admit(options: RecoveryOptions, operator: Observed, settings: Settings) -> Lane:
@@ -27,7 +26,7 @@ def admit(options: RecoveryOptions, operator: Observed, settings: Settings) -> L
 def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -> dict[str, object]:
     options = RecoveryOptions.model_validate(record.options, strict=False)
     options = options.model_copy(update={"solver": costs.capped(options.solver, settings)})
-    operator = load_document(store, record.input_name).observed.whole()
+    operator = store.dataset(record.input_name).observed.whole()
     measurements = store.read(record.start_name)["measurements"]
     x, report = recover(operator, measurements, options, driver, settings.max_rank)
     inline = x.dense() if operator.shape[1] <= INLINE_CELLS else None

@@ -17,7 +17,7 @@ from rankfill.linalg.regression import Evidence, Moments, Posterior, Prior, pack
 from rankfill.linalg.spectrum import Spectrum, standing_out
 from rankfill.loop.driver import Step
 from rankfill.loop.journal import Memory
-from rankfill.preprocessing.standardization import Frame
+from rankfill.preprocessing.standardization import Standardization
 from rankfill.solvers.bayes.side import Side, noise_precisions
 
 # A component's strength is its singular value over the largest that noise alone would give.
@@ -32,7 +32,7 @@ _SPARE_AT_A_CLIFF = 2
 
 
 @dataclass
-class Belief:
+class VariationalPosterior:
     """Sweeps improve it in place, so a fit on all entries can go on from one on the training entries."""
 
     rows: Side
@@ -48,19 +48,19 @@ class Belief:
     guesses_left: int = 6
 
     @classmethod
-    def initial(cls, observed: Entries, seed: int, max_rank: int) -> "Belief":
+    def initial(cls, observed: Entries, seed: int, max_rank: int) -> "VariationalPosterior":
         # Packed second moments are the bulk of the memory, so they are held to a multiple of the entries.
         affordable = int(np.sqrt(2 * max(3e7, 6 * len(observed)) / sum(observed.shape)))
         max_width = min(max_rank, min(observed.shape) - 1, affordable)
-        offsets = Frame.without_offsets(observed, scale_columns=False)
-        misfit = replace(offsets, unit=1.0).enter(observed)
-        spectrum = Spectrum.of(misfit, seed, max_width)
+        offsets = Standardization.without_offsets(observed, scale_columns=False)
+        residuals = replace(offsets, unit=1.0).forward(observed)
+        spectrum = Spectrum.of(residuals, seed, max_width)
         visible = min(spectrum.n_visible, max_width)
         if len(observed) > MANY_ENTRIES and min(observed.shape) > _NARROW and spectrum.ends_at_a_cliff:
             x = spectrum.fitted(min(visible + _SPARE_AT_A_CLIFF, max_width))
         else:
             width = _NARROW if min(observed.shape) <= _NARROW else max(min(2 * visible + 10, _WIDE), visible + 6)
-            x = standing_out(spectrum.misfit, seed, most=min(width, max_width), least=width)
+            x = standing_out(spectrum.residuals, seed, most=min(width, max_width), least=width)
         return cls(*_guess(x, offsets.row_offsets, offsets.col_offsets, noise=0.1 * offsets.unit), seed, max_width)
 
     @property
@@ -160,20 +160,20 @@ class Belief:
         self.cols = self.cols.mapped(to_cols)
 
     def _widen(self, observed: Entries, step: Step, cramped: bool) -> bool:
-        """Guess again with more components, if all are in use or the misfit still holds some."""
+        """Guess again with more components, if all are in use or the residual still holds some."""
         x, offsets = step.estimate, step.offsets
         assert offsets
-        misfit = x.misfit(observed, offsets).kept()
+        residuals = x.residuals(observed, offsets).kept()
         least = max(0, min(self.width // 2 + 4, _WIDE - self.width)) if cramped else 0
-        fresh = standing_out(misfit, self.seed, self.max_width - x.rank, least)
+        fresh = standing_out(residuals, self.seed, self.max_width - x.rank, least)
         explained = observed.changed(Product(fresh.u, fresh.v * fresh.s)).squared_norm() / (
-            misfit.squared_norm() or 1.0
+            residuals.squared_norm() or 1.0
         )
         by_chance = fresh.rank * sum(observed.shape) / len(observed)
         worthwhile = explained > max(0.3, 3 * by_chance) or (cramped and fresh.rank > self.width // 8)
         if not (worthwhile and self.guesses_left):
             return False
-        self.rows, self.cols, self.col_seconds, self.precisions = _guess(x.plus(fresh), *offsets, 0.5 * misfit.rms())
+        self.rows, self.cols, self.col_seconds, self.precisions = _guess(x.plus(fresh), *offsets, 0.5 * residuals.rms())
         self.guesses_left -= 1
         return True
 

@@ -10,15 +10,15 @@ from rankfill.loop.driver import Step
 
 
 def exact_step(observed: Entries, estimate: LowRank, residual: float, gap: float) -> Step:
-    """A step whose setback is the error to expect in the gaps, by generalised cross-validation.
+    """A step whose expected error is the error to expect in the gaps, by generalised cross-validation.
 
     A fit with no entries to spare proves nothing, so it can never count as converged.
     """
     spare = 1 - freedom(observed, estimate.rank) / len(observed)
     objective = residual**2 * len(observed) / 2
     if spare <= 0:
-        return Step(estimate, residual, objective, gap=math.inf, setback=math.inf)
-    return Step(estimate, residual, objective, gap, setback=residual / spare)
+        return Step(estimate, residual, objective, gap=math.inf, expected_error=math.inf)
+    return Step(estimate, residual, objective, gap, expected_error=residual / spare)
 
 
 def is_well_sampled(observed: Entries, rank: int) -> bool:

@@ -7,17 +7,17 @@ import numpy as np
 
 from rankfill.data.entries import Entries
 from rankfill.linalg.spectrum import hides_low_rank
-from rankfill.loop.driver import Course, Run, Step, StopReason
+from rankfill.loop.driver import Run, RunPlan, Step, StopReason
 from rankfill.preprocessing import robust
-from rankfill.preprocessing.standardization import Frame, about_column_means
+from rankfill.preprocessing.standardization import Standardization, about_column_means
 from rankfill.solvers.base import Task
 from rankfill.solvers.exact.evidence import values_repeat
 from rankfill.solvers.exact.newton import newton_steps
 from rankfill.solvers.exact.sweeps import sweep_steps
-from rankfill.solvers.exact.undetermined import loose_rows, with_typical_rows
+from rankfill.solvers.exact.undetermined import undetermined_rows, with_typical_rows
 
 TOLERANCE = 1e-7
-# A misfit under this share of the data's variation is rounding, as in a file with four decimals.
+# A residual under this share of the data's variation is rounding, as in a file with four decimals.
 _ROUNDING = 1e-3
 # Multiply-adds that second-order steps may spend without progress.
 _PATIENCE = 1.5e9
@@ -27,7 +27,7 @@ _MOST_ENTRIES_WITH_REPEATS = 6000
 
 @dataclass(frozen=True, eq=False)
 class Exact:
-    frame: Frame
+    standardization: Standardization
     run: Run
     trial: Step | None
 
@@ -42,13 +42,17 @@ class Search:
     def find(self, validate: bool) -> Exact | None:
         """Holding entries out can put an exact answer out of reach, so only a success on the rest counts."""
         task = self.task
-        frame = Frame.plain(task.observed, task.scale_columns)
-        observed = frame.enter(task.observed).kept()
-        training = frame.enter(task.holdout.training).kept() if validate and task.holdout else observed
+        standardization = Standardization.plain(task.observed, task.scale_columns)
+        observed = standardization.forward(task.observed).kept()
+        training = standardization.forward(task.holdout.training).kept() if validate and task.holdout else observed
         swept = self._run(sweep_steps(training, self.seed, task.max_rank, task.driver.memory), self.max_iterations - 1)
         run = None if swept and swept.stop_reason.converged else self._second_order(observed, training, swept)
         trial = None
-        if swept and self._is_exact(training, swept) and not (run and run.step.setback < swept.step.setback / 2):
+        if (
+            swept
+            and self._is_exact(training, swept)
+            and not (run and run.step.expected_error < swept.step.expected_error / 2)
+        ):
             run = swept
             if training is not observed:
                 trial = _settled(training, swept.step)
@@ -60,9 +64,9 @@ class Search:
         if not (run and self._is_exact(observed, run) and _fills_are_pinned(observed, run.step)):
             return None
         reason = run.stop_reason
-        if reason is StopReason.STALLED and _is_evenly_spread(run.step.estimate.misfit(observed)):
+        if reason is StopReason.STALLED and _is_evenly_spread(run.step.estimate.residuals(observed)):
             reason = StopReason.NOISE_FLOOR
-        return Exact(frame, Run(_settled(observed, run.step), run.history, reason), trial)
+        return Exact(standardization, Run(_settled(observed, run.step), run.history, reason), trial)
 
     def _second_order(self, observed: Entries, training: Entries, swept: Run | None) -> Run | None:
         repeats = values_repeat(self.task.observed)
@@ -71,29 +75,29 @@ class Search:
         max_rank = min(self.task.max_rank, min(observed.shape) - 1, int(usual_count))
         if max_rank < 1 or (repeats and len(observed) > _MOST_ENTRIES_WITH_REPEATS):
             return None
-        misfit = swept.step.estimate.misfit(training) if swept else training
-        if not hides_low_rank(misfit, swept.step.rank if swept else 0):
+        residuals = swept.step.estimate.residuals(training) if swept else training
+        if not hides_low_rank(residuals, swept.step.rank if swept else 0):
             return None
         patience = _PATIENCE / 5 if repeats else _PATIENCE + 500 * len(observed)
         return self._run(newton_steps(observed, self.seed, max_rank, patience), self.max_iterations)
 
     def _run(self, steps: Iterator[Step], max_iterations: int, after: Run | None = None) -> Run | None:
         if after:  # Its best step is no answer for these entries.
-            after = replace(after, step=replace(after.step, setback=np.inf))
-        return self.task.driver.try_run(steps, Course("search", max_iterations, self.tolerance, after=after))
+            after = replace(after, step=replace(after.step, expected_error=np.inf))
+        return self.task.driver.try_run(steps, RunPlan("search", max_iterations, self.tolerance, after=after))
 
     def _is_exact(self, observed: Entries, run: Run) -> bool:
         if run.stop_reason.converged:
             return True
         variation = about_column_means(observed).rms()
-        spare = len(observed) * run.step.residual / run.step.setback if run.step.setback else np.inf
+        spare = len(observed) * run.step.residual / run.step.expected_error if run.step.expected_error else np.inf
         # A handful of spare entries can be met that closely by chance.
-        return spare >= 10 and run.step.setback < _ROUNDING * variation
+        return spare >= 10 and run.step.expected_error < _ROUNDING * variation
 
 
-def _is_evenly_spread(misfit: Entries) -> bool:
-    """Rounding is. A misfit that sits in a few lines means that the search is stuck there."""
-    return robust.deviation(misfit.probe(robust.PROBED)) > 0.1 * misfit.rms()
+def _is_evenly_spread(residuals: Entries) -> bool:
+    """Rounding is. A residual that sits in a few lines means that the search is stuck there."""
+    return robust.deviation(residuals.probe(robust.PROBED)) > 0.1 * residuals.rms()
 
 
 def _fills_are_pinned(observed: Entries, step: Step) -> bool:
@@ -102,11 +106,11 @@ def _fills_are_pinned(observed: Entries, step: Step) -> bool:
         return True
     gaps = observed.shape[0] * observed.shape[1] - len(observed)
     sides = (observed, step.estimate), (observed.T, step.estimate.T)
-    return all((side.shape[1] - side.counts)[loose_rows(side, x)].sum() <= 0.1 * gaps for side, x in sides)
+    return all((side.shape[1] - side.counts)[undetermined_rows(side, x)].sum() <= 0.1 * gaps for side, x in sides)
 
 
 def _settled(observed: Entries, step: Step) -> Step:
     x = step.estimate.above(10 * step.residual * np.sqrt(max(observed.shape)))
     for side in observed, observed.T:
-        x = with_typical_rows(side, x, loose_rows(side, x), step.residual).T
+        x = with_typical_rows(side, x, undetermined_rows(side, x), step.residual).T
     return replace(step, estimate=x)

@@ -20,7 +20,7 @@ _FRUITLESS = 0.6
 def sweep_steps(
     observed: Entries, seed: int, max_rank: int, memory: Memory, start: Step | None = None
 ) -> Iterator[Step]:
-    """Sweep until that stalls, add the components that stand out in the misfit, and repeat while it pays."""
+    """Sweep until that stalls, add the components that stand out in the residual, and repeat while it pays."""
     x, residual = (start.estimate, start.residual) if start else (LowRank.zero(observed.shape), 1.0)
     x, residual, previous, has_stalled, plateaus = memory.recall(
         x, residual, math.inf, False, [math.inf, math.inf, residual]
@@ -34,14 +34,14 @@ def sweep_steps(
             yield exact_step(observed, x, residual, gap=residual)
         if plateaus[-1] > _FRUITLESS * plateaus[-3] or (residual < 1 and not x.rank):
             return
-        fresh = standing_out(x.misfit(observed), seed, max_rank - x.rank)
+        fresh = standing_out(x.residuals(observed), seed, max_rank - x.rank)
         if not fresh.rank or not is_well_sampled(observed, x.rank + fresh.rank):
             return
         x, previous, has_stalled = x.plus(fresh), math.inf, False
 
 
 def _sweep(observed: Entries, x: LowRank, residual: float) -> tuple[LowRank, float]:
-    """The ridge is a tenth of what the present misfit, taken for noise, would call for. It fades as the fit closes."""
+    """The ridge is a tenth of what the residual, taken for noise, would call for, and so fades as the fit closes."""
     x, _, squared_error = sweep(observed, x, lambda side: 0.1 * len(side.u) * (residual / side.s) ** 2, n_steps=2)
-    misfit = math.sqrt(squared_error / len(observed))
-    return x.above(0.1 * misfit * math.sqrt(max(observed.shape))), misfit
+    residual = math.sqrt(squared_error / len(observed))
+    return x.above(0.1 * residual * math.sqrt(max(observed.shape))), residual

@@ -12,22 +12,22 @@ from rankfill.solvers.bayes.side import LEAST_NOISE
 _LEVERAGE = 0.5
 
 
-def loose_rows(observed: Entries, x: LowRank) -> Flags:
+def undetermined_rows(observed: Entries, x: LowRank) -> Flags:
     suspects = observed.counts < x.rank
     if np.einsum("ij,ij->i", x.v, x.v).max() > _LEVERAGE:
         suspects = observed.counts < observed.shape[1]
-    loose = np.zeros_like(suspects)
+    undetermined = np.zeros_like(suspects)
     if x.rank and suspects.any():
-        loose[suspects] = _regress(observed, suspects, x.v, LEAST_NOISE)[1] > 0.5
-    return loose
+        undetermined[suspects] = _regress(observed, suspects, x.v, LEAST_NOISE)[1] > 0.5
+    return undetermined
 
 
-def with_typical_rows(observed: Entries, x: LowRank, loose: Flags, residual: float) -> LowRank:
-    """Of all the ways to match a loose row's entries, take the one that is most like the other rows."""
-    if not loose.any():
+def with_typical_rows(observed: Entries, x: LowRank, undetermined: Flags, residual: float) -> LowRank:
+    """Of all the ways to match a undetermined row's entries, take the one that is most like the other rows."""
+    if not undetermined.any():
         return x
     root_m, u = np.sqrt(len(x.u)), x.u.copy()
-    u[loose] = _regress(observed, loose, x.v * x.s / root_m, max(residual**2, LEAST_NOISE))[0] / root_m
+    u[undetermined] = _regress(observed, undetermined, x.v * x.s / root_m, max(residual**2, LEAST_NOISE))[0] / root_m
     return LowRank.from_factors(u, x.v * x.s)
 
 

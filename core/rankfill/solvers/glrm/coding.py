@@ -10,7 +10,7 @@ from rankfill.data.dataset import MOST_LEVELS
 from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
 from rankfill.kernels.arrays import Flags, Floats, Indices, starts_of
-from rankfill.solvers.glrm.losses import LOSSES, Loss, rates
+from rankfill.solvers.losses import LOSSES, Loss, has_loss, rates
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Coding:
         )
 
     def has(self, *losses: Loss) -> Flags:
-        return np.isin(self.losses, [LOSSES.index(loss) for loss in losses])
+        return has_loss(self.losses, *losses)
 
     @cached_property
     def starts(self) -> Indices:

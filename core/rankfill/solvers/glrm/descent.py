@@ -12,18 +12,18 @@ from rankfill.loop.driver import Step
 from rankfill.loop.journal import Memory
 from rankfill.preprocessing import robust
 from rankfill.solvers.glrm.coding import Coding
-from rankfill.solvers.glrm.factors import Factors, Features, Regularizer
-from rankfill.solvers.glrm.losses import LOSSES, Loss
+from rankfill.solvers.glrm.factors import Features, GlrmFactors, Regularizer
+from rankfill.solvers.losses import LOSSES, Loss
 
 
 @dataclass
 class Descent:
     """Steps improve `factors` in place, so one fit can go on from another."""
 
-    factors: Factors
+    factors: GlrmFactors
     col_regularizer: Regularizer
     has_offsets: bool
-    fixed_knee: float | None
+    fixed_threshold: float | None
     seed: int
 
     @classmethod
@@ -34,12 +34,12 @@ class Descent:
         rank: int,
         regularizers: tuple[Regularizer, Regularizer],
         has_offsets: bool,
-        knee: float | None,
+        threshold: float | None,
         seed: int,
     ) -> "Descent":
         m, n = features.observed.shape
-        factors = Factors(coding, np.zeros((m, rank)), np.zeros((n, rank)), np.zeros(n), regularizers[0], 1.0)
-        descent = cls(factors, regularizers[1], has_offsets, knee, seed)
+        factors = GlrmFactors(coding, np.zeros((m, rank)), np.zeros((n, rank)), np.zeros(n), regularizers[0], 1.0)
+        descent = cls(factors, regularizers[1], has_offsets, threshold, seed)
         for _ in range(has_offsets * (8 if features.losses.any() else 1)):
             fit = descent._refreshed(features)
             descent.factors = descent.factors.with_better_columns(features, fit, regularizers[1], has_offsets)
@@ -52,7 +52,7 @@ class Descent:
     def downhill(self, features: Features) -> tuple[Floats, float]:
         """Half the loss's slope at each entry, turned round, and the mean curvature."""
         fit = self._refreshed(features)
-        weights, targets = features.parabolas(fit, self.factors.knee)
+        weights, targets = features.parabolas(fit, self.factors.threshold)
         return weights * (targets - fit), float(weights.mean()) or 1.0
 
     def steps(self, features: Features, memory: Memory) -> Iterator[Step]:
@@ -72,10 +72,10 @@ class Descent:
                 factors.with_better_columns(features, fit, self.col_regularizer, self.has_offsets)
             )
             fit, factors = self._refreshed(features), self.factors
-            loss = features.loss(fit, factors.knee) - least
+            loss = features.loss(fit, factors.threshold) - least
             # Gross errors would dwarf all that a sweep can gain.
             ordinary = (
-                features.loss(features.near(fit, 5 * factors.knee), factors.knee) - least
+                features.loss(features.near(fit, 5 * factors.threshold), factors.threshold) - least
                 if features.is_robust
                 else loss
             )
@@ -95,7 +95,7 @@ class Descent:
                 LowRank.zero(features.observed.shape), residual, objective, gap, count=int(_alive(factors).sum())
             )
 
-    def _ahead(self, features: Features, earlier: Factors, streak: int) -> Factors:
+    def _ahead(self, features: Features, earlier: GlrmFactors, streak: int) -> GlrmFactors:
         """Momentum on the columns. It needs a loss whose parabolas stand still, and factors that do not rotate."""
         factors = self.factors
         if streak < 2 or features.losses.any() or self._is_free_to_rotate:
@@ -111,21 +111,23 @@ class Descent:
         )
 
     def _refreshed(self, features: Features) -> Floats:
-        """The fit at each entry. The knee of a robust loss follows its misfits."""
+        """The fit at each entry. The Huber threshold of a robust loss follows its residuals."""
         fit = self.factors.on(features.observed)
         if features.is_robust:
             losses = {LOSSES[code] for code in np.unique(features.losses)}
             where, values = features.robust_entries, features.observed.values
-            misfit = (values - fit)[where]
-            knee = robust.huber_threshold(misfit) or 0.1 * float(np.abs(misfit).mean()) if len(misfit) else 1.0
+            residuals = (values - fit)[where]
+            threshold = (
+                robust.huber_threshold(residuals) or 0.1 * float(np.abs(residuals).mean()) if len(residuals) else 1.0
+            )
             # Too low for the ridge, or too soon, and a strong line would be written off as wrong.
             m, n = features.observed.shape
             ridge = self.factors.row_regularizer.ridge * self.col_regularizer.ridge
             for_ridge = 2 * ridge**0.5 / (len(values) ** 0.5 * (m**-0.5 + n**-0.5)) * (Loss.HUBER in losses)
             floor = max(
-                for_ridge, 0.8 * self.factors.knee * _alive(self.factors).any(), 1e-9 * robust.deviation(values)
+                for_ridge, 0.8 * self.factors.threshold * _alive(self.factors).any(), 1e-9 * robust.deviation(values)
             )
-            self.factors = replace(self.factors, knee=self.fixed_knee or max(knee, floor, 1e-250))
+            self.factors = replace(self.factors, threshold=self.fixed_threshold or max(threshold, floor, 1e-250))
         return fit
 
     def _revive(self, features: Features) -> None:
@@ -135,15 +137,15 @@ class Descent:
             return
         slope, curvature = self.downhill(features)
         left, right = self.factors.left.copy(), self.factors.right.copy()
-        misfit = features.observed.with_values(slope / curvature)
-        fresh = standing_out(misfit, self.seed, len(dead), least=len(dead)).balanced()
+        residuals = features.observed.with_values(slope / curvature)
+        fresh = standing_out(residuals, self.seed, len(dead), least=len(dead)).balanced()
         signed = self.factors.row_regularizer.nonnegative, self.col_regularizer.nonnegative
         if any(signed):
             fresh = _positive_parts(*fresh, signed)
         left[:, dead[: fresh[0].shape[1]]], right[:, dead[: fresh[0].shape[1]]] = fresh
         self.factors = replace(self.factors, left=left, right=right)
 
-    def _balanced(self, factors: Factors) -> Factors:
+    def _balanced(self, factors: GlrmFactors) -> GlrmFactors:
         """Of all the ways to write the same product, the one with the least ridge. Sweeps alone find it slowly."""
         rows, cols = factors.row_regularizer, self.col_regularizer
         if not self._is_free_to_rotate:
@@ -154,7 +156,7 @@ class Descent:
         return replace(factors, left=left * tilt, right=right / tilt)
 
 
-def _alive(factors: Factors) -> np.ndarray:
+def _alive(factors: GlrmFactors) -> np.ndarray:
     sizes = np.sqrt(
         np.einsum("ij,ij->j", factors.left, factors.left) * np.einsum("ij,ij->j", factors.right, factors.right)
     )

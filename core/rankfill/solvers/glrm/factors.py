@@ -7,15 +7,16 @@ import numpy as np
 import scipy
 
 from rankfill.data.entries import Observed
+from rankfill.data.predictor import Predictor
 from rankfill.kernels import coordinates
 from rankfill.kernels.arrays import Flags, Floats, Indices
 from rankfill.kernels.lanes import padded
 from rankfill.kernels.threads import matmul, over_rows
-from rankfill.linalg.products import multiply, multiply_transposed, sample
+from rankfill.linalg.products import cell_values, multiply, multiply_transposed, sample
 from rankfill.linalg.regression import Moments, pack
 from rankfill.preprocessing import robust
 from rankfill.solvers.glrm.coding import Coding
-from rankfill.solvers.glrm.losses import CURVES, LOSSES, Curve, Loss
+from rankfill.solvers.losses import CURVES, LOSSES, Curve, Loss
 
 _PASSES = 3
 _NEW_ROW_STEPS = 40
@@ -74,12 +75,12 @@ class Features:
         values = self.observed.values
         return np.where(self.robust_entries, np.clip(fit, values - distance, values + distance), fit)
 
-    def loss(self, fit: Floats, knee: float) -> float:
+    def loss(self, fit: Floats, threshold: float) -> float:
         if self.is_plain:
             return float(np.linalg.norm(self.observed.values - fit) ** 2)
         terms = np.empty(len(fit))
         for curve, where in self.groups:
-            terms[where] = curve.value(self.observed.values[where], fit[where], knee)
+            terms[where] = curve.value(self.observed.values[where], fit[where], threshold)
         return float((self.weights * terms).sum())
 
     def least_loss(self) -> float:
@@ -98,75 +99,82 @@ class Features:
         ordinary = robust.clipped_rms((values - fit)[where]) ** 2 * where.sum() if where.any() else 0.0
         return self.loss(np.where(where, values, fit), 1.0) + float(ordinary)
 
-    def parabolas(self, fit: Floats, knee: float) -> tuple[Floats, Floats]:
+    def parabolas(self, fit: Floats, threshold: float) -> tuple[Floats, Floats]:
         weights, targets = np.empty((2, len(fit)))
         for curve, where in self.groups:
-            weights[where], targets[where] = curve.parabola(self.observed.values[where], fit[where], knee)
+            weights[where], targets[where] = curve.parabola(self.observed.values[where], fit[where], threshold)
         return weights * self.weights, targets
 
 
 @dataclass(frozen=True, eq=False)
-class Factors:
+class GlrmFactors(Predictor):
     """A feature's fit is left @ right.T + offsets."""
 
+    kind = "glrm"
     coding: Coding
     left: Floats
     right: Floats
     offsets: Floats
     row_regularizer: Regularizer
-    knee: float
+    threshold: float
 
     def at(self, rows: Indices, cols: Indices) -> Floats:
-        return self.decoded(self.left[rows], cols)
+        return self._decoded(self.left[rows], cols)
 
-    def decoded(self, left: Floats, cols: Indices) -> Floats:
-        return self.coding.decode(cols, lambda at: np.einsum("...k,...k->...", left, self.right[at]) + self.offsets[at])
+    def average_row(self, cols: Indices) -> Floats:
+        return self._decoded(self.left.mean(axis=0)[None, None], cols)[0]
+
+    def parameters(self) -> dict[str, Floats]:
+        return {"left": self.left, "right": self.right, "offsets": self.offsets}
+
+    def _decoded(self, left: Floats, cols: Indices) -> Floats:
+        return self.coding.decode(cols, lambda at: cell_values(left, self.right[at]) + self.offsets[at])
 
     def on(self, features: Observed) -> Floats:
         return sample(
             features, np.column_stack([self.left, np.ones(len(self.left))]), np.column_stack([self.right, self.offsets])
         )
 
-    def with_better_rows(self, features: Features, fit: Floats) -> "Factors":
+    def with_better_rows(self, features: Features, fit: Floats) -> "GlrmFactors":
         observed = features.observed
         if features.is_plain:
             grams = Moments.certain(self.right).seconds.sum(axis=0, keepdims=True)
-            pulls = matmul(observed.values.reshape(observed.shape), self.right) - self.offsets @ self.right
+            rhs = matmul(observed.values.reshape(observed.shape), self.right) - self.offsets @ self.right
         else:
-            weights, targets = features.parabolas(fit, self.knee)
+            weights, targets = features.parabolas(fit, self.threshold)
             grams = multiply(observed, weights, Moments.certain(self.right).seconds)
-            pulls = multiply(observed, weights * (targets - self.offsets.take(observed.cols)), self.right)
-        return replace(self, left=_descended(self.left, grams, pulls, self.row_regularizer, self.left.shape[1]))
+            rhs = multiply(observed, weights * (targets - self.offsets.take(observed.cols)), self.right)
+        return replace(self, left=_descended(self.left, grams, rhs, self.row_regularizer, self.left.shape[1]))
 
     def with_better_columns(
         self, features: Features, fit: Floats, regularizer: Regularizer, offsets: bool
-    ) -> "Factors":
+    ) -> "GlrmFactors":
         observed, rank = features.observed, self.left.shape[1]
         left = np.column_stack([self.left, np.full(len(self.left), float(offsets))])
         if features.is_plain:
             grams = padded(pack(left.T @ left)[None])
-            pulls = observed.values.reshape(observed.shape).T @ left
+            rhs = observed.values.reshape(observed.shape).T @ left
         else:
-            weights, targets = features.parabolas(fit, self.knee)
+            weights, targets = features.parabolas(fit, self.threshold)
             grams = multiply_transposed(observed, weights, Moments.certain(left).seconds)
-            pulls = multiply_transposed(observed, weights * targets, left)
-        solved = _descended(np.column_stack([self.right, self.offsets]), grams, pulls, regularizer, rank)
+            rhs = multiply_transposed(observed, weights * targets, left)
+        solved = _descended(np.column_stack([self.right, self.offsets]), grams, rhs, regularizer, rank)
         return replace(self, right=np.ascontiguousarray(solved[:, :rank]), offsets=solved[:, rank].copy())
 
-    def fill(self, new: Observed) -> Floats:
+    def fold_in(self, new_rows: Observed) -> Floats:
         """The half-sweep on new rows, starting from the average one."""
-        features = Features.of(new, self.coding, None)
-        rows = replace(self, left=np.tile(self.left.mean(axis=0), (new.shape[0], 1)))
+        features = Features.of(new_rows, self.coding, None)
+        rows = replace(self, left=np.tile(self.left.mean(axis=0), (new_rows.shape[0], 1)))
         for _ in range(_NEW_ROW_STEPS):
             rows = rows.with_better_rows(features, rows.on(features.observed))
-        return rows.at(np.arange(new.shape[0])[:, None], np.arange(new.shape[1]))
+        return rows.at(np.arange(new_rows.shape[0])[:, None], np.arange(new_rows.shape[1]))
 
 
-def _descended(start: Floats, grams: Floats, pulls: Floats, regularizer: Regularizer, n_penalized: int) -> Floats:
+def _descended(start: Floats, grams: Floats, rhs: Floats, regularizer: Regularizer, n_penalized: int) -> Floats:
     solution, (n_rows, size) = np.array(start, order="C"), start.shape
     penalty = float(regularizer.ridge), float(regularizer.l1), regularizer.nonnegative, n_penalized
     task = partial(
-        coordinates.descend, np.ascontiguousarray(grams), np.ascontiguousarray(pulls), *penalty, _PASSES, solution
+        coordinates.descend, np.ascontiguousarray(grams), np.ascontiguousarray(rhs), *penalty, _PASSES, solution
     )
     over_rows(task, np.arange(n_rows + 1), 2 * _PASSES * n_rows * size**2)
     return solution

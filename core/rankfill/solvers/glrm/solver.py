@@ -12,18 +12,19 @@ from pydantic import Field
 from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
 from rankfill.data.schema import Strict
-from rankfill.linalg.factors import Surface
+from rankfill.kernels.arrays import Indices
+from rankfill.linalg.factors import Factors
 from rankfill.linalg.lowrank import LowRank, freedom
-from rankfill.linalg.partial_svd import Engine
-from rankfill.loop.driver import Course
+from rankfill.linalg.partial_svd import PartialSvd
+from rankfill.loop.driver import RunPlan
 from rankfill.loop.journal import Memory
 from rankfill.preprocessing import robust
-from rankfill.preprocessing.standardization import Frame
-from rankfill.solvers.base import Fit, Iterations, Solver, Task, Tolerance
+from rankfill.preprocessing.standardization import Standardization
+from rankfill.solvers.base import Estimate, Iterations, Solution, Solver, Task, Tolerance
 from rankfill.solvers.glrm.coding import Coding
 from rankfill.solvers.glrm.descent import Descent
-from rankfill.solvers.glrm.factors import Factors, Features, Regularizer
-from rankfill.solvers.glrm.losses import Loss
+from rankfill.solvers.glrm.factors import Features, GlrmFactors, Regularizer
+from rankfill.solvers.losses import LOSSES, Loss
 
 _RANKS, _USUAL_RANK = (1, 2, 3, 4, 5, 7, 10, 14, 20, 30, 45), 10
 _LOWER_RIDGE, _MOST_RIDGES = 0.5, 30
@@ -56,7 +57,7 @@ class Glrm(Solver):
     """
 
     name: Literal["glrm"]
-    keeps_layout: ClassVar[bool] = True
+    keeps_orientation: ClassVar[bool] = True
     max_iterations: Iterations = 500
     tolerance: Tolerance = 1e-4
     rank: int | None = Field(
@@ -69,7 +70,7 @@ class Glrm(Solver):
     left: FactorPenalty = FactorPenalty()
     right: FactorPenalty = FactorPenalty()
     offsets: bool | None = Field(None, description="One for each column. Left open: unless a factor is non-negative.")
-    huber_threshold: float | None = Field(None, gt=0, description="Left open: 1.345 robust deviations of the misfit.")
+    huber_threshold: float | None = Field(None, gt=0, description="Left open: 1.345 robust deviations of the residual.")
 
     @property
     def states_problem(self) -> bool:
@@ -79,7 +80,19 @@ class Glrm(Solver):
     def is_robust(self) -> bool:
         return self.loss.is_robust or any(item.loss.is_robust for item in self.columns)
 
-    def losses(self, n_cols: int) -> list[Loss]:
+    @property
+    def stated_rank(self) -> int | None:
+        return self.rank
+
+    def loss_codes(self, n_cols: int) -> Indices:
+        return np.array([LOSSES.index(loss) for loss in self._losses(n_cols)])
+
+    def check(self, observed: Observed) -> None:
+        losses = self._losses(observed.shape[1])
+        if not all(loss.is_numeric for loss in losses):
+            Coding.of(observed.whole(), losses, np.zeros(len(losses)), np.ones(len(losses)))
+
+    def _losses(self, n_cols: int) -> list[Loss]:
         losses = [self.loss] * n_cols
         for position, item in enumerate(self.columns):
             if item.column >= n_cols:
@@ -89,7 +102,7 @@ class Glrm(Solver):
             losses[item.column] = item.loss
         return losses
 
-    def fit(self, task: Task) -> Fit:
+    def fit(self, task: Task) -> Solution:
         observed = task.observed.whole()
         holdout = task.holdout if observed.density < 1 else None
         offsets = not (self.left.nonnegative or self.right.nonnegative) if self.offsets is None else self.offsets
@@ -107,34 +120,39 @@ class Glrm(Solver):
         rank = descent.factors.left.shape[1]
         trial = _finished(descent.factors, observed) if holdout else None
         steps = descent.steps(Features.of(observed, coding, task.weights) if holdout else first, task.driver.memory)
-        run = task.driver.run(steps, Course("fit", self.max_iterations, self.tolerance, changes=descent))
+        run = task.driver.run(steps, RunPlan("fit", self.max_iterations, self.tolerance, changes=descent))
         factors = _finished(descent.factors, observed)
         ridges = factors.row_regularizer.ridge, descent.col_regularizer.ridge
         left, right = (
             side.model_copy(update={"ridge": ridge})
             for side, ridge in zip((self.left, self.right), ridges, strict=True)
         )
-        resolved = {"rank": rank, "offsets": offsets, "left": left, "right": right, "huber_threshold": factors.knee}
-        surface = _linear_part(factors)
-        run = replace(run, step=replace(run.step, estimate=surface.low_rank))
-        return Fit(
-            surface,
-            run,
-            self.model_copy(update=resolved),
-            _linear_part(trial) if trial else None,
-            factors=factors,
-            trial_factors=trial,
+        resolved = {
+            "rank": rank,
+            "offsets": offsets,
+            "left": left,
+            "right": right,
+            "huber_threshold": factors.threshold,
+        }
+        final = Estimate(_linear_part(factors), factors)
+        run = replace(run, step=replace(run.step, estimate=final.factors.low_rank))
+        return Solution(
+            final, run, self.with_resolved(**resolved), Estimate(_linear_part(trial), trial) if trial else None
         )
 
     def _coding(self, observed: Observed, scale_columns: bool, offsets: bool) -> Coding:
         n = observed.shape[1]
-        losses = self.losses(n)
+        losses = self._losses(n)
         if self.states_problem and not scale_columns:
             return Coding.of(observed, losses, np.zeros(n), np.ones(n))
-        ordinary = robust.tamed(observed) if self.is_robust else observed
+        ordinary = robust.winsorized(observed) if self.is_robust else observed
         # Beside other losses, a number counts in its own standard deviations.
-        frame = (Frame.centered if offsets else Frame.plain)(ordinary, scale_columns or len(set(losses)) > 1)
-        return Coding.of(observed, losses, frame.col_offsets, frame.col_scales * frame.unit)
+        standardization = (Standardization.centered if offsets else Standardization.plain)(
+            ordinary, scale_columns or len(set(losses)) > 1
+        )
+        return Coding.of(
+            observed, losses, standardization.col_offsets, standardization.col_scales * standardization.unit
+        )
 
     def _trial(
         self, training: Features, hidden: Features | None, coding: Coding, rank: int, offsets: bool, task: Task
@@ -149,13 +167,13 @@ class Glrm(Solver):
             count = _MOST_RIDGES if hidden or (is_pinned and not len(coding.levels)) else 3
             return _best(self._falling_ridges(descent, training, count, task), hidden, gain=0.001)
         if hidden:
-            task.driver.run(descent.steps(training, Memory()), Course("validate", self.max_iterations, self.tolerance))
+            task.driver.run(descent.steps(training, Memory()), RunPlan("validate", self.max_iterations, self.tolerance))
         return descent
 
     def _falling_ridges(self, descent: Descent, training: Features, count: int, task: Task) -> Iterator[Descent]:
         """From the ridge that allows no component, each fit going on from the last."""
         slope = training.observed.with_values(descent.downhill(training)[0])
-        ridge = Engine(slope.shape, self.seed, 1).spectral_norm(slope)
+        ridge = PartialSvd(slope.shape, self.seed, 1).spectral_norm(slope)
         for _ in range(count):
             ridge *= _LOWER_RIDGE
             descent = descent.with_ridge(
@@ -163,7 +181,7 @@ class Glrm(Solver):
             )
             task.driver.run(
                 descent.steps(training, Memory()),
-                Course("tune", min(_TUNING_SWEEPS, self.max_iterations), _TUNING_TOLERANCE),
+                RunPlan("tune", min(_TUNING_SWEEPS, self.max_iterations), _TUNING_TOLERANCE),
             )
             yield descent
 
@@ -182,7 +200,7 @@ def _best(candidates: Iterator[Descent], hidden: Features | None, gain: float) -
     return best
 
 
-def _finished(factors: Factors, observed: Observed) -> Factors:
+def _finished(factors: GlrmFactors, observed: Observed) -> GlrmFactors:
     """An empty line becomes the average one."""
     left = factors.left.copy()
     right = factors.right.copy()
@@ -193,7 +211,7 @@ def _finished(factors: Factors, observed: Observed) -> Factors:
     return replace(factors, left=left, right=right, offsets=offsets)
 
 
-def _linear_part(factors: Factors) -> Surface:
+def _linear_part(factors: GlrmFactors) -> Factors:
     """Each column by its first feature, before any link to counts or levels."""
     coding = factors.coding
     first = factors.coding.starts[:-1]
@@ -201,6 +219,6 @@ def _linear_part(factors: Factors) -> Surface:
     largest = coding.scales.max()
     x = LowRank.from_factors(factors.left, factors.right[first] * (coding.scales / largest)[:, None]).times(largest)
     col_offsets = factors.offsets[first] * coding.scales + coding.centers
-    return Surface(
+    return Factors(
         x.above(1e-7 * x.norm) if np.ptp(coding.scales) == 0 else x, np.zeros(m), col_offsets, np.ones(m), coding.scales
     )

@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 import scipy
 
-from rankfill.kernels.arrays import Floats
+from rankfill.kernels.arrays import Flags, Floats, Indices
 
 
 class Loss(StrEnum):
@@ -36,26 +36,26 @@ class Loss(StrEnum):
 
 @dataclass(frozen=True)
 class Curve:
-    """Functions of the values, the fit, and the misfit at which a robust loss turns from a parabola to a line."""
+    """Functions of the values, the fit, and the residual at which a robust loss turns from a parabola to a line."""
 
     value: Callable[[Floats, Floats, float], Floats]
     parabola: Callable[[Floats, Floats, float], tuple[Floats | float, Floats]]
     """The weight w and the target z of w * (z - fit)^2."""
 
 
-def _huber(x: Floats, fit: Floats, knee: float) -> Floats:
-    misfit = np.abs(x - fit)
-    return np.minimum(misfit, knee) * (2 * misfit - np.minimum(misfit, knee))
+def _huber(x: Floats, fit: Floats, threshold: float) -> Floats:
+    residuals = np.abs(x - fit)
+    return np.minimum(residuals, threshold) * (2 * residuals - np.minimum(residuals, threshold))
 
 
-def _logistic_parabola(x: Floats, fit: Floats, _knee: float) -> tuple[Floats, Floats]:
+def _logistic_parabola(x: Floats, fit: Floats, _threshold: float) -> tuple[Floats, Floats]:
     """Jaakkola and Jordan's bound."""
     size = np.maximum(np.abs(fit), 1e-6)
     curvature = np.tanh(size / 2) / (2 * size)
     return curvature / 2, fit + (x - scipy.special.expit(fit)) / curvature
 
 
-def _poisson_parabola(x: Floats, fit: Floats, _knee: float) -> tuple[Floats, Floats]:
+def _poisson_parabola(x: Floats, fit: Floats, _threshold: float) -> tuple[Floats, Floats]:
     """Newton's, made steeper below the count so that no step overshoots far."""
     rate = rates(fit)
     curvature = np.maximum(rate, (rate + x) / 2)
@@ -69,9 +69,10 @@ def rates(fit: Floats) -> Floats:
 _BINARY = Curve(lambda x, fit, _: np.logaddexp(0, fit) - x * fit, _logistic_parabola)
 CURVES = {
     Loss.SQUARED: Curve(lambda x, fit, _: (x - fit) ** 2, lambda x, _fit, _: (1.0, x)),
-    Loss.HUBER: Curve(_huber, lambda x, fit, knee: (knee / np.maximum(np.abs(x - fit), knee), x)),
+    Loss.HUBER: Curve(_huber, lambda x, fit, threshold: (threshold / np.maximum(np.abs(x - fit), threshold), x)),
     Loss.ABSOLUTE: Curve(
-        lambda x, fit, _: np.abs(x - fit), lambda x, fit, knee: (0.5 / np.maximum(np.abs(x - fit), 0.05 * knee), x)
+        lambda x, fit, _: np.abs(x - fit),
+        lambda x, fit, threshold: (0.5 / np.maximum(np.abs(x - fit), 0.05 * threshold), x),
     ),
     Loss.POISSON: Curve(lambda x, fit, _: rates(fit) - x * fit, _poisson_parabola),
     Loss.LOGISTIC: _BINARY,
@@ -79,3 +80,9 @@ CURVES = {
     Loss.CATEGORICAL: _BINARY,
 }
 LOSSES = list(Loss)
+WITH_LEVELS = [loss for loss in Loss if loss.has_levels]
+
+
+def has_loss(codes: Indices, *losses: Loss) -> Flags:
+    """For places in `LOSSES`, whether each stands for one of these."""
+    return np.isin(codes, [LOSSES.index(loss) for loss in losses])

@@ -1,0 +1,42 @@
+"""Datasets and models as bundles. The service stores the two apart; a model's file holds both."""
+
+from typing import Any
+
+from rankfill.data.dataset import Categories, Dataset
+from rankfill.data.entries import Observed
+from rankfill.data.labels import Labels
+from rankfill.data.reading import Reading, ReadOptions, Source
+from rankfill.formats.bundles import as_tree, rebuild
+from rankfill.model.migration import model_of_format_1
+from rankfill.model.model import Model
+
+Bundle = dict[str, Any]
+
+
+def dataset_bundle(dataset: Dataset) -> Bundle:
+    # In memory, or mapped: the entries of a bucket's bundle are only references.
+    observed = dataset.observed.row_block(0, dataset.observed.shape[0], dtype=None)
+    bundle: Bundle = {"observed": observed, "labels": dataset.labels.indexed(), "categories": dataset.categories}
+    if source := dataset.source:
+        bundle["content"] = source.content
+        bundle |= {"options": source.options.model_dump(), "reading": source.reading.model_dump()}
+    return bundle
+
+
+def dataset_from(bundle: Bundle, with_source: bool = False) -> Dataset:
+    """The source is only for writing the file back, and costs time for each column."""
+    source = None
+    if with_source and "content" in bundle:
+        source = Source(bundle["content"][:].data, ReadOptions(**bundle["options"]), Reading(**bundle["reading"]))
+    categories = rebuild(Categories, bundle["categories"]) if bundle["categories"] else None
+    return Dataset(rebuild(Observed, bundle["observed"]), rebuild(Labels, bundle["labels"]), source, categories)
+
+
+def model_bundle(model: Model, result: bytes) -> Bundle:
+    """The model without its dataset, and the job's `result` as JSON."""
+    return {"model": as_tree(model, omit=("dataset", "observed")), "json": result}
+
+
+def model_from(bundle: Bundle, dataset: Dataset) -> Model:
+    tree = model_of_format_1(bundle["model"]) if bundle["format"] == 1 else bundle["model"]
+    return rebuild(Model, tree, dataset=dataset, observed=dataset.observed)

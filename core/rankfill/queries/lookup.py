@@ -1,0 +1,39 @@
+"""Rows and columns, asked for by index or by label."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from rankfill.data import intake
+from rankfill.data.errors import InvalidInput
+from rankfill.kernels.arrays import Indices
+from rankfill.model.model import Model
+
+Axis = Literal["row", "col"]
+AskedIndices = Sequence[int] | Indices | None
+AskedLabels = Sequence[str] | None
+
+
+def indices_of(model: Model, side: Axis, indices: AskedIndices, labels: AskedLabels) -> Indices:
+    """With -1 for a label that the model has not seen."""
+    if (indices is None) == (labels is None):
+        raise InvalidInput(f"Give exactly one of {side}s and {side}_labels.")
+    if labels is None:
+        found = np.asarray(indices, dtype=np.int64)
+        intake.check_indices(f"{side}s", found, model.shape[side == "col"])
+        return found
+    names = model.dataset.labels.cols if side == "col" else model.dataset.labels.rows
+    if names is None:
+        raise InvalidInput(f"{side}_labels: the job's matrix has no such labels. Ask by index.")
+    return names.find(labels)
+
+
+def known_indices_of(model: Model, side: Axis, indices: AskedIndices, labels: AskedLabels) -> Indices:
+    """All of that side where none is named. A label that the model has not seen is refused."""
+    if indices is None and labels is None:
+        return np.arange(model.shape[side == "col"])
+    found = indices_of(model, side, indices, labels)
+    if (found < 0).any():
+        raise InvalidInput(f"{side}_labels[{found.argmin()}] is not a label of the job's matrix.")
+    return found
