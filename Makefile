@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PIP = .venv/bin/pip install --quiet --constraint constraints.txt
 
-.PHONY: serve test lint benchmark openapi
+.PHONY: serve test lint benchmark generated
 
 serve: .venv/.runtime
 	@exec .venv/bin/rankfill serve
@@ -18,7 +18,9 @@ lint: .venv/.lint
 benchmark: .venv/.test .venv/.peers
 	.venv/bin/python -m benchmarks $(ARGS)
 
-openapi: .venv/.test
+generated: .venv/.test
+	rm -rf client/rankfill_client/portable
+	cp -R core/rankfill/portable client/rankfill_client/portable
 	.venv/bin/python -m tests.api.test_openapi
 
 .venv/.runtime: pyproject.toml constraints.txt

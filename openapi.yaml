@@ -740,6 +740,43 @@ paths:
           default: 10
           title: N
         description: 'For `top`: how many columns for each row.'
+      - name: as_table
+        in: query
+        required: false
+        schema:
+          type: boolean
+          description: 'For `fitted`, `lower`, `upper` and `draw`: in the uploaded table, as `matrix` is.'
+          default: false
+          title: As Table
+        description: 'For `fitted`, `lower`, `upper` and `draw`: in the uploaded table, as `matrix` is.'
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+  /v1/jobs/{job_id}/model:
+    get:
+      tags:
+      - results
+      summary: Download Model
+      description: The model as one file, which `rankfill.load` opens. It holds the job's data too.
+      operationId: download_model
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
       responses:
         '200':
           description: Successful Response
@@ -2956,6 +2993,10 @@ components:
           items:
             $ref: '#/components/schemas/ColumnReading'
           type: array
+        from_frame:
+          type: boolean
+          description: Whether it is a Python caller's table, whose types are kept.
+          default: false
         blank_values:
           anyOf:
           - type: integer

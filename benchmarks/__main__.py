@@ -26,5 +26,5 @@ def main():
             SUITES[name](Bench(server, Path(folder), options))
 
 
-with one_blas_thread:  # Which the peers' own threads need too.
+with one_blas_thread():  # Which the peers' own threads need too.
     main()

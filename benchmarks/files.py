@@ -38,7 +38,7 @@ def csv_speed(bench):
         with out.open("wb") as file:
             write = timed(
                 file.writelines,
-                Outputs(model, UNLIMITED, OutputOptions(format="csv")).downloads()["matrix"]().write(),
+                Outputs(model, UNLIMITED, OutputOptions(format="csv")).downloads()["matrix"]().write("csv"),
             )[1]
         their_write = timed(pd.read_csv(out).to_csv, out, index=False)[1]
         row(

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+from rankfill_client import Client
 from tests.harness import Serve
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -16,3 +17,9 @@ def server(tmp_path_factory):
 @pytest.fixture
 def api(server):
     return server.api
+
+
+@pytest.fixture
+def client(api):
+    with Client(str(api.base_url)) as connected:
+        yield connected

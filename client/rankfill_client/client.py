@@ -1,25 +1,18 @@
-"""Complete a matrix, or keep its model for later questions."""
+"""Complete a matrix on a server, or keep its model there for later questions."""
 
 import io
 import os
-import warnings
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from rankfill_client.matrices import as_array, as_file, is_frame, numeric_positions, with_fills
+from rankfill_client.fit import Fit
+from rankfill_client.portable.fits import Progress
+from rankfill_client.portable.frames import apply_mask, as_array, as_parquet, is_sparse, is_table
+from rankfill_client.portable.requests import Request, format_of
 from rankfill_client.transport import RankfillError, Transport
-
-Progress = Callable[[dict[str, Any]], None]
-
-_CELLS_AT_ONCE = 1_000_000
-
-
-class RankfillWarning(UserWarning):
-    """The service has a reason to doubt a result."""
 
 
 class Client:
@@ -28,44 +21,24 @@ class Client:
         url = url or os.environ.get("RANKFILL_URL", "http://127.0.0.1:8000")
         self._transport = Transport(url, api_key or os.environ.get("RANKFILL_API_KEY"), retry_seconds)
 
-    def complete(
-        self, data: Any, *, exclude: Sequence[Any] = (), progress: Progress | None = None, **request: Any
-    ) -> Any:
-        """The data with its gaps filled: a DataFrame for a DataFrame, and otherwise an array.
-
-        Gaps are NaN, None, masked cells, or the cells that a sparse matrix does not store. A frame's columns that are
-        not numbers, or are in `exclude`, pass through. `request` is as in the API, such as `solver="enm"`.
-        """
-        positions = numeric_positions(data, tuple(exclude)) if is_frame(data) else None
-        fit = self.fit(data if positions is None else data.iloc[:, positions], progress=progress, **request)
+    def complete(self, data: Any, *, progress: Progress | None = None, **request: Any) -> Any:
+        """The data with its gaps filled: a DataFrame for a DataFrame, and otherwise an array. See `fit`."""
+        parts = Request.of(data, request)
+        fit = self._fit(data, parts, progress)
         try:
-            filled = fit.array("matrix")
+            return fit._completed(data, **parts.writing)
         finally:
             fit.delete()
-        if positions is not None:
-            return with_fills(data, positions, filled)
-        return filled.astype(np.float32) if getattr(data, "dtype", None) == np.float32 else filled
 
-    def fit(self, data: Any, *, progress: Progress | None = None, **request: Any) -> "Fit":
-        """The model stays on the server until it expires or is deleted. `progress` hears about once a second."""
-        if isinstance(request.get("solver"), str):
-            request["solver"] = {"name": request["solver"]}
-        format_name, content = as_file(data)
-        matrix_id = self._transport.call(
-            "POST", "/v1/matrices", params={"format": format_name}, content=content
-        ).json()["id"]
-        try:
-            job = self._transport.call(
-                "POST", "/v1/completions", wait=1, json={"matrix_id": matrix_id, **request}
-            ).json()
-        finally:
-            _delete(self._transport, f"/v1/matrices/{matrix_id}")
-        job = self._finished(job, progress)
-        for warning in job["result"]["warnings"]:
-            warnings.warn(f"{warning['code']}: {warning['message']}", RankfillWarning, stacklevel=2)
-        return Fit(self._transport, job["id"], job["result"])
+    def fit(self, data: Any, *, progress: Progress | None = None, **request: Any) -> Fit:
+        """Fit a model to an array, a masked array, a sparse matrix, a DataFrame, an Arrow table, or the file at a path.
 
-    def load(self, job_id: str) -> "Fit":
+        `request` is a completion's fields, such as `solver="enm"`, and a file's reading options. `progress` hears about
+        once a second. The model stays on the server until it expires or is deleted.
+        """
+        return self._fit(data, Request.of(data, request), progress)
+
+    def load(self, job_id: str) -> Fit:
         job = self._finished(self._transport.call("GET", f"/v1/jobs/{job_id}").json(), None)
         return Fit(self._transport, job_id, job["result"])
 
@@ -77,6 +50,31 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _fit(self, data: Any, request: Request, progress: Progress | None) -> Fit:
+        mask, weights, earlier = (request.fields.pop(name, None) for name in ("mask", "weights", "start_from"))
+        with ExitStack() as uploads:
+            data = data if mask is None else apply_mask(as_array(data), mask)
+            stored = self._upload(data, request.reading, uploads)
+            columns = stored["reading"] and stored["reading"]["columns"]
+            fields = request.with_column_indices([own["name"] for own in columns or () if own["role"] == "number"])
+            fields |= {"matrix_id": stored["id"], "start_from": getattr(earlier, "job_id", earlier)}
+            if weights is not None:
+                fields["weights"] = (
+                    weights if isinstance(weights, dict) else {"matrix_id": self._upload(weights, {}, uploads)["id"]}
+                )
+            job = self._transport.call("POST", "/v1/completions", wait=1, json=fields).json()
+        job = self._finished(job, progress)
+        fit = Fit(self._transport, job["id"], job["result"])
+        fit._warn()
+        return fit
+
+    def _upload(self, data: Any, reading: dict[str, Any], uploads: ExitStack) -> dict[str, Any]:
+        format_name, content = _as_file(data, reading.get("format"))
+        options = reading | {"format": format_name}
+        stored = self._transport.call("POST", "/v1/matrices", params=options, content=content).json()
+        uploads.callback(self._transport.delete, f"/v1/matrices/{stored['id']}")
+        return stored
 
     def _finished(self, job: dict[str, Any], progress: Progress | None) -> dict[str, Any]:
         path = f"/v1/jobs/{job['id']}"
@@ -97,48 +95,16 @@ class Client:
         return job
 
 
-@dataclass(frozen=True)
-class Fit:
-    """A finished completion. `result` has its rank, validation, warnings and history."""
+def _as_file(data: Any, format_name: str | None) -> tuple[str, bytes]:
+    if isinstance(data, str | os.PathLike):
+        return format_name or format_of(Path(data)), Path(data).read_bytes()
+    if is_table(data):
+        return "parquet", as_parquet(data)
+    file = io.BytesIO()
+    if is_sparse(data):
+        import scipy.sparse
 
-    _transport: Transport
-    job_id: str
-    result: dict[str, Any]
-
-    def array(self, name: str, **options: Any) -> np.ndarray:
-        """Such as `matrix`, `lower`, `u`, or `draw` with an `index`."""
-        reply = self._transport.call("GET", f"/v1/jobs/{self.job_id}/arrays/{name}", params=options)
-        return np.load(io.BytesIO(reply.content))
-
-    def predict(self, rows: Any, cols: Any) -> np.ndarray:
-        cells = np.column_stack([rows, cols])
-        return np.concatenate(
-            [
-                self._ask("predict", rows=part[:, 0].tolist(), cols=part[:, 1].tolist())["values"]
-                for part in _parts(cells)
-            ]
-        )
-
-    def transform(self, rows: Any) -> np.ndarray:
-        """New rows with their gaps filled, with no refit."""
-        parts = (np.where(np.isnan(part), None, part).tolist() for part in _parts(as_array(rows)))  # type: ignore[call-overload]
-        return np.concatenate([self._ask("transform", matrix=part)["matrix"] for part in parts])
-
-    def top(self, n: int, rows: Any = None) -> list[dict[str, Any]]:
-        return self._ask("top", n=n, rows=None if rows is None else np.asarray(rows).tolist())["rows"]
-
-    def delete(self) -> None:
-        _delete(self._transport, f"/v1/jobs/{self.job_id}")
-
-    def _ask(self, question: str, **request: Any) -> dict[str, Any]:
-        return self._transport.call("POST", f"/v1/jobs/{self.job_id}/{question}", json=request).json()
-
-
-def _parts(array: np.ndarray) -> list[np.ndarray]:
-    return np.array_split(array, min(len(array), array.size // _CELLS_AT_ONCE) + 1)
-
-
-def _delete(transport: Transport, path: str) -> None:
-    """What cannot be deleted now expires by itself."""
-    with suppress(RankfillError):
-        transport.call("DELETE", path)
+        scipy.sparse.save_npz(file, data.tocoo() if data.format in ("lil", "dok") else data, compressed=False)
+        return "npz", file.getvalue()
+    np.save(file, as_array(data))
+    return "npy", file.getvalue()

@@ -1,8 +1,12 @@
-"""HTTP calls that are safe to repeat, and are repeated while the service is away."""
+"""HTTP calls that are safe to repeat, and are repeated while the service is away.
+
+Not by stamina, whose hooks are global: they would log each retry in the caller's program.
+"""
 
 import random
 import time
 import uuid
+from contextlib import suppress
 from typing import Any
 
 import httpx
@@ -44,6 +48,11 @@ class Transport:
                 raise error
             time.sleep(pause * random.uniform(1, 1.3))
             pause = min(2 * pause, 5)
+
+    def delete(self, path: str) -> None:
+        """What cannot be deleted now expires by itself."""
+        with suppress(RankfillError):
+            self.call("DELETE", path)
 
     def close(self) -> None:
         self._http.close()

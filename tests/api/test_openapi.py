@@ -18,7 +18,7 @@ def generated():
 
 
 def test_the_published_document_is_not_stale():
-    assert PUBLISHED.read_text() == generated(), "run `make openapi`"
+    assert PUBLISHED.read_text() == generated(), "run `make generated`"
 
 
 def test_the_examples_run(api):

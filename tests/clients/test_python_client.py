@@ -19,12 +19,6 @@ from tests.harness import T
 from tests.problems import as_sparse, low_rank, relative_error
 
 
-@pytest.fixture
-def client(api):
-    with Client(str(api.base_url)) as connected:
-        yield connected
-
-
 def test_arrays_in_and_out_leave_nothing_behind(client, server):
     truth, matrix = low_rank((40, 30), 2, 0.6)
     heard = []
@@ -33,14 +27,6 @@ def test_arrays_in_and_out_leave_nothing_behind(client, server):
         assert relative_error(client.complete(data, progress=heard.append), truth) < 1e-6
     assert client.complete(T, solver="enm").shape == (4, 3)
     assert (heard[-1]["rank"], set(server.arrays()) <= before) == (2, True)
-
-
-def test_a_frame_keeps_its_index_its_text_and_its_types(client):
-    frame = pd.DataFrame(
-        {"name": list("wxyz"), "a": [1, 2, 3, 4], "b": np.float32([2, 4, 6, np.nan]), "y": [0, np.nan, 1, 0]},
-        index=[9, 8, 7, 6],
-    )
-    pd.testing.assert_frame_equal(client.complete(frame, exclude=["y"]), frame.fillna({"b": 8}))
 
 
 def test_a_fit_answers_questions(client):
@@ -98,9 +84,17 @@ def test_the_imputer_works_in_a_pipeline_and_survives_pickling(api):
 
 
 def test_the_client_imports_nothing_of_the_server():
-    heavy = "{'rankfill', 'numba', 'scipy', 'pandas', 'sklearn', 'pydantic'}"
+    heavy = "{'rankfill', 'numba', 'scipy', 'pandas', 'pyarrow', 'sklearn', 'pydantic'}"
     code = f"import sys, rankfill_client; print({heavy} & set(sys.modules))"
     assert (
         subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2] / "client", text=True)
         == "set()\n"
     )
+
+
+def test_its_copy_of_the_common_interface_is_not_stale():
+    ours, copy = (
+        {path.name: path.read_text() for path in (Path(__file__).parents[2] / folder / "portable").glob("*.py")}
+        for folder in ("core/rankfill", "client/rankfill_client")
+    )
+    assert (len(ours) > 1, copy == ours) == (True, True), "run `make generated`"

@@ -38,7 +38,7 @@ def outputs(dataset, format="csv", **options):
 
 
 def written(dataset, format="csv", name="matrix", **options):
-    return b"".join(outputs(dataset, format, **options).downloads()[name]().write())
+    return b"".join(outputs(dataset, format, **options).downloads()[name]().write(format))
 
 
 def workbook(*sheets):

@@ -153,7 +153,7 @@ class _Shards:
         return self._client.submit(task, *arguments, workers=[worker], pure=False)
 
 
-@one_blas_thread
+@one_blas_thread()
 def _total(work: Work[R], shard: Observed, first: int) -> R:
     use_threads(1)  # Dask gives each core a task of its own.
     parts = spans(shard.starts, len(shard) // LARGEST_PART + 1)

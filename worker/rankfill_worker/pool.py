@@ -39,7 +39,7 @@ class Pool:
         self._busy = _FORK.RawArray(ctypes.c_bool, settings.n_workers)
         self._stopping = False
 
-    @one_blas_thread
+    @one_blas_thread()
     def run(self) -> None:
         for number in signal.SIGTERM, signal.SIGINT:
             signal.signal(number, signal.SIG_DFL)

@@ -10,7 +10,9 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretS
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from rankfill.data.intake import SizeLimits
+from rankfill.export.streams import MAX_DOWNLOAD_CELLS
 from rankfill.kernels.threads import usable_cores
+from rankfill.pipelines.options import MAX_RANK
 
 MIB, GIB, DAY = 2**20, 2**30, 86_400
 
@@ -67,13 +69,13 @@ class Settings(BaseSettings):
     max_upload_bytes: PositiveInt = 4 * GIB
     max_entries: int = Field(200_000_000, gt=0)
     max_side: int = Field(20_000_000, gt=0, le=2**30)
-    max_rank: PositiveInt = 2_000
+    max_rank: PositiveInt = MAX_RANK
     max_iterations: PositiveInt = 1_000_000
     max_run_seconds: PositiveFloat = 6 * 3600
     max_job_bytes: PositiveInt = Field(default_factory=_most_of_the_memory)
     max_queued: PositiveInt = 100_000
     max_batch_items: PositiveInt = 10_000
-    max_download_cells: PositiveInt = 2_000_000_000
+    max_download_cells: PositiveInt = MAX_DOWNLOAD_CELLS
     min_free_bytes: int = Field(64 * MIB, ge=0)
 
     @property

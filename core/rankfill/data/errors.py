@@ -1,5 +1,8 @@
 """The errors that callers can act on. Their messages name the cause and are safe to show."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class RankfillError(Exception):
     """A request was refused or a fit failed. `code` is what a failed job would have as `error.code`."""
@@ -24,3 +27,14 @@ class Failed(RankfillError):
 
     def __str__(self) -> str:
         return self.message
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """Around code that cannot import these classes, and raises ValueError or TypeError for a caller's mistake."""
+    try:
+        yield
+    except RankfillError:
+        raise
+    except (ValueError, TypeError) as error:
+        raise InvalidInput(str(error)) from None

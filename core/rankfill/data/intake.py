@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput, TooLarge
 from rankfill.kernels import cells as kernels
-from rankfill.kernels.arrays import Flags, Floats, Indices, spans, starts_of
+from rankfill.kernels.arrays import Floats, Indices, spans, starts_of
 
 Duplicates = Literal["refuse", "mean", "last"]
 
@@ -76,19 +76,6 @@ def from_dense(matrix: np.ndarray, limits: SizeLimits, allow_empty: bool = False
         entries = slice(starts[start], starts[start + len(block)])
         cols[entries], values[entries] = np.broadcast_to(np.arange(n, dtype=np.int32), known.shape)[known], block[known]
     return checked(Observed((m, n), starts, cols, values), allow_empty)
-
-
-def apply_mask(matrix: Floats, mask: Flags) -> Floats:
-    """The matrix with NaN wherever the mask is false."""
-    if (contradicted := mask & np.isnan(matrix)).any():
-        row, col = np.argwhere(contradicted)[0]
-        raise InvalidInput(f"mask[{row}][{col}] calls the cell observed, but matrix[{row}][{col}] holds no number.")
-    kept, hidden = matrix[mask], matrix[~mask & np.isfinite(matrix)]
-    if kept.size and hidden.size and kept.min() == kept.max() and hidden.min() < hidden.max():
-        raise InvalidInput(
-            "The mask is probably inverted: it keeps one constant and hides varied numbers. True or 1 means observed."
-        )
-    return np.where(mask, matrix, np.nan)
 
 
 def from_entries(

@@ -58,6 +58,7 @@ class Reading(BaseModel):
     sheet: str | None
     row_id: int | None = Field(description="The number, from 1, of the column that labels the rows.")
     columns: list[ColumnReading]
+    from_frame: bool = Field(False, description="Whether it is a Python caller's table, whose types are kept.")
     blank_values: int | None = Field(None, description="In a long file, the lines whose value is to be filled.")
 
     def positions(self, role: Role) -> list[int]:

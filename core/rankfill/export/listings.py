@@ -1,17 +1,20 @@
 """Lists of cells with their values: the filled ones, each row's best, or those that a second file names."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 
+from rankfill.data.dataset import Dataset
 from rankfill.data.errors import InvalidInput
 from rankfill.data.intake import SizeLimits
-from rankfill.data.labels import Labels, Names
+from rankfill.data.labels import Names
 from rankfill.data.reading import ReadOptions, Source
 from rankfill.export.filling import Filler, Gaps
 from rankfill.export.plain_tables import OutputFormat, write_tables
+from rankfill.export.streams import Download
 from rankfill.formats.grid import Grid
 from rankfill.formats.number_text import looks_numeric
 from rankfill.formats.reader import read_grid
@@ -21,14 +24,27 @@ from rankfill.queries.cells import cells_or_averages
 from rankfill.queries.ranking import top_unseen
 
 
-def write_cells(
-    blocks: Iterable[Gaps], count: int, labels: Labels, source: Source | None, format: OutputFormat
-) -> Iterator[bytes]:
-    tables = (
-        pa.table([_named(labels.rows, rows), _named(labels.cols, cols), values], _titles(source))
-        for rows, cols, values in blocks
-    )
-    return write_tables(tables, (count, 3), format)
+@dataclass
+class Listing(Download):
+    """A table of row, column and value."""
+
+    dataset: Dataset
+    blocks: Callable[[], Iterable[Gaps]]
+    count: int
+    cells: int
+
+    def write(self, format: OutputFormat) -> Iterator[bytes]:
+        return write_tables(self._tables(), (self.count, 3), format)
+
+    def table(self) -> pa.Table:
+        return pa.concat_tables(self._tables())
+
+    def _tables(self) -> Iterator[pa.Table]:
+        labels, titles = self.dataset.labels, _titles(self.dataset.source)
+        return (
+            pa.table([_named(labels.rows, rows), _named(labels.cols, cols), values], titles)
+            for rows, cols, values in self.blocks()
+        )
 
 
 def top_cells(filler: Filler, count: int) -> Iterator[Gaps]:
@@ -44,12 +60,11 @@ def write_pairs(
     content: memoryview,
     options: ReadOptions,
     filler: Filler,
-    labels: Labels,
-    source: Source | None,
     limits: SizeLimits,
     format: OutputFormat,
 ) -> Iterator[bytes]:
     """The pairs of a second file, with `unknown` true where the job has not seen an id, and an average stands in."""
+    labels, source = filler.model.dataset.labels, filler.model.dataset.source
     if labels.rows is None or labels.cols is None:
         raise InvalidInput("Pairs are named by labels, and this job's matrix has none. Use predict with indices.")
     grid = read_grid(

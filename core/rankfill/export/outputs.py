@@ -1,8 +1,10 @@
 """Everything that can be downloaded from a completion, by name. The API and the command line both come here."""
 
+import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -12,74 +14,65 @@ from rankfill.data.intake import SizeLimits
 from rankfill.data.labels import Labels
 from rankfill.data.reading import ReadOptions
 from rankfill.export import listings
-from rankfill.export.filling import FilledTable, Filler, FillOptions, Gaps
+from rankfill.export.filling import FilledTable, Filler, FillOptions
+from rankfill.export.listings import Listing
 from rankfill.export.plain_tables import OutputFormat
 from rankfill.export.streams import Download, Streamed
-from rankfill.model.model import Model, View
+from rankfill.model.model import Model
 
 
 class OutputOptions(FillOptions):
     format: OutputFormat = "npy"
     index: int = Field(0, ge=0, description="For `draw`: which one.")
     n: int = Field(10, ge=1, lt=2**31, description="For `top`: how many columns for each row.")
+    as_table: bool = Field(
+        False, description="For `fitted`, `lower`, `upper` and `draw`: in the uploaded table, as `matrix` is."
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class Outputs:
+    """A model's downloads, under one choice of options."""
+
     model: Model
     limits: SizeLimits
     options: OutputOptions
 
+    def __post_init__(self) -> None:
+        if self.options.index >= max(self._n_draws, 1):
+            raise InvalidInput(f"index is {self.options.index}, but the job has {self._n_draws} draws, from 0.")
+
     def downloads(self) -> dict[str, Callable[[], Download]]:
-        """Nothing is computed until one is written."""
+        """By name. Nothing is computed until one is asked for."""
         model = self.model
-        labels = self.model.dataset.labels
-        size = self.model.shape[0] * self.model.shape[1]
+        views = ["matrix", "fitted"] + ["lower", "upper"] * model.has_interval + ["draw"] * bool(self._n_draws)
         factors, x = model.factors, model.factors.low_rank
-        views: list[View] = ["matrix", "fitted", "lower", "upper"] if model.has_interval else ["matrix", "fitted"]
-        arrays = {str(view): Streamed(model.shape, model.row_blocks(view), labels) for view in views}
-        if self._n_draws:
-            arrays["draw"] = Streamed(model.shape, model.draw_blocks(self.options.index), labels)
+        labels = model.dataset.labels
         by_row, by_col = Labels(rows=labels.rows), Labels(rows=labels.cols)
+        arrays = {"u": (x.u, by_row), "s": (x.s, Labels()), "vt": (x.v.T, Labels(cols=labels.cols))}
+        arrays |= {name: (getattr(factors, name), by_row) for name in ("row_offsets", "row_scales")}
+        arrays |= {name: (getattr(factors, name), by_col) for name in ("col_offsets", "col_scales")}
         arrays |= {
-            "u": Streamed.of(x.u, by_row),
-            "s": Streamed.of(x.s),
-            "vt": Streamed.of(x.v.T, Labels(cols=labels.cols)),
+            name: (own, by_row if name == "left" else Labels()) for name, own in model.predictor.parameters().items()
         }
-        arrays |= {name: Streamed.of(getattr(factors, name), by_row) for name in ("row_offsets", "row_scales")}
-        arrays |= {name: Streamed.of(getattr(factors, name), by_col) for name in ("col_offsets", "col_scales")}
-        arrays |= {
-            name: Streamed.of(array, by_row if name == "left" else None)
-            for name, array in model.predictor.parameters().items()
-        }
-        downloads: dict[str, Callable[[], Download]] = {
-            name: partial(array.as_download, self.options.format) for name, array in arrays.items()
-        }
-        is_long = self.model.dataset.source is not None and self.model.dataset.source.reading.layout == "long"
-        if self._table and self.options.format not in ("npy", "mtx"):
-            downloads["matrix"] = partial(Download, len(model.observed) if is_long else size, self._own_file)
-        if model.diagnostics.suspects is not None:
-            downloads["suspects"] = partial(Download, 0, self._suspects)
-        return downloads | {
-            "filled": partial(Download, 0 if is_long else size, self._filled),
-            "top": partial(Download, size, self._top),
+        return {
+            **{view: partial(self._view, view) for view in views},
+            **{name: partial(Streamed.of, *array) for name, array in arrays.items()},
+            **({} if model.diagnostics.suspects is None else {"suspects": self._suspects}),
+            "filled": self._filled,
+            "top": self._top,
         }
 
     def count_filled(self) -> int:
-        if self.model.dataset.source and (blank := self.model.dataset.source.reading.blank_values) is not None:
-            return blank
-        observed = self.model.observed
-        skips_empty = self._table is not None and not self.options.fill_empty_columns
-        words = int((self.model.dataset.categories.codes < 0).sum()) if self.model.dataset.categories else 0
-        return (
-            words
-            + observed.shape[0] * (int(np.count_nonzero(observed.col_counts)) if skips_empty else observed.shape[1])
-            - len(observed)
-        )
+        source, categories, observed = self.model.dataset.source, self.model.dataset.categories, self.model.observed
+        if source and source.reading.blank_values is not None:
+            return source.reading.blank_values
+        skips_empty = not self._filler.options.fill_empty_columns
+        n_cols = int(np.count_nonzero(observed.col_counts)) if skips_empty else observed.shape[1]
+        return observed.shape[0] * n_cols - len(observed) + (int((categories.codes < 0).sum()) if categories else 0)
 
     def pairs(self, content: memoryview, reading: ReadOptions) -> Iterator[bytes]:
-        labels, source = self.model.dataset.labels, self.model.dataset.source
-        return listings.write_pairs(content, reading, self._filler, labels, source, self.limits, self.options.format)
+        return listings.write_pairs(content, reading, self._filler, self.limits, self.options.format)
 
     @property
     def _n_draws(self) -> int:
@@ -89,39 +82,26 @@ class Outputs:
     def _filler(self) -> Filler:
         # An array has no way to leave a column empty.
         is_array = self.model.dataset.source is None
-        return Filler(
-            self.model, self.options.model_copy(update={"fill_empty_columns": True}) if is_array else self.options
-        )
+        options = self.options.model_copy(update={"fill_empty_columns": True}) if is_array else self.options
+        return Filler(self.model, options, index=self.options.index)
 
-    @cached_property
-    def _table(self) -> FilledTable | None:
-        return (
-            FilledTable(self.model.dataset.source, self._filler, self.limits, self.model.dataset.categories)
-            if self.model.dataset.source
-            else None
-        )
+    def _view(self, view: Any) -> Download:
+        filler, source = replace(self._filler, view=view), self.model.dataset.source
+        if source and self.options.format not in ("npy", "mtx") and (view == "matrix" or self.options.as_table):
+            return FilledTable(source, filler, self.limits)
+        return Streamed(self.model.shape, filler.blocks(), self.model.dataset.labels)
 
-    def _own_file(self) -> Iterator[bytes]:
-        assert self._table
-        return self._table.write(self.options.format)
+    def _filled(self) -> Download:
+        dataset, cells = self.model.dataset, math.prod(self.model.shape)
+        if dataset.source and dataset.source.reading.layout == "long":
+            return Listing(dataset, FilledTable(dataset.source, self._filler, self.limits).gaps, self.count_filled(), 0)
+        return Listing(dataset, self._filler.gaps, self.count_filled(), cells)
 
-    def _filled(self) -> Iterator[bytes]:
-        return self._listing((self._table or self._filler).gaps(), self.count_filled())
+    def _top(self) -> Download:
+        (m, n), count = self.model.shape, self.options.n
+        return Listing(self.model.dataset, partial(listings.top_cells, self._filler, count), m * min(count, n), m * n)
 
-    def _top(self) -> Iterator[bytes]:
-        m, n = self.model.shape
-        return self._listing(listings.top_cells(self._filler, self.options.n), m * min(self.options.n, n))
-
-    def _suspects(self) -> Iterator[bytes]:
-        observed, at = self.model.observed.whole(), self.model.diagnostics.suspects
+    def _suspects(self) -> Download:
+        at = self.model.diagnostics.suspects
         assert at is not None
-        return self._listing(iter([(observed.rows[at], observed.cols[at], observed.values[at])]), len(at))
-
-    def _listing(self, cells: Iterator[Gaps], count: int) -> Iterator[bytes]:
-        return listings.write_cells(
-            cells, count, self.model.dataset.labels, self.model.dataset.source, self.options.format
-        )
-
-    def __post_init__(self) -> None:
-        if self.options.index >= max(self._n_draws, 1):
-            raise InvalidInput(f"index is {self.options.index}, but the job has {self._n_draws} draws, from 0.")
+        return Listing(self.model.dataset, lambda: [self.model.observed.whole().at_positions(at)], len(at), 0)

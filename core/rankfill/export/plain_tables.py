@@ -7,45 +7,16 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, Literal
 
-import numpy as np
 import pyarrow as pa
 
 from rankfill.data.errors import InvalidInput
-from rankfill.data.labels import Labels
 from rankfill.formats import parquet, workbook
-from rankfill.formats.market import write_mtx
-from rankfill.formats.number_text import looks_numeric, write_csv
-from rankfill.formats.numpy_files import write_npy
+from rankfill.formats.number_text import looks_numeric
 
 OutputFormat = Literal["npy", "csv", "tsv", "xlsx", "parquet", "mtx"]
 
 _FORMULA = re.compile(r"[=+\-@\t\r]")
 _ROWS_AT_ONCE = 4096
-
-
-def write_array(
-    shape: tuple[int, ...], blocks: Iterable[np.ndarray], labels: Labels, format: OutputFormat
-) -> Iterator[bytes]:
-    """Where there are labels, a table has the rows' in its first column and the columns' in its header."""
-    if format == "npy":
-        return write_npy(shape, blocks)
-    width = int(np.prod(shape[1:]))
-    if format == "mtx":
-        return write_mtx((shape[0], width), blocks)
-    labelled = bool(labels.rows or labels.cols)
-    if format in ("csv", "tsv") and not labelled:
-        return (text if format == "csv" else text.replace(b",", b"\t") for text in write_csv(blocks))
-    names = labels.cols.array.to_pylist() if labels.cols else [str(col) for col in range(width)]
-
-    def tables() -> Iterator[pa.Table]:
-        start = 0
-        for block in blocks if shape[0] else [np.zeros(shape)]:
-            first = [labels.rows.array.slice(start, len(block))] if labels.rows else []
-            columns = np.ascontiguousarray(block.reshape(len(block), width).T)
-            yield pa.table([*first, *columns], ["id"] * len(first) + names)
-            start += len(block)
-
-    return write_tables(tables(), (shape[0], width + bool(labels.rows)), format, header=labelled)
 
 
 def write_tables(

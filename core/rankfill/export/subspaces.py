@@ -6,7 +6,7 @@ import numpy as np
 
 from rankfill.data.errors import InvalidInput, TooLarge
 from rankfill.data.labels import Labels
-from rankfill.export.streams import Streamed
+from rankfill.export.streams import Download, Streamed
 from rankfill.kernels.arrays import Floats
 from rankfill.linalg.lowrank import LowRank
 from rankfill.pipelines.decomposition import Decomposition
@@ -15,7 +15,7 @@ from rankfill.pipelines.decomposition import Decomposition
 _LONGEST_FULL_BASIS = 5000
 
 
-def arrays_of(result: Decomposition, labels: Labels) -> dict[str, Callable[[], Streamed]]:
+def arrays_of(result: Decomposition, labels: Labels) -> dict[str, Callable[[], Download]]:
     svd, kept = result.svd, result.kept
     by_row = Labels(rows=labels.rows)
     by_col = Labels(rows=labels.cols)

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise, takewhile
 
 import pyarrow as pa
 
 from rankfill.data.errors import InvalidInput
 from rankfill.data.reading import ReadOptions
+from rankfill.formats.damage import blaming
 from rankfill.formats.number_text import is_word, looks_numeric
+from rankfill.portable.frames import FRAME_MARK
 
 HEAD_ROWS = 200
 _FOOTER = re.compile(r"((grand )?totals?|sum|mean|average):?|(sources?|notes?) ?:.*|[*\u00a9].*", re.IGNORECASE)
@@ -36,6 +39,19 @@ class Grid:
     delimiter: str | None = None
     sheet: str | None = None
     footer_rows: int = 0
+    schema: pa.Schema | None = None
+    """Of a format that has types."""
+
+    @cached_property
+    def from_frame(self) -> bool:
+        return self.schema is not None and FRAME_MARK in (self.schema.metadata or {})
+
+    @cached_property
+    def index_names(self) -> list[str]:
+        """The columns in which pandas has stored its index."""
+        with blaming("Parquet"):
+            about = self.schema and self.schema.pandas_metadata
+            return [name for name in about["index_columns"] if isinstance(name, str)] if about else []
 
     @property
     def n_rows(self) -> int:

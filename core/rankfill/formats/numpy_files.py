@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from tokenize import TokenError
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
@@ -40,8 +40,7 @@ def read_npz(path: Path, limits: intake.SizeLimits, duplicates: intake.Duplicate
         member = partial(_member, archive, limits)
         layout = str(member("format").astype(str).item())
         limits.check_shape(shape := tuple(member("shape", "iu").tolist()))
-        if layout in ("bsr", "dia"):
-            raise InvalidInput("BSR and DIA layouts store filler zeros that would count as observed. Save CSR or COO.")
+        _check_has_no_filler(layout)
         values = member("data")
         _check_numeric(values.dtype)
         if layout == "coo":
@@ -59,6 +58,20 @@ def read_npz(path: Path, limits: intake.SizeLimits, duplicates: intake.Duplicate
             ):
                 raise ValueError("the indices do not fit")
     return intake.from_entries(shape, lines[0], lines[1], values, limits, duplicates)
+
+
+def from_sparse(matrix: Any, limits: intake.SizeLimits, duplicates: intake.Duplicates) -> Observed:
+    """What its npz would be read as."""
+    _check_has_no_filler(matrix.format)
+    _check_numeric(matrix.dtype)
+    limits.check_shape(matrix.shape)
+    entries = matrix.tocoo()
+    return intake.from_entries(matrix.shape, entries.row, entries.col, entries.data, limits, duplicates)
+
+
+def _check_has_no_filler(layout: str) -> None:
+    if layout in ("bsr", "dia"):
+        raise InvalidInput("BSR and DIA layouts store filler zeros that would count as observed. Use CSR or COO.")
 
 
 def _member(archive: zipfile.ZipFile, limits: intake.SizeLimits, name: str, kinds: str = "biufcSU") -> np.ndarray:

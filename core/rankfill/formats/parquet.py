@@ -21,11 +21,7 @@ def read_grid(content: memoryview, limits: SizeLimits) -> Grid:
         table = file.read()
     if not (table.num_rows and table.num_columns):
         raise InvalidInput("The file has no rows of data.")
-    return Grid(Head(table.column_names, 0, 1), table.columns, lambda row: f"row {row + 1}")
-
-
-def metadata_of(content: memoryview) -> dict[bytes, bytes] | None:
-    return pq.read_schema(pa.BufferReader(content)).metadata
+    return Grid(Head(table.column_names, 0, 1), table.columns, lambda row: f"row {row + 1}", schema=table.schema)
 
 
 def write(tables: Iterable[pa.Table]) -> Iterator[bytes]:

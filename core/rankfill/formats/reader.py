@@ -19,12 +19,16 @@ from rankfill.formats.numpy_files import read_npy, read_npz
 
 def read_dataset(path: Path, options: ReadOptions, limits: SizeLimits) -> Dataset:
     if options.format == "npy":
-        return Dataset(_with_gaps(read_npy(path, limits), options))
+        return array_dataset(read_npy(path, limits), options)
     if options.format == "npz":
-        return Dataset(_with_gaps(read_npz(path, limits, options.duplicates), options))
+        return array_dataset(read_npz(path, limits, options.duplicates), options)
     content = read_content(path, limits)
     if options.format == "mtx":
-        return Dataset(_with_gaps(read_mtx(content, limits, options.duplicates), options))
+        return array_dataset(read_mtx(content, limits, options.duplicates), options)
+    return read_table(content, options, limits)
+
+
+def read_table(content: memoryview, options: ReadOptions, limits: SizeLimits) -> Dataset:
     grid = read_grid(content, options, limits)
     reading = tables.describe(grid, options)
     entries = tables.long_entries if reading.layout == "long" else tables.wide_entries
@@ -48,12 +52,12 @@ def read_content(path: Path, limits: SizeLimits) -> memoryview:
     return memoryview(b"".join(compression.unpacked(io.BytesIO(content), limits.check_bytes)) if is_packed else content)
 
 
-def _with_gaps(observed: Observed, options: ReadOptions) -> Observed:
+def array_dataset(observed: Observed, options: ReadOptions) -> Dataset:
     """An array has no header, columns or dialect, so an option about those would be silently ignored."""
     if unused := sorted(options.model_dump(exclude_defaults=True).keys() - {"format", "duplicates", "missing"}):
         raise InvalidInput(f"The option `{unused[0]}` is for tables, not for {options.format}.")
     if not options.missing:
-        return observed
+        return Dataset(observed)
     observed = observed.whole()
     values = Notation(".", None, tuple(options.missing)).without_codes(observed.values)
-    return checked(observed.without(np.flatnonzero(np.isnan(values))))
+    return Dataset(checked(observed.without(np.flatnonzero(np.isnan(values)))))

@@ -10,6 +10,7 @@ from rankfill.data.errors import InvalidInput
 from rankfill.data.reading import ReadOptions, Role
 from rankfill.formats.grid import Grid, is_text
 from rankfill.formats.number_text import Notation, is_word, looks_numeric
+from rankfill.portable.frames import LABEL_COLUMN
 
 _SAMPLE_CELLS = 1500
 _ID_NAME = re.compile(
@@ -53,7 +54,7 @@ class Roles:
         return Notation.detect((cell for sample in modelled for cell in sample), self._options, self._grid.delimiter)
 
     def _sample(self, column: pa.ChunkedArray) -> list[str]:
-        if not is_text(column):
+        if self._grid.from_frame or not is_text(column):
             return []
         count = max(12, _SAMPLE_CELLS // len(self._grid.columns))
         missing = self._options.missing
@@ -70,6 +71,10 @@ class Roles:
         column = self._grid.columns[position]
         sample = self._samples[position]
         name = self._grid.name_of(position)
+        if name in self._grid.index_names:
+            return "id"
+        if self._grid.from_frame and (is_text(column) or pa.types.is_null(column.type)):
+            return "text"
         if is_text(column):
             if not sample:
                 return "number" if name else "empty"
@@ -90,7 +95,8 @@ class Roles:
         """Two columns of ids that repeat, though never as a pair, and one of values."""
         if self._options.col_id or self._options.value or self._options.categories:
             return not self._options.categories
-        keys = [position for position, role in enumerate(self.of_column) if role in ("id", "text")][:2]
+        roles = zip(self.of_column, self._grid.columns, strict=True)
+        keys = [at for at, (role, column) in enumerate(roles) if role in ("id", "text") and _can_be_ids(column)][:2]
         if len(keys) < 2 or self.of_column.count("number") != 1:
             return False
         first, second = (as_ids(self._grid.columns[position]).dictionary_encode() for position in keys)
@@ -122,7 +128,8 @@ class Roles:
     def _cast_wide(self) -> None:
         roles = self.of_column
         if self.row_id is None:
-            keys = (position for position, role in enumerate(roles) if role in ("id", "text"))
+            keys = [position for position, role in enumerate(roles) if role in ("id", "text")]
+            keys.sort(key=lambda position: self._grid.name_of(position) != LABEL_COLUMN)
             self.row_id = next((position for position in keys if _names_each_row(self._grid.columns[position])), None)
         elif roles[self.row_id] == "number":
             roles[self.row_id] = "id"
@@ -138,8 +145,13 @@ class Roles:
             roles[:last] = ["number" if role == "empty" else role for role in roles[:last]]
 
 
+def _can_be_ids(column: pa.ChunkedArray) -> bool:
+    kind = column.type
+    return not (pa.types.is_nested(kind) or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType))
+
+
 def _names_each_row(column: pa.ChunkedArray) -> bool:
-    if pa.types.is_nested(column.type) or pa.types.is_binary(column.type):
+    if not _can_be_ids(column):
         return False
     distinct = pc.unique(as_ids(column))
     return len(distinct) == len(column) and not pc.any(pc.equal(distinct, "")).as_py()

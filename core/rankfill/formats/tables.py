@@ -54,6 +54,7 @@ def describe(grid: Grid, options: ReadOptions) -> Reading:
         decimal=notation.decimal,
         thousands=notation.thousands,
         sheet=grid.sheet,
+        from_frame=grid.from_frame,
         row_id=None if roles.row_id is None else roles.row_id + 1,
         columns=[
             ColumnReading(name=grid.name_of(position), role=role) for position, role in enumerate(roles.of_column)

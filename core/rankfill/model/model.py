@@ -66,7 +66,7 @@ class Model:
             return values
         return self.limits.clip(values + errors * self.calibration.at(rows, cols), cols)
 
-    @one_blas_thread
+    @one_blas_thread()
     def fold_in(self, new_rows: Observed) -> Floats:
         """The new rows with their gaps filled."""
         return new_rows.written_over(self.limits.clip(self.predictor.fold_in(new_rows)))

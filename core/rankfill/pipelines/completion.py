@@ -24,7 +24,7 @@ from rankfill.solvers.auto import AXES
 from rankfill.solvers.base import Solver, Task
 
 
-@one_blas_thread
+@one_blas_thread()
 def complete(
     dataset: Dataset,
     options: Options,

@@ -90,7 +90,7 @@ class Decomposition:
         return LowRank(x.u, np.maximum(x.s - self.penalty, 0), x.v)
 
 
-@one_blas_thread
+@one_blas_thread()
 def decompose(
     observed: Observed, options: DecompositionOptions, driver: Driver, max_rank: int
 ) -> tuple[Decomposition, DecompositionReport]:

@@ -11,6 +11,9 @@ from rankfill.solvers.auto import Auto
 from rankfill.solvers.choice import AnySolver
 from rankfill.solvers.losses import WITH_LEVELS, has_loss
 
+MAX_RANK = 2_000
+"""Unless an operator sets another."""
+
 
 class Options(Strict):
     """Everything about a completion but its data."""

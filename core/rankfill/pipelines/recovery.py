@@ -56,7 +56,7 @@ class RecoveryReport(BaseModel):
     history: list[Iteration]
 
 
-@one_blas_thread
+@one_blas_thread()
 def recover(
     entries: Observed, measurements: Floats, options: RecoveryOptions, driver: Driver, max_rank: int
 ) -> tuple[LowRank, RecoveryReport]:

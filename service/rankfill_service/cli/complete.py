@@ -79,14 +79,17 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
     def outputs_for(target: Destination) -> Outputs:
         return Outputs(model, limits, OutputOptions(format=target.format, n=order.top or 1, **order.writing))
 
+    def write(name: str, target: Destination) -> None:
+        target.write(outputs_for(target).downloads()[name]().within(settings.max_download_cells).write(target.format))
+
     outputs = outputs_for(destination)
     if order.pairs:
         reading = ReadOptions(format=format_of(order.pairs), encoding=order.reading.get("encoding", "utf-8"))
         destination.write(outputs.pairs(read_content(order.pairs, limits), reading))
     else:
-        destination.write(outputs.downloads()["top" if order.top else "matrix"]().within(settings.max_download_cells))
+        write("top" if order.top else "matrix", destination)
     if order.filled:
-        order.filled.write(outputs_for(order.filled).downloads()["filled"]().within(settings.max_download_cells))
+        write("filled", order.filled)
     if order.report:
         from rankfill_service.web.report import completion_page
 

@@ -1,32 +1,24 @@
 """Where results go. No file is replaced unasked, and none is left half-written."""
 
 import gzip
-import os
-import secrets
-import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast, get_args
+from typing import cast
 
-from rankfill.data.errors import InvalidInput
+from rankfill.data.errors import InvalidInput, refusing
 from rankfill.data.reading import Format
+from rankfill.export.atomic import replacing
 from rankfill.export.plain_tables import OutputFormat
-
-_ALIASES = {"pq": "parquet", "tab": "tsv", "xlsm": "xlsx"}
-_NOT_TEXT = ("xls", "ods", "json", "zip", "feather", "mat", "h5")
+from rankfill.portable import requests
 
 
 def format_of(path: Path) -> Format:
-    """By the name's ending. Anything unknown is taken for delimited text."""
-    ending = Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
-    if ending in _NOT_TEXT:
-        raise InvalidInput(f"rankfill does not handle .{ending}. It does {', '.join(get_args(Format))}.")
-    ending = _ALIASES.get(ending, ending)
-    return cast(Format, ending) if ending in get_args(Format) else "csv"
+    with refusing():
+        return cast(Format, requests.format_of(path))
 
 
 @dataclass(frozen=True)
@@ -55,22 +47,10 @@ class Destination:
                 stream.writelines(content)
                 stream.flush()
             return
-        target = self.path.resolve()
-        draft = target.with_name(f".rankfill-{secrets.token_hex(6)}")
-        try:
-            with draft.open("xb") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                with (
-                    gzip.GzipFile("", "wb", 6, file) if self.path.suffix.lower() == ".gz" else nullcontext(file) as sink
-                ):
-                    sink.writelines(content)
-                file.flush()
-                os.fsync(file.fileno())
+        with replacing(self.path) as file:
+            with gzip.GzipFile("", "wb", 6, file) if self.path.suffix.lower() == ".gz" else nullcontext(file) as sink:
+                sink.writelines(content)
             self._check_is_free()
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
 
     @property
     def _is_stream(self) -> bool:

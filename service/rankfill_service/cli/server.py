@@ -14,7 +14,7 @@ from rankfill_worker.logs import log
 from rankfill_worker.settings import Settings
 
 
-@one_blas_thread
+@one_blas_thread()
 def run_api(settings: Settings, inherited_socket: int | None) -> None:
     app = create_app(settings)
     check_durable(settings)

@@ -9,6 +9,7 @@ from fastapi.responses import StreamingResponse
 from rankfill.data.reading import ReadOptions
 from rankfill.export.outputs import OutputOptions, Outputs
 from rankfill.formats.reader import read_content
+from rankfill.model.file import model_file
 from rankfill_service.backend import Backend
 from rankfill_service.bodies import Body, receive
 from rankfill_service.dependencies import FinishedCompletion, FinishedJob, TheBackend
@@ -37,7 +38,16 @@ def download_array(
     downloads = TASKS[record.kind].downloads(record, backend.store, backend.settings, options)
     if name not in downloads:
         raise NotFound(f"The job has no such array. It has {', '.join(downloads)}.")
-    return _attachment(downloads[name]().within(backend.settings.max_download_cells), f"{name}.{options.format}")
+    return _attachment(
+        downloads[name]().within(backend.settings.max_download_cells).write(options.format), f"{name}.{options.format}"
+    )
+
+
+@router.get("/{job_id}/model", **_STREAM)
+def download_model(record: FinishedCompletion, backend: TheBackend) -> StreamingResponse:
+    """The model as one file, which `rankfill.load` opens. It holds the job's data too."""
+    model = load_model(backend.store, record, with_source=True)
+    return _attachment(model_file(model, backend.store.result_json(record.result_name)), "model.rankfill")
 
 
 @router.post("/{job_id}/pairs", openapi_extra={"requestBody": {"required": True, "content": BINARY}}, **_STREAM)
@@ -57,6 +67,6 @@ def _pairs(backend: Backend, record: Record, options: ReadOptions, body: Body) -
     return b"".join(outputs.pairs(read_content(body.path, backend.settings.size_limits), options))
 
 
-def _attachment(content: Iterator[bytes], file_name: str) -> StreamingResponse:
+def _attachment(content: Iterator[bytes | memoryview], file_name: str) -> StreamingResponse:
     headers = {"Content-Disposition": f'attachment; filename="{file_name}"'}
     return StreamingResponse(content, media_type="application/octet-stream", headers=headers)

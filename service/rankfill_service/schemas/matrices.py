@@ -9,10 +9,11 @@ from pydantic import BaseModel, Field, model_validator
 
 from rankfill.data import intake
 from rankfill.data.entries import Observed
-from rankfill.data.errors import InvalidInput
+from rankfill.data.errors import InvalidInput, refusing
 from rankfill.data.reading import Reading
 from rankfill.data.schema import Strict
 from rankfill.kernels.arrays import Flags, Floats
+from rankfill.portable.frames import apply_mask
 
 # NaN and infinity get past the parser, so that a mask can hide them and a refusal can name their cell.
 Number = Annotated[float, Field(allow_inf_nan=True)]
@@ -79,7 +80,8 @@ def dense_array(rows: list[list[float | None]], mask: list[list[bool]] | None = 
     matrix = np.array(rows, dtype=np.float64).reshape(shape)
     if mask is not None:
         _check_lengths("mask", mask, shape)
-        return intake.apply_mask(matrix, np.array(mask, dtype=bool).reshape(shape))
+        with refusing():
+            return apply_mask(matrix, np.reshape(mask, shape))
     gaps: Flags = np.isnan(matrix)
     if gaps.sum() != sum(row.count(None) for row in rows):
         row, col = next((i, j) for i, j in np.argwhere(gaps).tolist() if rows[i][j] is not None)

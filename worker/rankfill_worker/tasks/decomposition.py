@@ -1,13 +1,12 @@
 """A decomposition as a job."""
 
 from collections.abc import Callable
-from functools import partial
 
 from rankfill.data.entries import Observed
 from rankfill.data.errors import TooLarge
 from rankfill.export.outputs import OutputOptions
 from rankfill.export.results import render
-from rankfill.export.streams import Download, Streamed
+from rankfill.export.streams import Download
 from rankfill.export.subspaces import arrays_of
 from rankfill.formats.bundles import rebuild
 from rankfill.loop.driver import Driver
@@ -43,12 +42,7 @@ def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -
 
 
 def downloads(
-    record: Record, store: ArrayStore, _settings: Settings, options: OutputOptions
+    record: Record, store: ArrayStore, _settings: Settings, _options: OutputOptions
 ) -> dict[str, Callable[[], Download]]:
     decomposition = rebuild(Decomposition, store.read(record.result_name)["decomposition"])
-    arrays = arrays_of(decomposition, store.dataset(record.input_name).labels)
-    return {name: partial(_download, array, options) for name, array in arrays.items()}
-
-
-def _download(array: Callable[[], Streamed], options: OutputOptions) -> Download:
-    return array().as_download(options.format)
+    return arrays_of(decomposition, store.dataset(record.input_name).labels)

@@ -39,15 +39,10 @@ def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -
 
 
 def downloads(
-    record: Record, store: ArrayStore, _settings: Settings, options: OutputOptions
+    record: Record, store: ArrayStore, _settings: Settings, _options: OutputOptions
 ) -> dict[str, Callable[[], Download]]:
     x = rebuild(LowRank, store.read(record.result_name)["estimate"])
-    arrays = {
-        "matrix": Streamed.product(x.u * x.s, x.v),
-        "u": Streamed.of(x.u),
-        "s": Streamed.of(x.s),
-        "vt": Streamed.of(x.v.T),
-    }
     if record.options["shape"] is None:
-        arrays = {"vector": Streamed.of(x.dense().ravel())}
-    return {name: partial(array.as_download, options.format) for name, array in arrays.items()}
+        return {"vector": lambda: Streamed.of(x.dense().ravel())}
+    parts = {name: partial(Streamed.of, part) for name, part in (("u", x.u), ("s", x.s), ("vt", x.v.T))}
+    return {"matrix": lambda: Streamed.product(x.u * x.s, x.v), **parts}

@@ -1,0 +1,56 @@
+"""A finished completion on a server."""
+
+import io
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rankfill_client.portable.fits import BaseFit
+from rankfill_client.portable.requests import plain
+from rankfill_client.transport import Transport
+
+_CELLS_AT_ONCE = 1_000_000
+
+
+class Fit(BaseFit):
+    """A job that has succeeded. Each question is a call to the server."""
+
+    def __init__(self, transport: Transport, job_id: str, result: dict[str, Any]) -> None:
+        self._transport, self.job_id, self.result = transport, job_id, result
+
+    def array(self, name: str = "matrix", **options: Any) -> np.ndarray:
+        return np.load(self._get(f"arrays/{name}", **options))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the model's file, which `rankfill.load` opens."""
+        Path(path).write_bytes(self._get("model").getbuffer())
+
+    def delete(self) -> None:
+        self._transport.delete(f"/v1/jobs/{self.job_id}")
+
+    def _table(self, name: str, **options: Any) -> Any:
+        import pyarrow.parquet as pq
+
+        return pq.ParquetFile(self._get(f"arrays/{name}", **options | {"format": "parquet"})).read()
+
+    def _get(self, route: str, **options: Any) -> io.BytesIO:
+        return io.BytesIO(self._transport.call("GET", f"/v1/jobs/{self.job_id}/{route}", params=plain(options)).content)
+
+    def _ask(self, question: str, **request: Any) -> dict[str, Any]:
+        """Many cells or rows go in several calls, to stay under the server's limits."""
+        path = f"/v1/jobs/{self.job_id}/{question}"
+        if not request:
+            return self._transport.call("GET", path).json()
+        long = {"predict": ["rows", "cols", "row_labels", "col_labels"], "transform": ["matrix"]}.get(question, [])
+        long = [name for name in long if name in request]
+        step = max(1, _CELLS_AT_ONCE // (self.result["n_cols"] if "matrix" in long else 2))
+        answer: dict[str, Any] = {}
+        for start in range(0, max([1, *(len(request[name]) for name in long)]), step):
+            part = request | {name: request[name][start : start + step] for name in long}
+            if "matrix" in part:
+                part["matrix"] = np.where(np.isnan(part["matrix"]), None, part["matrix"])
+            for name, values in self._transport.call("POST", path, json=plain(part)).json().items():
+                answer[name] = answer[name] + values if answer.get(name) else values
+        return answer

@@ -1,0 +1,1 @@
+"""The pipelines as a Python caller uses them."""

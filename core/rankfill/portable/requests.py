@@ -1,0 +1,70 @@
+"""A call's keywords, sorted by the step that they are for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from .frames import as_labels, is_table
+
+_ONE_COLUMN, _LISTS = {"row_id", "col_id", "value", "sheet"}, {"missing", "exclude", "include", "categories"}
+READING = _ONE_COLUMN | _LISTS | {"format", "layout", "real", "header", "skip_lines", "skip_footer", "duplicates"}
+READING |= {"delimiter", "decimal", "thousands", "encoding"}
+WRITING = {"whole_numbers", "fill_empty_columns"}
+
+_FORMATS = {name: name for name in ("csv", "tsv", "xlsx", "parquet", "mtx", "npy", "npz")}
+_FORMATS |= {"pq": "parquet", "tab": "tsv", "xlsm": "xlsx"}
+_NOT_TEXT = ("xls", "ods", "json", "zip", "feather", "mat", "h5")
+
+
+@dataclass(frozen=True)
+class Request:
+    reading: dict[str, Any]
+    writing: dict[str, Any]
+    """Defaults for the downloads."""
+    fields: dict[str, Any]
+    """Those of a completion."""
+
+    @classmethod
+    def of(cls, data: Any, keywords: dict[str, Any]) -> Self:
+        given = {name: value for name, value in keywords.items() if value is not None}
+        if isinstance(given.get("solver"), str):
+            given["solver"] = {"name": given["solver"]}
+        for name in given.keys() & _ONE_COLUMN:
+            [given[name]] = as_labels([given[name]])
+        for name in given.keys() & (_LISTS | {"real"}):
+            values = [given[name]] if np.isscalar(given[name]) else list(given[name])
+            given[name] = values if name == "real" else as_labels(values)
+        if is_table(data):
+            given = {"skip_footer": 0, "fill_empty_columns": True} | given
+        reading, writing = ({name: given.pop(name) for name in given.keys() & own} for own in (READING, WRITING))
+        return cls(plain(reading), writing, given)
+
+    def with_column_indices(self, labels: list[str] | None) -> dict[str, Any]:
+        """The fields, where a bound or a loss that names its column by label has the index instead."""
+        fields = plain(self.fields)
+        for name in "bounds", "solver":
+            for item in fields[name].get("columns", ()) if isinstance(fields.get(name), dict) else ():
+                if isinstance(item, dict) and isinstance(label := item.get("column"), str):
+                    if label not in (labels or ()):
+                        raise ValueError(f"{name}.columns: no column of numbers is named {label}.")
+                    item["column"] = (labels or []).index(label)
+        return fields
+
+
+def format_of(path: Path) -> str:
+    """By the name's ending. Anything unknown is taken for delimited text."""
+    ending = Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
+    if ending in _NOT_TEXT:
+        raise ValueError(f"rankfill does not handle .{ending}. It does {', '.join(dict.fromkeys(_FORMATS.values()))}.")
+    return _FORMATS.get(ending, "csv")
+
+
+def plain(value: Any) -> Any:
+    """A copy with Python's own numbers and lists in place of numpy's."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
