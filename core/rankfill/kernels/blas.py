@@ -25,7 +25,7 @@ class _ProcessWideLimit:
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
-                self._limit = _libraries().select(threading_layer=["pthreads", "windows"]).limit(limits=1)
+                self._limit = _libraries().select(threading_layer="pthreads").limit(limits=1)
                 OpenBLASController.clear_controlling_thread()  # Or no other thread could lift it.
             self._users += 1
 
