@@ -6,19 +6,17 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import asdict
 
 from rankfill.data.errors import RankfillError
 from rankfill.loop.driver import Driver, Iteration
 from rankfill_worker.checkpoints import StoredCheckpoints
-from rankfill_worker.errors import UNAVAILABLE, Outage
+from rankfill_worker.errors import UNAVAILABLE, Outage, retrying
 from rankfill_worker.jobs.manager import Jobs
 from rankfill_worker.jobs.record import JobError, Progress, Record
 from rankfill_worker.logs import log, log_failure
 from rankfill_worker.tasks.kinds import TASKS
 
-_RETRY_SECONDS = 0.25
 _OUTAGE_SECONDS = 2.0
 _RENEW_SECONDS = 1.0
 # How long a superseded solver gets to notice, before its process ends instead.
@@ -52,10 +50,10 @@ class Attempt:
             time.sleep(_OUTAGE_SECONDS)
             return self._jobs.release(self.record)
         self._publishing.set()
-        while True:
-            with suppress(*UNAVAILABLE):
-                return self._jobs.finish(self.record, self._progress(), error)
-            time.sleep(_RETRY_SECONDS)
+        for attempt in retrying(UNAVAILABLE):
+            with attempt:
+                self._jobs.finish(self.record, self._progress(), error)
+        return None
 
     def watch(self) -> None:
         now = time.monotonic()
@@ -93,22 +91,13 @@ class Attempt:
 
     def _store(self, result: dict[str, object]) -> None:
         """A full disk or a store that is down costs no result: the attempt holds on to it until that has passed."""
-        waiting = False
-        while not self._superseded_at:
-            try:
+        for attempt in retrying(_passes):
+            if self._superseded_at:
+                raise _Superseded
+            if attempt.num == 2:
+                log("waiting for disk space or the store", job_id=self.record.id)
+            with attempt:
                 self._jobs.database.store.write(self.record.result_name, result)
-                return
-            except (OSError, Outage) as error:
-                if isinstance(error, OSError) and error.errno not in (errno.ENOSPC, errno.EDQUOT):
-                    raise
-                if not waiting:
-                    log(
-                        f"waiting for {'the store' if isinstance(error, Outage) else 'disk space'}",
-                        job_id=self.record.id,
-                    )
-            waiting = True
-            time.sleep(_RETRY_SECONDS)
-        raise _Superseded
 
     def _hear(self, phase: str, iteration: Iteration) -> None:
         if self._superseded_at:
@@ -119,3 +108,7 @@ class Attempt:
     def _progress(self) -> Progress | None:
         latest = self._latest
         return latest and Progress(phase=latest[0], **asdict(latest[1]))
+
+
+def _passes(error: Exception) -> bool:
+    return isinstance(error, Outage) or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT))

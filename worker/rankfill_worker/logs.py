@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 
 import orjson
+import stamina
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
@@ -17,6 +18,7 @@ def configure() -> None:
     handler.setFormatter(_JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
+    stamina.instrumentation.set_on_retry_hooks([])  # They would quote each error's text.
     _logger.setLevel(logging.INFO)
 
 

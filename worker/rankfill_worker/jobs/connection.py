@@ -9,7 +9,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from rankfill_worker.errors import UNAVAILABLE
+from rankfill_worker.errors import UNAVAILABLE, retrying
 from rankfill_worker.logs import log
 from rankfill_worker.settings import Settings, StartupError
 
@@ -52,15 +52,16 @@ def check_durable(settings: Settings) -> None:
 
 def _wait_for(client: redis.Redis) -> None:
     deadline = time.monotonic() + _STARTUP_SECONDS
-    while True:
-        try:
-            client.ping()
-            return
-        except redis.AuthenticationError as error:
-            raise StartupError("Redis refused the user or password in RANKFILL_REDIS_URL.") from error
-        except UNAVAILABLE as error:
-            if time.monotonic() > deadline and not isinstance(error, redis.BusyLoadingError):
-                raise StartupError(
-                    f"Redis did not answer at RANKFILL_REDIS_URL within {_STARTUP_SECONDS} s."
-                ) from error
-            time.sleep(0.05)
+
+    def may_yet_answer(error: Exception) -> bool:
+        is_away = isinstance(error, UNAVAILABLE) and not isinstance(error, redis.AuthenticationError)
+        return isinstance(error, redis.BusyLoadingError) or (is_away and time.monotonic() < deadline)
+
+    try:
+        for attempt in retrying(may_yet_answer):
+            with attempt:
+                client.ping()
+    except redis.AuthenticationError as error:
+        raise StartupError("Redis refused the user or password in RANKFILL_REDIS_URL.") from error
+    except UNAVAILABLE as error:
+        raise StartupError(f"Redis did not answer at RANKFILL_REDIS_URL within {_STARTUP_SECONDS} s.") from error

@@ -1,10 +1,8 @@
 """Makes sure that workers see the store that the API writes to. The API names it in Redis, by its mark."""
 
-import time
 from collections.abc import Callable
-from contextlib import suppress
 
-from rankfill_worker.errors import Outage
+from rankfill_worker.errors import Outage, retrying
 from rankfill_worker.jobs import keys
 from rankfill_worker.jobs.connection import text
 from rankfill_worker.jobs.database import Database
@@ -26,12 +24,9 @@ class SharedStore:
 
     def await_agreement(self) -> None:
         """For a worker at its start. An API that is starting beside it may be about to name a new store."""
-        deadline = time.monotonic() + _GRACE_SECONDS
-        while time.monotonic() < deadline:
-            with suppress(StartupError):
-                return self.check()
-            time.sleep(0.2)
-        return self.check()
+        for attempt in retrying(StartupError, _GRACE_SECONDS):
+            with attempt:
+                self.check()
 
     def check(self) -> None:
         """For a worker, before each job: it may have been up before the API."""
