@@ -42,6 +42,8 @@ def _amend(spec: dict[str, Any]) -> None:
     for operation in (operation for path in spec["paths"].values() for operation in path.values()):
         operation["responses"].pop("422", None)
         operation["responses"]["default"] = {"description": "An error. `detail` names the cause.", "content": content}
+        # openapi-generator aborts at the `itemSchema` of server-sent events.
+        operation["responses"].get("200", {}).get("content", {}).get("text/event-stream", {}).pop("itemSchema", None)
         if "security" in operation:
             operation["security"].append({})
 

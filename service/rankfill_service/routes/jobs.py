@@ -7,14 +7,12 @@ from typing import Annotated
 
 from anyio import to_thread
 from fastapi import APIRouter, Query, Response
-from fastapi.responses import StreamingResponse
+from fastapi.sse import EventSourceResponse, ServerSentEvent
 
-from rankfill_service.changes import Changes
 from rankfill_service.dependencies import Owner, OwnJob, TheBackend, TheChanges, Wait
 from rankfill_service.replies import job_reply, json_reply, to_json
 from rankfill_service.schemas.jobs import Job, JobPage, summary_of
 from rankfill_worker.errors import NotFound
-from rankfill_worker.jobs.record import Record
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
@@ -37,15 +35,17 @@ async def get_job(record: OwnJob, backend: TheBackend, changes: TheChanges, wait
     return await job_reply(backend, await changes.wait(record, wait))
 
 
-@router.get(
-    "/{job_id}/events",
-    response_class=StreamingResponse,
-    responses={200: {"content": {"text/event-stream": {}}}},
-)
-async def stream_job_events(record: OwnJob, changes: TheChanges) -> StreamingResponse:
+@router.get("/{job_id}/events", response_class=EventSourceResponse)
+async def stream_job_events(record: OwnJob, changes: TheChanges) -> AsyncIterator[ServerSentEvent]:
     """Server-sent events, each with the job less its result: `progress` on every change, and `done` at the end."""
-    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-    return StreamingResponse(_events(changes, record), media_type="text/event-stream", headers=headers)
+    sent = None
+    with suppress(NotFound):
+        async with aclosing(changes.follow(record, math.inf)) as updates:
+            async for latest in updates:
+                if (data := to_json(summary_of(latest)).decode()) != sent:
+                    yield ServerSentEvent(
+                        event="done" if latest.status.is_final else "progress", raw_data=(sent := data)
+                    )
 
 
 @router.post("/{job_id}/cancel", response_model=Job)
@@ -71,15 +71,3 @@ def delete_job(record: OwnJob, backend: TheBackend) -> None:
     """Stop the job, and remove it and its data."""
     backend.jobs.delete(record.id)
     backend.database.empty_trash()
-
-
-async def _events(changes: Changes, record: Record) -> AsyncIterator[bytes]:
-    sent = None
-    with suppress(NotFound):
-        async with aclosing(changes.follow(record, math.inf)) as updates:
-            async for latest in updates:
-                data = to_json(summary_of(latest))
-                name = b"done" if latest.status.is_final else b"progress"
-                # A comment keeps proxies from closing a quiet stream.
-                yield b": waiting\n\n" if data == sent else b"event: %s\ndata: %s\n\n" % (name, data)
-                sent = data
