@@ -1,15 +1,23 @@
 """A process's way to the jobs, the matrices and their arrays."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from typing import Any, TypeVar
 
 from rankfill_worker.errors import UNAVAILABLE
 from rankfill_worker.jobs.batches import Batches
 from rankfill_worker.jobs.database import Database
 from rankfill_worker.jobs.manager import Jobs
 from rankfill_worker.jobs.matrices import Matrices
+from rankfill_worker.jobs.record import Idempotency, Stored
 from rankfill_worker.settings import Settings
+
+_S = TypeVar("_S", bound=Stored)
+Reserve = Callable[..., None]
+"""Takes the names of arrays that are about to be written."""
+Creator = Callable[[dict[str, Any], Reserve], _S]
+"""Gets the new record's id, owner and idempotency, and returns the record that then stands under that key."""
 
 
 class Backend:
@@ -26,16 +34,23 @@ class Backend:
     def __reduce__(self) -> tuple[object, ...]:
         return _shared, (self.settings,)
 
-    @contextmanager
-    def writing(self, *names: str) -> Iterator[None]:
-        """Arrays written in this block stay only if a record claims them."""
-        self.database.reserve(names)
+    def create_once(self, cls: type[_S], owner: str, idempotency: Idempotency | None, create: Creator[_S]) -> _S:
+        """What this Idempotency-Key made before, or else what `create` stores. Arrays that no record claims go."""
+        if earlier := self.database.replay(cls, owner, idempotency):
+            return earlier
+        new_id, reserved, stored = cls.new_id(), list[str](), None
+
+        def reserve(*names: str) -> None:
+            reserved.extend(names)
+            self.database.reserve(names)
+
         try:
-            yield
-        except Exception:
-            with suppress(*UNAVAILABLE):
-                self.database.abandon(names)
-            raise
+            stored = create({"id": new_id, "owner": owner, "idempotency": idempotency}, reserve)
+            return stored
+        finally:
+            if reserved and not (stored and stored.id == new_id):  # It failed, or its twin was quicker.
+                with suppress(*UNAVAILABLE):
+                    self.database.abandon(reserved)
 
 
 @cache

@@ -1,11 +1,12 @@
 """From a batch request to its queued jobs."""
 
 from collections import Counter
+from typing import Any
 
 from pydantic_core import to_json
 
 from rankfill.data.errors import InvalidInput, TooLarge
-from rankfill_service.backend import Backend
+from rankfill_service.backend import Backend, Reserve
 from rankfill_service.bodies import Body, validated
 from rankfill_service.dependencies import Sender
 from rankfill_service.drafts import draft_of
@@ -17,19 +18,14 @@ from rankfill_worker.jobs.record import JobError, Lane, Record, Status
 
 
 def submit_batch(backend: Backend, sender: Sender, body: Body) -> BatchRecord:
-    idempotency = sender.idempotency(body)
-    if earlier := backend.database.replay(BatchRecord, sender.owner, idempotency):
-        return earlier
-    items = body.parse(UncheckedBatch, backend.settings).items
-    _check(items, backend)
-    job_ids = {item.custom_id: Record.new_id() for item in items}
-    batch = BatchRecord(id=BatchRecord.new_id(), owner=sender.owner, idempotency=idempotency, job_ids=job_ids)
-    names = [name for job_id in job_ids.values() for name in Record.source_names(job_id)]
-    with backend.writing(*names):
-        stored = backend.batches.submit(batch, [_stored_item(backend, batch, item) for item in items])
-    if stored.id != batch.id:
-        backend.database.abandon(names)
-    return stored
+    def create(identity: dict[str, Any], reserve: Reserve) -> BatchRecord:
+        items = body.parse(UncheckedBatch, backend.settings).items
+        _check(items, backend)
+        batch = BatchRecord(job_ids={item.custom_id: Record.new_id() for item in items}, **identity)
+        reserve(*(name for job_id in batch.job_ids.values() for name in Record.source_names(job_id)))
+        return backend.batches.submit(batch, [_stored_item(backend, batch, item) for item in items])
+
+    return backend.create_once(BatchRecord, sender.owner, sender.idempotency(body), create)
 
 
 def _check(items: list[UncheckedItem], backend: Backend) -> None:

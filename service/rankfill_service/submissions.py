@@ -1,8 +1,9 @@
 """From a request to a queued job. The input is on disk, and then the record in Redis, before the caller hears."""
 
 from collections.abc import Callable
+from typing import Any
 
-from rankfill_service.backend import Backend
+from rankfill_service.backend import Backend, Reserve
 from rankfill_service.bodies import Body
 from rankfill_service.dependencies import Sender
 from rankfill_service.drafts import Draft
@@ -12,15 +13,12 @@ Drafter = Callable[[Backend, str, Body], Draft]
 
 
 def submit(drafter: Drafter, backend: Backend, sender: Sender, body: Body) -> Record:
-    idempotency = sender.idempotency(body)
-    if earlier := backend.database.replay(Record, sender.owner, idempotency):
-        return earlier
-    backend.jobs.check_room()
-    draft = drafter(backend, sender.owner, body)
-    record = draft.record(backend, id=Record.new_id(), owner=sender.owner, idempotency=idempotency)
-    with backend.writing(record.input_name, record.start_name):
+    def create(identity: dict[str, Any], reserve: Reserve) -> Record:
+        backend.jobs.check_room()
+        draft = drafter(backend, sender.owner, body)
+        record = draft.record(backend, **identity)
+        reserve(record.input_name, record.start_name)
         draft.store(backend, record)
-        stored = backend.jobs.submit(record)
-    if stored.id != record.id:
-        backend.database.abandon([record.input_name, record.start_name])
-    return stored
+        return backend.jobs.submit(record)
+
+    return backend.create_once(Record, sender.owner, sender.idempotency(body), create)

@@ -1,14 +1,14 @@
 """Uploaded matrices."""
 
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
 from rankfill.data.reading import ReadOptions
 from rankfill.formats.reader import read_dataset
 from rankfill.model.storage import dataset_bundle
-from rankfill_service.backend import Backend
+from rankfill_service.backend import Backend, Reserve
 from rankfill_service.bodies import Body, receive
 from rankfill_service.dependencies import Owner, Sender, TheBackend, TheSender
 from rankfill_service.openapi import BINARY
@@ -50,27 +50,17 @@ def delete_matrix(matrix_id: str, backend: TheBackend, owner: Owner) -> None:
 
 
 def _store(backend: Backend, sender: Sender, options: ReadOptions, body: Body) -> MatrixRecord:
-    idempotency = sender.idempotency(body)
-    if earlier := backend.database.replay(MatrixRecord, sender.owner, idempotency):
-        return earlier
-    dataset = read_dataset(
-        body.path, options, replace(backend.settings.size_limits, spill_file=backend.store.scratch.blank_file)
-    )
-    n_rows, n_cols = dataset.observed.shape
-    reading = dataset.source.reading.model_dump() if dataset.source else None
-    description = {
-        "format": options.format,
-        "n_rows": n_rows,
-        "n_cols": n_cols,
-        "n_observed": len(dataset.observed),
-        "reading": reading,
-    }
-    record = MatrixRecord(
-        id=MatrixRecord.new_id(), owner=sender.owner, description=description, idempotency=idempotency
-    )
-    with backend.writing(record.id):
+    def create(identity: dict[str, Any], reserve: Reserve) -> MatrixRecord:
+        limits = replace(backend.settings.size_limits, spill_file=backend.store.scratch.blank_file)
+        dataset = read_dataset(body.path, options, limits)
+        (n_rows, n_cols), reading = dataset.observed.shape, dataset.source and dataset.source.reading.model_dump()
+        sizes = {"n_rows": n_rows, "n_cols": n_cols, "n_observed": len(dataset.observed)}
+        record = MatrixRecord(description={"format": options.format, **sizes, "reading": reading}, **identity)
+        reserve(record.id)
         backend.store.write(record.id, dataset_bundle(dataset))
         return backend.matrices.add(record)
+
+    return backend.create_once(MatrixRecord, sender.owner, sender.idempotency(body), create)
 
 
 def _view(record: MatrixRecord) -> StoredMatrix:
