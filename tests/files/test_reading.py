@@ -5,6 +5,7 @@ import io
 import re
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -179,3 +180,21 @@ def test_labels_are_found_as_in_a_list(names, strangers, data):
 
 def test_the_hash_of_stored_labels_is_fnv_1a():
     assert Names.of(["a", "foobar"]).indexed().hashes.tolist() == [0x85944171F73967E8, 0xAF63DC4C8601EC8C]
+
+
+def test_a_workbooks_errors_and_labels_are_as_excel_shows_them():
+    rows = [["id", "a", "b"], [1001, 1, 2], [1002, 2, "#N/A"], [1003, 3, "#DIV/0!"]]
+    assert read(workbook(rows[:3]), "xlsx").labels.rows.array.to_pylist() == ["1001", "1002"]
+    with pytest.raises(InvalidInput, match=r"row 4 of sheet Sheet, column 3 \(b\) is not a number"):
+        read(workbook(rows), "xlsx")
+
+
+def test_a_stray_cell_in_a_sheets_far_corner_is_refused_and_a_stray_style_is_not():
+    book = openpyxl.load_workbook(io.BytesIO(workbook([[1, 2], [2, 4.5]])))
+    book.active["XFD1048576"].number_format = "0.00"
+    book.save(styled := io.BytesIO())
+    assert numbers(read(styled.getvalue(), "xlsx")).tolist() == [[1, 2], [2, 4.5]]
+    book.active["XFD1048576"] = "note"
+    book.save(filled := io.BytesIO())
+    with pytest.raises(TooLarge, match="stray"):
+        read(filled.getvalue(), "xlsx")

@@ -2,10 +2,10 @@
 
 import io
 import posixpath
-import warnings
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from datetime import date, datetime, time
 from itertools import zip_longest
 from typing import Any
 
@@ -14,7 +14,8 @@ import pyarrow as pa
 from lxml import etree
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-from openpyxl.utils import coordinate_to_tuple, get_column_letter
+from openpyxl.utils import column_index_from_string, coordinate_to_tuple, get_column_letter
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from rankfill.data.errors import InvalidInput, TooLarge
 from rankfill.data.intake import SizeLimits
@@ -25,13 +26,15 @@ from rankfill.formats.grid import HEAD_ROWS, Grid, find_head
 from rankfill.formats.number_text import looks_numeric
 
 _MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
+_FILLED_CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]+)([0-9]+)["'][^>]*+(?<!/)>(?!\s*</)""")
+_CELL_WITHOUT_REFERENCE = re.compile(rb"[<:]c(?![^>]*\sr\s*=)[\s>]")
+_ROW_NUMBER = re.compile(rb"""\sr\s*=\s*["']([0-9]+)""")
+_MOST_CELLS_A_VALUE = 100
 _PARSER = etree.XMLParser(resolve_entities=False)
 
 
 def read_grid(content: memoryview, options: ReadOptions, limits: SizeLimits) -> Grid:
-    with blaming("xlsx", etree.LxmlError, OSError):
-        with zipfile.ZipFile(pa.BufferReader(content)) as archive:
-            limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+    with blaming("xlsx", etree.LxmlError, OSError, CalamineError):
         sheet, rows = _rows(content, options.sheet, limits)
     head = find_head(rows[: (options.skip_lines or 0) + HEAD_ROWS], options)
     data = [(line, cells) for line, cells in rows if line >= head.first_data_line]
@@ -83,25 +86,50 @@ def write(names: list[str] | None, shape: tuple[int, int], rows: Iterable[Iterab
 def _rows(content: memoryview, wanted: str | None, limits: SizeLimits) -> tuple[str, list[tuple[int, list[str]]]]:
     """The rows that are not blank, of the wanted sheet or else of the first visible one with a number in it."""
     with (
-        warnings.catch_warnings(action="ignore"),
-        closing(openpyxl.load_workbook(pa.BufferReader(content), read_only=True, data_only=True)) as book,
+        zipfile.ZipFile(pa.BufferReader(content)) as archive,
+        CalamineWorkbook.from_filelike(io.BytesIO(content)) as book,
     ):
-        if wanted is not None and wanted not in book.sheetnames:
-            raise InvalidInput(f"`sheet`: there is no such sheet. The workbook has {', '.join(book.sheetnames)}.")
-        for sheet in (
-            [book[wanted]] if wanted else [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+        if wanted is not None and wanted not in book.sheet_names:
+            raise InvalidInput(f"`sheet`: there is no such sheet. The workbook has {', '.join(book.sheet_names)}.")
+        for name in (
+            [wanted]
+            if wanted
+            else [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         ):
-            sheet.reset_dimensions()  # Some programs record them wrongly.
-            rows, widest = [], 0
-            for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-                cells = ["" if value is None else str(value) for value in values]
-                if any(cell.strip() for cell in cells):
-                    rows.append((line, cells))
-                    widest = max(widest, len(cells))
-                    limits.check_entries(len(rows) * widest)
+            _check_extent(archive.read(_sheet_path(archive, name)), limits)
+            grid = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False, preserve_errors=True
+            )
+            numbered = enumerate(([_as_text(value) for value in values] for values in grid), 1)
+            rows = [(line, cells) for line, cells in numbered if any(map(str.strip, cells))]
             if wanted or any(looks_numeric(cell) for _, cells in rows[:HEAD_ROWS] for cell in cells):
-                return sheet.title, [(line, cells + [""] * (widest - len(cells))) for line, cells in rows]
+                return name, rows
     raise InvalidInput("No visible sheet of the workbook holds numbers.")
+
+
+def _check_extent(sheet: bytes, limits: SizeLimits) -> None:
+    """calamine sets aside memory for the whole rectangle, and ends the process if there is not enough."""
+    cells = _FILLED_CELL.findall(sheet)
+    width = max(
+        (column_index_from_string(letters.decode().upper()) for letters in {own for own, _ in cells}), default=0
+    )
+    height, count = max((int(line) for _, line in cells), default=0), len(cells)
+    if _CELL_WITHOUT_REFERENCE.search(sheet):  # Each of those follows the one before.
+        widths = [row.count(b"c>") + row.count(b"/>") for row in sheet.split(b"row>")]
+        height += max(map(int, _ROW_NUMBER.findall(sheet)), default=0) + len(widths)
+        width, count = width + max(widths), sum(widths)
+    if width * height > _MOST_CELLS_A_VALUE * count + 10**7:
+        raise TooLarge(f"The sheet spans {width * height:,} cells, of which {count:,} are used. Clear the stray ones.")
+    limits.check_entries(width * height)
+
+
+def _as_text(value: Any) -> str:
+    if type(value) is float:
+        return str(value).removesuffix(".0")
+    if type(value) is date:  # Excel has one type for both.
+        return str(datetime.combine(value, time()))
+    return value.value if isinstance(value, CellError) else str(value)
 
 
 def _sheet_path(archive: zipfile.ZipFile, name: str | None) -> str:
