@@ -1,6 +1,6 @@
 """Preconditioned conjugate gradients (Hestenes and Stiefel, 1952), on arrays of any shape.
 
-scipy's `cg` cannot stop on the preconditioned residual. With it, recovery near the information limit took a fifth longer.
+scipy's `cg` cannot stop on the preconditioned residual. With it, recovery near the limit is a fifth slower.
 """
 
 from collections.abc import Callable

@@ -1,6 +1,7 @@
 """The commands and their flags. Each imports what it needs when it runs, so `--help` is instant."""
 
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,6 +29,7 @@ Workers = Annotated[int | None, typer.Option(help="Worker processes.  [default: 
 @app.command()
 def serve(host: Host = None, port: Port = None, data_dir: DataDir = None, workers: Workers = None) -> None:
     """Run the API, the workers and a Redis server, and restart any that dies."""
+    _need_fork()
     from rankfill_service.cli.supervisor import supervise
 
     with _configured(host=host, port=port, data_dir=data_dir, workers=workers) as settings:
@@ -42,6 +44,7 @@ def api(
     fd: Annotated[int | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Run the API alone, on the Redis at RANKFILL_REDIS_URL."""
+    _need_fork()
     from rankfill_service.cli.server import run_api
 
     with _configured(host=host, port=port, data_dir=data_dir) as settings:
@@ -51,6 +54,7 @@ def api(
 @app.command()
 def worker(data_dir: DataDir = None, workers: Workers = None) -> None:
     """Run workers alone, on the Redis at RANKFILL_REDIS_URL."""
+    _need_fork()
     from rankfill_worker.pool import Pool
 
     with _configured(data_dir=data_dir, workers=workers) as settings:
@@ -142,6 +146,12 @@ def check(part: Literal["api", "worker"]) -> None:
 
     with _configured() as settings:
         raise typer.Exit(0 if is_up(part, settings) else 1)
+
+
+def _need_fork() -> None:
+    if not hasattr(os, "fork"):
+        typer.echo("rankfill: the server needs Linux or macOS. On Windows, run it in WSL or a container.", err=True)
+        raise typer.Exit(2)
 
 
 @contextmanager
