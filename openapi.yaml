@@ -1436,7 +1436,7 @@ components:
             - rows
             type: string
           - type: 'null'
-          description: 'Which lines get a scale of their own. Left open, the data decides, unless a penalty or threshold is
+          description: 'Which side gets a scale of their own. Left open, the data decides, unless a penalty or threshold is
             given: then there is none.'
         noise:
           anyOf:
@@ -1474,7 +1474,9 @@ components:
       description: 'Alternating least squares on `||P(M - L R'')||^2 + penalty (||L||^2 + ||R||^2)`, with L and R `rank` wide.
 
 
-        A shrinkage step between sweeps adds the components that the penalty allows, and drops those that it does not.'
+        A shrinkage step between sweeps adds the components that the penalty allows, and drops those that it does not
+
+        (Hastie, Mazumder, Lee and Zadeh, 2015).'
       properties:
         name:
           const: als
@@ -1504,7 +1506,7 @@ components:
             - rows
             type: string
           - type: 'null'
-          description: 'Which lines get a scale of their own. Left open, the data decides, unless a penalty or threshold is
+          description: 'Which side gets a scale of their own. Left open, the data decides, unless a penalty or threshold is
             given: then there is none.'
         noise:
           anyOf:
@@ -1569,7 +1571,7 @@ components:
             - rows
             type: string
           - type: 'null'
-          description: 'Which lines get a scale of their own. Left open, the data decides, unless a penalty or threshold is
+          description: 'Which side gets a scale of their own. Left open, the data decides, unless a penalty or threshold is
             given: then there is none.'
         noise:
           anyOf:
@@ -1643,7 +1645,7 @@ components:
             - rows
             type: string
           - type: 'null'
-          description: 'Which lines get a scale of their own. Left open, the data decides, unless a penalty or threshold is
+          description: 'Which side gets a scale of their own. Left open, the data decides, unless a penalty or threshold is
             given: then there is none.'
         model:
           anyOf:
@@ -2043,8 +2045,8 @@ components:
           anyOf:
           - type: number
           - type: 'null'
-          description: The noise's standard deviation, where the solver has learned it; in each line's own deviations if `solver.scaling`
-            is not `none`.
+          description: The noise's standard deviation, where the solver has learned it; in each row's or column's own deviations
+            if `solver.scaling` is not `none`.
         validation:
           anyOf:
           - $ref: '#/components/schemas/Validation'
@@ -2347,7 +2349,7 @@ components:
             - rows
             type: string
           - type: 'null'
-          description: 'Which lines get a scale of their own. Left open, the data decides, unless a penalty or threshold is
+          description: 'Which side gets a scale of their own. Left open, the data decides, unless a penalty or threshold is
             given: then there is none.'
         noise:
           anyOf:
@@ -2476,7 +2478,7 @@ components:
             - rows
             type: string
           - type: 'null'
-          description: 'Which lines get a scale of their own. Left open, the data decides, unless a penalty or threshold is
+          description: 'Which side gets a scale of their own. Left open, the data decides, unless a penalty or threshold is
             given: then there is none.'
         rank:
           anyOf:
@@ -3171,7 +3173,7 @@ components:
       title: ResultWarning
     Reweighted:
       additionalProperties: false
-      description: 'The iteratively reweighted nuclear norm, which descends the log-det penalty.
+      description: 'The iteratively reweighted nuclear norm (Lu, Tang, Yan and Lin, 2014), which descends the log-det penalty.
 
 
         Each singular value is shrunk by `penalty / (s + eps)`, with eps a tenth of the largest.'
@@ -3204,7 +3206,7 @@ components:
             - rows
             type: string
           - type: 'null'
-          description: 'Which lines get a scale of their own. Left open, the data decides, unless a penalty or threshold is
+          description: 'Which side gets a scale of their own. Left open, the data decides, unless a penalty or threshold is
             given: then there is none.'
         noise:
           anyOf:
@@ -3382,7 +3384,7 @@ components:
             - rows
             type: string
           - type: 'null'
-          description: 'Which lines get a scale of their own. Left open, the data decides, unless a penalty or threshold is
+          description: 'Which side gets a scale of their own. Left open, the data decides, unless a penalty or threshold is
             given: then there is none.'
         noise:
           anyOf:

@@ -16,7 +16,7 @@ class Conflict(Exception):
 
 
 class QueueFull(Exception):
-    pass
+    """As many jobs are waiting as the operator allows."""
 
 
 class Outage(Exception):

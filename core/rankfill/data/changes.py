@@ -1,4 +1,4 @@
-"""What can be done to entries part by part."""
+"""Changes to entries that can be made part by part: standardising them, and leaving some out."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -16,7 +16,7 @@ class Standardized(Change):
 
     by_row: Floats
     by_col: Floats
-    """An offset and a scale for each line."""
+    """An offset and a scale for each row, and for each column."""
     unit: float
 
     @classmethod
@@ -47,7 +47,7 @@ class Standardized(Change):
 
 @dataclass(frozen=True)
 class _Rescaled(Change):
-    """`Standardized` where all lines are alike, so that none need be looked up."""
+    """`Standardized` with one offset and one scale for all, so that none need be looked up."""
 
     shift: float
     unit: float
@@ -64,7 +64,7 @@ class _Rescaled(Change):
 
 @dataclass(frozen=True, eq=False)
 class Without(Change):
-    """All entries but these."""
+    """Drops these entries."""
 
     dropped: Observed
 
@@ -82,7 +82,7 @@ class Without(Change):
 
 @dataclass(frozen=True, eq=False)
 class Compacted(Change):
-    """Without the lines that are not marked, which are empty."""
+    """Drops the rows and columns that are not flagged, which must be empty."""
 
     rows: Flags
     cols: Flags

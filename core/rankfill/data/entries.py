@@ -1,4 +1,4 @@
-"""The known entries of a matrix, wherever they are. A zero is an observation like any other."""
+"""The known entries of a matrix, held whole or in parts. A zero is an observation like any other."""
 
 import math
 from abc import ABC, abstractmethod
@@ -15,7 +15,7 @@ from rankfill.kernels.arrays import Flags, Floats, Indices, ranges, rms, starts_
 
 _COUNTED_AT_ONCE = 1 << 22
 MANY_ENTRIES = 500_000
-"""Past this, solvers leave out trials that seldom pay."""
+"""Past this, solvers skip the tuning runs that seldom pay."""
 
 R = TypeVar("R")
 E = TypeVar("E", bound="Entries")
@@ -25,7 +25,7 @@ Term = Callable[[Floats], Floats]
 
 
 class Entries(ABC):
-    """What is written against this runs on `Observed`, which is held whole, and on `Partitioned`, which is not."""
+    """Entries that can be visited part by part. `Observed` is held whole, and `Partitioned` is not."""
 
     shape: tuple[int, int]
     starts: Indices
@@ -40,7 +40,7 @@ class Entries(ABC):
 
     @abstractmethod
     def whole(self) -> "Observed":
-        """All in this process, with 64-bit values."""
+        """All the entries in this process, with 64-bit values."""
 
     @property
     @abstractmethod
@@ -51,7 +51,7 @@ class Entries(ABC):
     def col_counts(self) -> Indices: ...
 
     def kept(self) -> Self:
-        """The same, made ready for many passes where memory allows."""
+        """The same entries with their pending changes applied once, where memory allows."""
         return self
 
     def __len__(self) -> int:
@@ -106,7 +106,7 @@ class Entries(ABC):
         return rows, stacked(cols), stacked(values)
 
     def probe(self, count: int) -> Floats:
-        """Up to so many values, at even steps."""
+        """A sample of up to `count` values, at even steps."""
         return self.at_positions(np.arange(0, len(self), len(self) // count + 1))[2]
 
 
@@ -256,23 +256,25 @@ class Change(ABC):
     """A transformation of entries that can be applied to one part at a time."""
 
     @abstractmethod
-    def applied(self, part: Observed, rows: slice) -> Observed: ...
+    def applied(self, part: Observed, rows: slice) -> Observed:
+        """The part after the change. `rows` is its place among all rows."""
 
     @property
     def T(self) -> "Change":
-        """What does the same to the transpose."""
+        """The change that does the same to the transpose."""
         raise TypeError(f"{type(self).__name__} goes by rows only")
 
     def counted(self, by_row: Indices, by_col: Indices) -> tuple[Indices, Indices]:
-        """Each line's number of entries afterwards."""
+        """The number of entries in each row and each column afterwards."""
         return by_row, by_col
 
     def renumbered(self, row: int) -> int:
+        """The row's index afterwards."""
         return row
 
 
 def added_up(results: Iterable[R]) -> R:
-    """By `+=`, which joins lists. Tuples go item by item. The first is used up."""
+    """Their sum by `+=`, which joins lists; tuples add item by item. The first result is changed in place."""
     return reduce(_add, results)
 
 

@@ -29,7 +29,7 @@ class SizeLimits:
     """Gives a temporary file of this size."""
 
     def array(self, count: int, dtype: DTypeLike) -> np.ndarray:
-        """Not yet filled. A large one is backed by a file with no name, so the system can page it out."""
+        """An empty array. A large one is backed by a file with no name, so the system can page it out."""
         size = count * np.dtype(dtype).itemsize
         if self.spill_file is None or size <= _MOST_IN_MEMORY:
             return np.empty(count, dtype)
@@ -58,7 +58,7 @@ UNLIMITED = SizeLimits(max_side=2**30, max_entries=2**62, max_bytes=2**62)
 
 
 def from_dense(matrix: np.ndarray, limits: SizeLimits, allow_empty: bool = False) -> Observed:
-    """NaN is missing. The matrix may be a memory map: it is read in blocks."""
+    """The entries of a matrix with NaN in its gaps. It may be a memory map: it is read in blocks."""
     limits.check_shape(matrix.shape)
     m, n = matrix.shape
     height = max(1, _CELLS_AT_ONCE // n)

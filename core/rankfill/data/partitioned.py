@@ -30,6 +30,8 @@ class Parts(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Partitioned(Entries):
+    """Stored parts, and the changes that each visit applies to them on the way."""
+
     parts: Parts
     shape: tuple[int, int]
     starts: Indices
@@ -83,7 +85,7 @@ class _LocalParts:
 
 
 def in_parts(stored: Observed, count: int | None = None) -> Entries:
-    """For one machine."""
+    """The entries split for the threads of one machine, or whole if they are few."""
     count = count or part_count(stored)
     if count == 1:
         return stored.whole()
@@ -97,7 +99,7 @@ def in_parts(stored: Observed, count: int | None = None) -> Entries:
 
 
 def part_count(entries: Entries) -> int:
-    """It follows from the matrix alone, and so does the rounding of sums over the parts."""
+    """How many parts to make. It depends on the matrix alone, so sums round the same way on any machine."""
     size = len(entries)
     usual = min(size // max(_SMALLEST_PART, _ENTRIES_A_COLUMN * min(entries.shape)), _USUAL_COUNT)
     return max(1, max(usual, size // LARGEST_PART) // 2 * 2) if size >= _FEWEST_ENTRIES else 1

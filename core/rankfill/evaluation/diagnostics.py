@@ -22,7 +22,7 @@ from rankfill.solvers.exact.undetermined import undetermined_rows
 
 # A fit this close to its entries is held in place by their count, not by a penalty.
 _CLOSE_FIT, _EXACT_FIT = 0.05, 1e-3
-# Where a fit takes this share of the entries, thin lines magnify any residual in the gaps.
+# Where a fit takes this share of the entries, thin rows and columns magnify any residual in the gaps.
 _NEAR_LIMIT = 0.75
 _NO_BETTER = 0.97
 _TOO_FEW_TO_TELL = 100
@@ -40,7 +40,7 @@ _WHY_NOT_CONVERGED = {
 
 @dataclass(frozen=True, eq=False)
 class Determinacy:
-    """Whether the entries pin the fit down: as a whole, and line by line in the caller's layout."""
+    """Whether the entries pin the fit down: as a whole, and for each of the caller's rows and columns."""
 
     reason: str | None
     undetermined_rows: Flags
@@ -65,8 +65,8 @@ class Determinacy:
             yield ResultWarning(code=WarningCode.UNDERDETERMINED, message=self.reason)
         elif self.undetermined_rows.any() or self.undetermined_cols.any():
             sides = ("row", self.undetermined_rows), ("column", self.undetermined_cols)
-            lines = " and ".join(name_flagged(noun, flags, labels) for noun, flags in sides if flags.any())
-            message = f"The entries of {lines} are too few to determine the gaps there at this rank."
+            named = " and ".join(name_flagged(noun, flags, labels) for noun, flags in sides if flags.any())
+            message = f"The entries of {named} are too few to determine the gaps there at this rank."
             yield ResultWarning(code=WarningCode.UNDERDETERMINED, message=message)
 
 
@@ -118,11 +118,11 @@ def about_calibration(calibration: Calibration | None, is_measured: bool) -> Ite
 
 
 def name_flagged(noun: str, flags: Flags, labels: Labels) -> str:
-    lines = np.flatnonzero(flags)
+    named = np.flatnonzero(flags)
     names = labels.rows if noun == "row" else labels.cols
-    shown = names.at(lines[:_MOST_NAMED]) if names else map(str, lines[:_MOST_NAMED])
-    more = f" and {len(lines) - _MOST_NAMED:,} more" if len(lines) > _MOST_NAMED else ""
-    return f"{noun}{'s' if len(lines) > 1 else ''} {', '.join(shown)}{more}"
+    shown = names.at(named[:_MOST_NAMED]) if names else map(str, named[:_MOST_NAMED])
+    more = f" and {len(named) - _MOST_NAMED:,} more" if len(named) > _MOST_NAMED else ""
+    return f"{noun}{'s' if len(named) > 1 else ''} {', '.join(shown)}{more}"
 
 
 def _why_underdetermined(orientation: Orientation, solution: Solution, scores: Scores | None) -> str | None:

@@ -12,7 +12,7 @@ _FEWEST, _ENOUGH, _MOST = 10, 3_000, 20_000
 
 
 def draw_holdout(observed: Entries, seed: int, ordered_axis: int | None = None) -> Holdout | None:
-    """A tenth of the entries, or less of many, emptying no line. None where too few can be spared."""
+    """A tenth of the entries, or less of many, emptying no row or column. None where too few can be spared."""
     random = np.random.default_rng(seed)
     count = min(len(observed) // 10, max(_ENOUGH, len(observed) // 30), _MOST)
     in_runs = np.zeros(0, dtype=int)
@@ -32,5 +32,5 @@ def draw_holdout(observed: Entries, seed: int, ordered_axis: int | None = None) 
     return Holdout(observed.changed(Without(hidden)), hidden)
 
 
-def _leaves_some(lines: Indices, counts: Indices) -> Flags:
-    return np.asarray((np.bincount(lines, minlength=len(counts)) < counts)[lines])
+def _leaves_some(indices: Indices, counts: Indices) -> Flags:
+    return np.asarray((np.bincount(indices, minlength=len(counts)) < counts)[indices])

@@ -1,4 +1,4 @@
-"""Scores a trial fit on the held-out entries, beside column means."""
+"""Scores a validation fit on the held-out entries, beside column means."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,8 @@ from rankfill.preprocessing.standardization import column_deviations
 
 @dataclass(frozen=True, eq=False)
 class Scores:
+    """The errors on the hidden entries, and those of the baseline."""
+
     hidden: Observed
     errors: Floats
     baseline_errors: Floats
@@ -52,12 +54,12 @@ class Scores:
         )
 
     def examples(self) -> Floats:
-        """Where columns have their own scale, values are in deviations from their column's mean."""
+        """Some true values over their predictions. With scaled columns, both are z-scores."""
         truth = self.baseline_errors if self.per_column else self.hidden.values
         return np.array([truth, truth - self.errors])[:, :: len(truth) // 2000 + 1]
 
     def worse_columns(self) -> Flags:
-        """Those filled worse than by their mean, by more than chance among so many columns explains."""
+        """The columns filled worse than by their mean, by more than chance among so many columns explains."""
         counts = np.maximum(self.hidden.col_counts, 1)
         n_cols = self.hidden.shape[1]
         if not self.per_column:

@@ -58,7 +58,7 @@ class Grid:
         return len(self.columns[0])
 
     def without_footer(self, count: int | None) -> "Grid":
-        """Totals and footnotes are no observations. Left open, they are told by their labels."""
+        """The grid without its last rows of totals and footnotes. With no count, their labels tell."""
         if count is None:
             first = self.columns[0]
             labels = first[max(1, len(first) - 10) :].to_pylist() if is_text(first) else []
@@ -100,7 +100,7 @@ def is_text(column: pa.ChunkedArray) -> bool:
 
 
 def find_head(rows: Sequence[tuple[int, list[str]]], options: ReadOptions) -> Head:
-    """From the first rows that are not blank, each with its line."""
+    """The titles and the header, from the first rows that are not blank, each with its line."""
     lines = [line for line, _ in rows if line > (options.skip_lines or 0)]
     cells = [[cell.strip() for cell in row] for line, row in rows if line > (options.skip_lines or 0)]
     if not cells:

@@ -24,12 +24,12 @@ _WITH_UNIT = re.compile(r"^(-?[$€£¥]\s?-?[\d.,]+|-?[\d.,]+\s?[%$€£¥]|\([
 
 
 def as_ids(column: pa.ChunkedArray) -> pa.Array:
-    """As typed, less the spaces around."""
+    """The cells as text, less the spaces around."""
     return pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null("")).combine_chunks()
 
 
 class Roles:
-    """From a sample of each column's filled cells. Reading the numbers later checks every cell."""
+    """Each column's role, from a sample of its filled cells. Parsing later checks every cell."""
 
     def __init__(self, grid: Grid, options: ReadOptions) -> None:
         self._grid, self._options = grid, options

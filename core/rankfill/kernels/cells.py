@@ -23,7 +23,7 @@ def claim(rows: Indices, ends: Indices) -> None:
 def standardize(
     starts: Indices, cols: Indices, values: Floats, by_row: Floats, by_col: Floats, unit: float, out: Floats
 ) -> None:
-    """Each line has an offset and a scale. An offset counts in the scale of the line that crosses it."""
+    """Each row and column has an offset and a scale. A row's offset counts in the column's scale, and the reverse."""
     for row in range(len(starts) - 1):
         row_offset, row_scale = by_row[row, 0], by_row[row, 1]
         for e in range(starts[row], starts[row + 1]):

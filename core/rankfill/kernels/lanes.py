@@ -31,7 +31,7 @@ def rounded_up(width: int) -> int:
 
 
 def aligned(*shape: int) -> Floats:
-    """Not yet filled, and starting at a cache line, so that no load of the lanes straddles two."""
+    """An empty array that starts at a cache line, so that no load of the lanes straddles two."""
     room = np.empty(math.prod(shape) + _LINE)
     start = -room.ctypes.data // room.itemsize % _LINE
     return room[start : start + len(room) - _LINE].reshape(shape)

@@ -110,6 +110,6 @@ def orthonormalize(matrix: Floats) -> tuple[Floats, Floats]:
 
 
 def freedom(observed: Entries, rank: int) -> int:
-    """How many entries a matrix of this rank can match whatever their values. A line takes up at most all its own."""
+    """The degrees of freedom of this rank on this pattern. No row or column has more than it has entries."""
     taken = np.minimum(observed.counts, rank).sum() + np.minimum(observed.col_counts, rank).sum()
     return int(taken) - min(rank, *observed.shape) ** 2

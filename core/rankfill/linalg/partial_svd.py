@@ -1,4 +1,4 @@
-"""The shrinkage engine: leading singular triplets of sparse plus low-rank, warm-started from the last call."""
+"""The leading singular triplets of a sparse plus a low-rank matrix, and singular value shrinkage."""
 
 from collections.abc import Callable
 
@@ -21,7 +21,8 @@ _COLD_STEPS = 3
 class PartialSvd:
     """Follows the leading singular vectors of Z = left @ right.T + S, where S is sparse.
 
-    Between iterations Z moves little, so one block power step from the last vectors keeps up with it.
+    It is subspace iteration (Halko, Martinsson and Tropp, 2011) with a warm start: between iterations Z moves little,
+    so one step from the last vectors keeps up with it.
     """
 
     def __init__(self, shape: tuple[int, int], seed: int, max_rank: int) -> None:

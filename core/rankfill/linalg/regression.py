@@ -1,4 +1,7 @@
-"""Half a sweep with uncertainty: every line's Gaussian posterior, given those of the lines that cross it."""
+"""Bayesian linear regression for every row at once, on columns that are themselves uncertain.
+
+With the sides exchanged, the same code serves the columns.
+"""
 
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
@@ -16,7 +19,7 @@ from rankfill.linalg.products import multiply, multiply_transposed
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """For each line, E[y] and the packed E[y y'], where y = (factors..., offset, 1).
+    """For each row, E[y] and the packed E[y y'], where y = (factors..., offset, 1).
 
     A cell is a row's y times a column's with the last two swapped, so each offset meets the other's 1.
     """
@@ -45,14 +48,14 @@ class Moments:
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """A Gaussian over each line's free coordinates: one covariance, and a mean for each line."""
+    """A Gaussian over each row's free coordinates: one covariance, and a mean for each row."""
 
     means: Floats
     covariance: Floats
 
 
 class Evidence(NamedTuple):
-    """What each line's entries say, as sums over the lines that cross it there, with their precisions for weights."""
+    """Each row's sufficient statistics: sums over its entries' columns, weighted by their precisions."""
 
     forms: Floats
     """Of the packed E[y y']."""
@@ -79,11 +82,13 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
+    """Each row's Gaussian posterior."""
+
     moments: Moments
     squared_errors: Floats
-    """Each line's expected squared error, weighted as its evidence is."""
+    """Each row's expected squared error, weighted as its evidence is."""
     log_dets: Floats
-    """Of each line's posterior precision."""
+    """Of each row's posterior precision."""
 
     @classmethod
     def of(cls, evidence: Evidence, prior: Prior, precisions: Floats) -> "Posterior":

@@ -23,9 +23,9 @@ _HIGHEST_RANK_AMONG_MANY = 100
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
-    """A residual's leading components, once every line has the same energy.
+    """A residual's leading components, once every row and column has the same energy.
 
-    Noise then has no singular value above a known edge, whatever the pattern.
+    Noise then has no singular value above a known edge (Marchenko and Pastur, 1967), whatever the pattern.
     """
 
     residuals: Entries
@@ -35,7 +35,7 @@ class Spectrum:
 
     @classmethod
     def of(cls, residuals: Entries, seed: int, most: int, least: int = 0) -> "Spectrum":
-        """Down to the edge, and at least so many, but not far past `most`."""
+        """The components down to the noise edge: `least` or more, and not many more than `most`."""
         residuals, (m, n) = residuals.kept(), residuals.shape
         if not (most and (size := residuals.rms())):
             return cls(residuals, (np.ones(m), np.ones(n)), LowRank.zero(residuals.shape), 1.0)
@@ -50,6 +50,7 @@ class Spectrum:
 
     @property
     def n_visible(self) -> int:
+        """How many components are above the edge, or just under it and before a clear gap."""
         s = self.leading.s
         before_gap = s > _CLEAR_GAP * np.append(s[1:], np.inf)
         real = (s > _ABOVE_EDGE * self.edge) | (before_gap & (s > 0.8 * self.edge))
@@ -132,5 +133,5 @@ def _evened(residuals: Entries, unit: float) -> tuple[Floats, Floats, Entries]:
 
 
 def _damped_roots(energies: Floats) -> Floats:
-    """A line with next to no energy is not blown up to look like the others."""
+    """A row or column with next to no energy is not blown up to look like the others."""
     return np.sqrt(energies / energies.mean() + 0.1)

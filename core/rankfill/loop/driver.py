@@ -42,7 +42,7 @@ class Step:
     gap: float
     """The solver's own measure of what is left to do, which is compared with the tolerance."""
     expected_error: float = 0.0
-    """For iterations that can get worse: a run that is cut short returns the latest step where this is lowest."""
+    """For iterations that can get worse. A run that is cut short returns the latest step where this is lowest."""
     capped: bool = False
     """The rank limit shaped this step, so it does not solve the stated problem."""
     offsets: Offsets | None = None
@@ -70,6 +70,8 @@ class Iteration:
 
 @dataclass(frozen=True)
 class Run:
+    """A finished loop: its answer, its history, and why it stopped."""
+
     step: Step
     history: list[Iteration]
     stop_reason: StopReason
@@ -81,7 +83,7 @@ Listener = Callable[[str, Iteration], None]
 
 @dataclass(frozen=True)
 class RunPlan:
-    """What a run is called, and when it ends."""
+    """A run's phase, and its stopping criteria."""
 
     phase: str
     max_iterations: int
@@ -90,7 +92,7 @@ class RunPlan:
     after: Run | None = None
     """A run whose history and count this one carries on."""
     changes: object = None
-    """What the run changes in place, besides yielding steps."""
+    """An object that the run changes in place, and that a checkpoint must therefore hold."""
 
     def snapshot(self) -> dict[str, Any]:
         attributes = vars(self.changes) if self.changes else {}
@@ -154,7 +156,7 @@ class Driver:
         return Run(best, history, StopReason.MAX_ITERATIONS if is_used_up else StopReason.STALLED) if best else None
 
     def pause(self) -> None:
-        """Between long steps that are not iterations, so that the listener can cancel."""
+        """Lets the listener cancel, between long steps that are not iterations."""
         if self._listener and self._latest:
             self._listener("correct", self._latest)
 

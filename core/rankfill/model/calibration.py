@@ -1,4 +1,7 @@
-"""How far a fill may be off: split conformal prediction on a scale that differs from cell to cell."""
+"""How far a fill may be off: split conformal prediction on a scale that differs from cell to cell.
+
+After Gui, Barber and Ma (2023).
+"""
 
 import math
 from collections.abc import Callable
@@ -15,9 +18,9 @@ from rankfill.linalg.factors import Factors
 from rankfill.predictors.blocks import Blocks
 from rankfill.preprocessing.standardization import column_deviations
 
-# A line's own errors are shrunk toward the common level with the weight of this many entries.
+# A row's or column's own errors are shrunk toward the common level with the weight of this many entries.
 _PRIOR_ENTRIES = 10
-_DOUBTS = np.append(0, 2.0 ** np.arange(-8, 6))
+_VARIANCES = np.append(0, 2.0 ** np.arange(-8, 6))
 _NORMAL_SCORES = np.array([NormalDist(0, math.sqrt(math.pi / 2)).inv_cdf((k + 0.5) / 1000) for k in range(1000)])
 
 
@@ -27,7 +30,7 @@ class Calibration:
 
     col_factors * sqrt((row_misfits * col_misfits)^2 + row_doubts + col_doubts)
 
-    and at least 1 where the entries say nothing. The doubts grow as a line's entries get fewer.
+    and at least 1 where the entries say nothing. The last two grow as entries get fewer.
     """
 
     deviations: Floats
@@ -60,7 +63,7 @@ class Calibration:
     def of_residuals(
         cls, training: Entries, residuals: Entries, factors: Factors, blind: tuple[Flags, Flags]
     ) -> "Calibration":
-        """From a trial fit's residual on its own entries. It is yet to be calibrated."""
+        """The scale from a validation fit's residuals on its training entries. It is yet to be calibrated."""
         calibration = cls.assumed(training, 1.0, blind)
         by_row, by_col = _residual_scales(residuals, factors)
         return replace(
@@ -68,7 +71,7 @@ class Calibration:
         )
 
     def calibrated(self, holdout: Holdout, errors: Floats) -> "Calibration":
-        """By that fit's errors on the hidden entries."""
+        """The scale and the scores that fit those errors on the hidden entries."""
         training, hidden = holdout.training, holdout.hidden
         calibration = _likeliest(hidden, errors, lambda k: replace(self, row_variances=k / (training.counts + 1)))
         calibration = _likeliest(
@@ -126,7 +129,7 @@ def _likeliest(hidden: Observed, errors: Floats, with_variance: Callable[[float]
         sizes = calibration.at(hidden.rows, hidden.cols)
         return float(np.log(sizes).mean() + np.log(np.abs(errors / sizes).mean() + 1e-14))
 
-    return min(map(with_variance, _DOUBTS), key=cost)
+    return min(map(with_variance, _VARIANCES), key=cost)
 
 
 def _deviations(observed: Entries) -> Floats:

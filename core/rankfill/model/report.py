@@ -74,7 +74,7 @@ class Report(BaseModel):
     solver: AnySolver = Field(description="The parameters in force, with every default resolved.")
     noise: float | None = Field(
         description="The noise's standard deviation, where the solver has learned it; "
-        "in each line's own deviations if `solver.scaling` is not `none`."
+        "in each row's or column's own deviations if `solver.scaling` is not `none`."
     )
     validation: Validation | None = Field(description="Null where it is off or too few entries can be spared.")
     corrections: list[str] = Field(description="Of `order` and `neighbors`, those added to the low-rank part.")

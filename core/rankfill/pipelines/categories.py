@@ -13,7 +13,7 @@ from rankfill.solvers.losses import Loss
 
 
 def filled_codes(numbers: Observed, categories: Categories, driver: Driver, max_rank: int, seed: int) -> Indices:
-    """From one generalised low-rank model of the numbers and the categories together."""
+    """The codes with their gaps filled, by one generalised low-rank model of numbers and categories."""
     codes, n = categories.codes, numbers.shape[1]
     if (codes >= 0).all():
         return codes

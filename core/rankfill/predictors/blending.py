@@ -1,4 +1,4 @@
-"""Makes the guesses twice: without the held-out entries to weigh them, and then on all entries to use them."""
+"""Fits a blend. The guesses are made twice: on the training entries to weigh them, and on all to use them."""
 
 from dataclasses import dataclass
 
@@ -53,7 +53,7 @@ class _Guesses:
         self.gap_depth = np.searchsorted(_DEPTH_EDGES, nearest).astype(np.int8)
 
     def add_neighbors(self, axis: int, start: Table, wanted: Indices) -> None:
-        """Of the rows, or with axis 1 the columns. Only the wanted lines get guesses."""
+        """Adds the guesses from similar rows, or with axis 1 similar columns, for the wanted ones."""
         side = start.T if axis else start
         changes = np.zeros((N_GUESSES, *self.table.values.shape), dtype=np.float32)
         base, target = (self.table.values.T, changes.mT) if axis else (self.table.values, changes)
@@ -128,13 +128,13 @@ def blend(
 
 
 def _is_promising(table: Table, axis: int, cells: tuple[Indices, Indices], truth: Floats) -> bool:
-    """Among many lines, a few tell whether neighbours are worth seeking for all."""
-    side, (lines, places) = (table.T, cells[::-1]) if axis else (table, cells)
-    if len(wanted := np.unique(lines)) <= 2 * _PROBED_ROWS:
+    """Among many rows, a few tell whether neighbours are worth seeking for all."""
+    side, (rows, places) = (table.T, cells[::-1]) if axis else (table, cells)
+    if len(wanted := np.unique(rows)) <= 2 * _PROBED_ROWS:
         return True
     wanted = wanted[:: len(wanted) // _PROBED_ROWS]
-    probed = np.isin(lines, wanted)
+    probed = np.isin(rows, wanted)
     guesses = Neighbors(side).guesses(Table(side.values[wanted], side.known[wanted]), wanted)
-    so_far = side.values[lines[probed], places[probed]]
-    changes = guesses[:, np.searchsorted(wanted, lines[probed]), places[probed]] - so_far
+    so_far = side.values[rows[probed], places[probed]]
+    changes = guesses[:, np.searchsorted(wanted, rows[probed]), places[probed]] - so_far
     return bool(weights_for(changes, truth[probed] - so_far, np.zeros(len(so_far), dtype=int), 1).any())

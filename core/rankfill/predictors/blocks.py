@@ -22,7 +22,7 @@ class Blocks:
 
     @classmethod
     def find(cls, observed: Entries) -> "Blocks | None":
-        """None where all the lines that have entries hang together."""
+        """None where all the entries are connected."""
         firsts, links = observed.total(_links)
         of_col = np.where(observed.col_counts > 0, links.tops(), _EMPTY)
         if np.count_nonzero(of_col == np.arange(len(of_col))) == 1:

@@ -1,4 +1,4 @@
-"""Guesses from the rows that are most like a row."""
+"""Guesses from a row's nearest neighbours: local means, and local regression (Cleveland and Devlin, 1988)."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Weights for guesses, by their errors on held-out entries."""
+"""Stacked regression (Breiman, 1996): non-negative weights for guesses, by their errors on held-out entries."""
 
 import numpy as np
 import scipy

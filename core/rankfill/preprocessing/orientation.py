@@ -1,4 +1,4 @@
-"""The matrix as solvers see it: without its empty lines, and always turned the same way."""
+"""The matrix as solvers see it: without empty rows and columns, and always turned the same way."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ from rankfill.preprocessing.units import Scaling, detect_scaling
 
 @dataclass(frozen=True, eq=False)
 class Orientation:
-    """Lines with units of their own become the columns; failing that, the shorter side does.
+    """The side that has units of its own becomes the columns; failing that, the shorter side does.
 
     A matrix and its transpose so get the very same solve.
     """
@@ -49,7 +49,7 @@ class Orientation:
         return len(self.filled_rows), len(self.filled_cols)
 
     def restore(self, factors: Factors) -> Factors:
-        """Back in the caller's shape, where an empty line is the average of the others."""
+        """Back in the caller's shape, where an empty row or column is the average of the others."""
         rows, cols = self._turned(self.filled_rows, self.filled_cols)
         if not (rows.all() and cols.all()):
             x = factors.low_rank
@@ -76,7 +76,7 @@ class Orientation:
         return full_rows, full_cols
 
     def factors_of(self, factors: Factors) -> tuple[Floats, Floats]:
-        """A surface of the caller's shape, as a product in this layout."""
+        """Factors of the caller's shape, as one product in this orientation."""
         rows = np.flatnonzero(self.filled_rows)
         cols = np.flatnonzero(self.filled_cols)
         return self._turned(factors.row_factors(rows), factors.col_factors(cols))

@@ -1,4 +1,4 @@
-"""Sizes that a few gross errors cannot move."""
+"""Measures of size that a few gross errors cannot move (Huber, 1964)."""
 
 import numpy as np
 
@@ -11,6 +11,7 @@ PROBED = 50_000
 
 
 def deviation(residuals: Floats) -> float:
+    """The median absolute value, scaled to be the standard deviation of a normal."""
     return float(np.median(np.abs(residuals[:: len(residuals) // PROBED + 1]))) / _NORMAL_MEDIAN
 
 
@@ -19,7 +20,7 @@ def huber_threshold(residuals: Floats) -> float:
 
 
 def clipped_rms(residuals: Floats) -> float:
-    """Steadier than the median. Where most of the residual is exactly zero, the rest still counts."""
+    """The root mean square, with each value held to three deviations. If most are zero, none is held."""
     limit = 3 * deviation(residuals) or np.inf
     return rms(np.clip(residuals, -limit, limit))
 

@@ -1,4 +1,4 @@
-"""The working units. Published defaults assume unit-scale data, so solvers see that and the frame undoes it."""
+"""Centring and scaling, and the way back. Published defaults assume data of unit size, so solvers get that."""
 
 from dataclasses import dataclass
 
@@ -148,7 +148,7 @@ def _met_by_columns(pattern: Entries, by_row: Floats) -> Floats:
 
 
 def _shrunk_means(sums: Floats, counts: Indices, squares: float) -> Floats:
-    """Each line's mean under a Gaussian prior, whose variance comes from a one-way analysis of variance."""
+    """Each row's or column's mean under a Gaussian prior, whose variance comes from a one-way analysis of variance."""
     explained, size = float(sums**2 @ (1 / np.maximum(counts, 1))), int(counts.sum())
     within = max(squares - explained, 0.0) / max(size - len(counts), 1)
     between = (explained - len(counts) * within) / size

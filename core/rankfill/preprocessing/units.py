@@ -13,13 +13,13 @@ from rankfill.preprocessing.standardization import Standardization
 
 Scaling = Literal["none", "columns", "rows"]
 
-# Lines of equal magnitude count as different only when their deviations differ by this much more.
+# Columns of equal magnitude count as different only when their deviations differ by this much more.
 _SAME_MAGNITUDE = 5
 
 
 @dataclass(frozen=True)
 class _Range:
-    """The log of the ratio between the largest and the smallest line."""
+    """The log of the ratio between the largest and the smallest column, or row."""
 
     width: float
     count: int
@@ -39,7 +39,7 @@ class _Range:
 
     @property
     def excess(self) -> float:
-        """Over what so many lines of a low-rank matrix in one unit reach by chance."""
+        """The width beyond what so many columns of a low-rank matrix in one unit reach by chance."""
         return self.width - math.log(max(4, 1.5 * math.sqrt(self.count)))
 
 

@@ -32,7 +32,8 @@ _FIRST_RANK, _LEAST_GAIN = 8, 0.002
 class Als(SpectralSolver):
     """Alternating least squares on `||P(M - L R')||^2 + penalty (||L||^2 + ||R||^2)`, with L and R `rank` wide.
 
-    A shrinkage step between sweeps adds the components that the penalty allows, and drops those that it does not.
+    A shrinkage step between sweeps adds the components that the penalty allows, and drops those that it does not
+    (Hastie, Mazumder, Lee and Zadeh, 2015).
     """
 
     name: Literal["als"]
@@ -66,18 +67,20 @@ class Als(SpectralSolver):
         rank = min(fit.solver.stated_rank or task.max_rank, *task.observed.shape)
         return replace(fit, solver=fit.solver.model_copy(update={"rank": rank}))
 
-    def tuned(self, task: Task, holdout: Holdout, frame: Standardization, full_rank: int | None = None) -> Tuned:
+    def tuned(
+        self, task: Task, holdout: Holdout, standardization: Standardization, full_rank: int | None = None
+    ) -> Tuned:
         """On many entries, an open rank doubles while that helps: the penalty alone would let it reach hundreds."""
         if self.rank or len(task.observed) <= MANY_ENTRIES:
-            return super().tuned(task, holdout, frame, self.rank)
+            return super().tuned(task, holdout, standardization, self.rank)
         best, rank = None, _FIRST_RANK
         while True:
-            trial = self.model_copy(update={"rank": min(rank, task.max_rank)}).tuned(task, holdout, frame)
-            if best and trial.error > (1 - _LEAST_GAIN) * best.error:
-                return min(best, trial, key=lambda tuned: tuned.error)
-            if trial.step.rank < rank:
-                return trial
-            best, rank = trial, 2 * rank
+            candidate = self.model_copy(update={"rank": min(rank, task.max_rank)}).tuned(task, holdout, standardization)
+            if best and candidate.error > (1 - _LEAST_GAIN) * best.error:
+                return min(best, candidate, key=lambda tuned: tuned.error)
+            if candidate.step.rank < rank:
+                return candidate
+            best, rank = candidate, 2 * rank
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         observed = problem.observed

@@ -69,7 +69,7 @@ class Auto(Solver):
             Estimate(found.standardization.inverse(found.run.step)),
             found.run,
             resolved,
-            Estimate(found.standardization.inverse(found.trial)) if found.trial else None,
+            Estimate(found.standardization.inverse(found.without_holdout)) if found.without_holdout else None,
         )
 
     def _fit_with_noise(self, task: Task) -> Solution:
@@ -79,12 +79,12 @@ class Auto(Solver):
         working = standardization.forward(first).kept()
         posterior = VariationalPosterior.initial(working, self.seed, task.max_rank)
         tolerance = _usual_tolerance(len(first), posterior.width) if self.tolerance is None else self.tolerance
-        trial = None
+        without_holdout = None
         if holdout:
             plan = RunPlan("validate", self.max_iterations * 3 // 4, tolerance, changes=posterior)
-            trial = task.driver.run(posterior.steps(working, task.driver.memory), plan)
+            without_holdout = task.driver.run(posterior.steps(working, task.driver.memory), plan)
             working = standardization.forward(task.observed).kept()
-        plan = RunPlan("fit", self.max_iterations, tolerance, after=trial, changes=posterior)
+        plan = RunPlan("fit", self.max_iterations, tolerance, after=without_holdout, changes=posterior)
         run = task.driver.run(posterior.steps(working, task.driver.memory), plan)
         resolved = self.model_copy(update={"model": "bayesian", "tolerance": tolerance})
         noise = run.step.resolved["noise"] * standardization.unit
@@ -92,7 +92,7 @@ class Auto(Solver):
             Estimate(standardization.inverse(run.step)),
             run,
             resolved,
-            Estimate(standardization.inverse(trial.step)) if trial else None,
+            Estimate(standardization.inverse(without_holdout.step)) if without_holdout else None,
             NoiseModel(noise, posterior.freedom()),
         )
 

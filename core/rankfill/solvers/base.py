@@ -25,7 +25,7 @@ Tolerance = Annotated[float, Field(ge=0, lt=1, description="The relative distanc
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """A matrix with no empty line, turned so that any lines with units of their own are its columns."""
+    """What a solver is given: a matrix with no empty row or column, whose side with units is the columns."""
 
     observed: Entries
     scale_columns: bool
@@ -106,7 +106,7 @@ class Solver(Strict):
     """A solver's parameters, which are also its schema, and its algorithm."""
 
     keeps_orientation: ClassVar[bool] = False
-    """Whether it needs the caller's own columns: not transposed, and with the empty lines in."""
+    """Whether it needs the caller's own columns: not transposed, and with the empty ones in."""
 
     works_in_parts: ClassVar[bool] = False
     """Whether its fit can do without the entries whole."""
@@ -117,7 +117,7 @@ class Solver(Strict):
     seed: int = Field(0, ge=0, lt=2**32, description="Seeds the starting vectors and the choice of held-out entries.")
     scaling: Scaling | None = Field(
         None,
-        description="Which lines get a scale of their own. Left open, the data decides, "
+        description="Which side gets a scale of their own. Left open, the data decides, "
         "unless a penalty or threshold is given: then there is none.",
     )
 

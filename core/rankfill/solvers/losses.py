@@ -49,7 +49,7 @@ def _huber(x: Floats, fit: Floats, threshold: float) -> Floats:
 
 
 def _logistic_parabola(x: Floats, fit: Floats, _threshold: float) -> tuple[Floats, Floats]:
-    """Jaakkola and Jordan's bound."""
+    """The quadratic bound of Jaakkola and Jordan (2000)."""
     size = np.maximum(np.abs(fit), 1e-6)
     curvature = np.tanh(size / 2) / (2 * size)
     return curvature / 2, fit + (x - scipy.special.expit(fit)) / curvature

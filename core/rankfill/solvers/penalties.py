@@ -52,7 +52,7 @@ class Entropy:
 
 
 class LogDet:
-    """sum(log(1 + s / eps)), with eps a tenth of the largest value"""
+    """sum(log(1 + s / eps)), with eps a tenth of the largest value (Fazel, Hindi and Boyd, 2003)"""
 
     degree = 0
     _EPS = 0.1

@@ -45,7 +45,7 @@ class ProximalSolver(SpectralSolver):
 
     The penalty starts high and falls each time the iterate settles, which keeps the rank low on the way.
     The rank may only grow from a settled iterate: values that pass the threshold in between are mostly spikes on
-    single lines, which would force short steps.
+    single rows or columns, which would force short steps.
     """
 
     g: ClassVar[Penalty]
@@ -77,7 +77,7 @@ class ProximalSolver(SpectralSolver):
         stated = held_in_range(self.penalty / units.measured * per_penalty) if self.penalty else None
         residuals = space.values
         start = space.dual_norm(self._loss_gradient(residuals, self._threshold(residuals, 0.1, units))) or 1.0
-        # Below Huber's threshold at which signs alone reach the level, a strong line would be written off as wrong.
+        # Under the threshold at which signs alone reach the level, a strong row would be written off as wrong.
         signs = np.random.default_rng(self.seed).choice([-1.0, 1.0], len(residuals)) if self.is_robust else None
         threshold_per_level = 0.0 if signs is None else 2 / (space.dual_norm(signs) or 1.0)
         space.svd, x, before, level, t, streak, moved, settled = memory.recall(
@@ -163,7 +163,7 @@ class Enm(ProximalSolver):
 
 
 class Reweighted(ProximalSolver):
-    """The iteratively reweighted nuclear norm, which descends the log-det penalty.
+    """The iteratively reweighted nuclear norm (Lu, Tang, Yan and Lin, 2014), which descends the log-det penalty.
 
     Each singular value is shrunk by `penalty / (s + eps)`, with eps a tenth of the largest.
     """

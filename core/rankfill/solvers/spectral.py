@@ -69,11 +69,11 @@ class SpectralSolver(Solver):
             exact_rank = exact.run.step.estimate.rank
             holdout = holdout if is_well_sampled(task.observed, exact_rank) else None
         settled = self.model_copy(update={"noise": self.noise or 0.0, "offsets": bool(self.offsets)})
-        trial = None
+        without_holdout = None
         if task.validate and holdout:
             standardization = self._standardization(holdout.training, task, bool(self.offsets))
-            trial = standardization, settled._run(task, standardization, holdout.training, "validate").step
-        return replace(settled._fit_all(task, trial), exact_rank=exact_rank)
+            without_holdout = standardization, settled._run(task, standardization, holdout.training, "validate").step
+        return replace(settled._fit_all(task, without_holdout), exact_rank=exact_rank)
 
     def tuned(
         self, task: Task, holdout: Holdout, standardization: Standardization, full_rank: int | None = None
@@ -87,12 +87,12 @@ class SpectralSolver(Solver):
         )
 
     def _fit_to_noise(self, task: Task, holdout: Holdout) -> Solution:
-        trials = [
+        candidates = [
             self.model_copy(update={"offsets": offsets}).tuned(task, holdout, standardization)
             for offsets, standardization in self._standardizations_to_try(task, holdout.training).items()
         ]
         # Offsets add to the rank of a matrix that has none, so they must earn their place.
-        best = min(trials, key=lambda trial: trial.error * (1.01 if trial.solver.offsets else 1))
+        best = min(candidates, key=lambda tuned: tuned.error * (1.01 if tuned.solver.offsets else 1))
         return best.solver._fit_all(task, (best.standardization, best.step))
 
     def _standardizations_to_try(self, task: Task, training: Entries) -> dict[bool, Standardization]:
@@ -104,7 +104,7 @@ class SpectralSolver(Solver):
             return {True: standardizations[True]}
         return standardizations if left < _OFFSETS_WORTH_TRYING else {False: standardizations[False]}
 
-    def _fit_all(self, task: Task, trial: tuple[Standardization, Step] | None) -> Solution:
+    def _fit_all(self, task: Task, without_holdout: tuple[Standardization, Step] | None) -> Solution:
         standardization = self._standardization(task.observed, task, bool(self.offsets))
         run = self._run(task, standardization, task.observed, "fit")
         if (level := self.error_level(run)) > 0:
@@ -113,7 +113,7 @@ class SpectralSolver(Solver):
             Estimate(standardization.inverse(run.step)),
             run,
             self.resolved(run.step),
-            Estimate(trial[0].inverse(trial[1])) if trial else None,
+            Estimate(without_holdout[0].inverse(without_holdout[1])) if without_holdout else None,
         )
 
     def _standardization(self, observed: Entries, task: Task, offsets: bool) -> Standardization:

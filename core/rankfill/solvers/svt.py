@@ -45,7 +45,7 @@ class Svt(SpectralSolver):
         svd = PartialSvd(observed.shape, self.seed, problem.max_rank)
         top = svd.leading(observed, None, 8, n_steps=6).leading(1)
         spectral_norm = top.norm or 1.0
-        # The share of the leading component that is observed: the density, or more where a few lines hold most entries.
+        # The share of the leading component that is observed: the density, or more where a few rows hold most entries.
         share = max(observed.density, 0.8 * (float(np.linalg.norm(top.on(observed))) / spectral_norm) ** 2)
         tau = problem.working(self.tau) if self.tau else 5 * spectral_norm / share
         step = self.step or 1.2 / share

@@ -1,4 +1,4 @@
-"""Stopping at the noise: held-out entries say how close a fit is too close."""
+"""Early stopping: held-out entries say at which residual a fit starts to fit noise."""
 
 import math
 from collections.abc import Callable
@@ -41,7 +41,7 @@ class HeldOutWatch:
         return self._best
 
     def residual_on_all(self, hidden_share: float) -> float:
-        """The best step's, with the hidden entries counted in: the final fit can reach it without a higher rank."""
+        """The best step's residual with the hidden entries counted in, which the final fit can reach at that rank."""
         return math.hypot(self.best.residual * math.sqrt(1 - hidden_share), self.error * math.sqrt(hidden_share))
 
 

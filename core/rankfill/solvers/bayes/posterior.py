@@ -1,4 +1,7 @@
-"""The whole posterior: cell = row factors @ column factors + two offsets + noise of the column's own level."""
+"""Variational Bayesian matrix factorisation (Lim and Teh, 2007; Ilin and Raiko, 2010).
+
+A cell is its row's factors times its column's, plus an offset for each, plus noise of the column's own level.
+"""
 
 from collections.abc import Iterator
 from copy import copy
@@ -33,7 +36,7 @@ _SPARE_AT_A_CLIFF = 2
 
 @dataclass
 class VariationalPosterior:
-    """Sweeps improve it in place, so a fit on all entries can go on from one on the training entries."""
+    """The posterior of both sides. Sweeps improve it in place, so a fit can go on with more entries."""
 
     rows: Side
     cols: Side
@@ -43,7 +46,7 @@ class VariationalPosterior:
     seed: int
     max_width: int
     age: int = 0
-    """Sweeps since the last guess."""
+    """Sweeps since the factors were last initialised."""
     has_shrunk: bool = False
     guesses_left: int = 6
 
@@ -108,7 +111,7 @@ class VariationalPosterior:
             self.has_shrunk = True
 
     def _sweep(self, observed: Entries) -> float:
-        """The cost for each entry, so that a fit on all of them goes on from the trial without a jump."""
+        """Updates the rows, the columns and the noise. Returns the negative evidence bound for each entry."""
         columns = Moments(self.cols.means, self.col_seconds)
         means, second, log_dets, evidence = observed.total(
             partial(_update_rows, columns, self.precisions, self.rows.prior)

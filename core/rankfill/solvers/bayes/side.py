@@ -1,4 +1,4 @@
-"""What is believed about the rows, or about the columns."""
+"""The posterior and the prior of one side: the rows, or the columns. Below, "row" stands for either."""
 
 from dataclasses import dataclass
 
@@ -9,13 +9,13 @@ from rankfill.linalg.regression import Prior
 
 # The variance, in working units, under which expected errors are lost in rounding.
 LEAST_NOISE = 1e-10
-# A line's noise is shrunk toward the common level with the weight of this many entries.
+# A column's noise is shrunk toward the common level with the weight of this many entries.
 _NOISE_PRIOR_ENTRIES = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Side:
-    """Each line's E[y], the sum of their E[y y'], and the prior that they share."""
+    """Each row's E[y], the sum of their E[y y'], and the prior that they share."""
 
     means: Floats
     total_second: Floats
@@ -38,23 +38,23 @@ class Side:
         return self.means[:, :-2]
 
     def cost(self, log_dets: float) -> float:
-        """This side's part of the negative evidence bound, from the log-determinants of its lines' precisions."""
+        """This side's part of the negative evidence bound, from the log-determinants of its rows' precisions."""
         return float(len(self.means) * np.linalg.slogdet(self.prior.covariance)[1] + log_dets) / 2
 
     def freedom(self) -> float:
-        """The effective number of parameters: how far the entries have narrowed the prior, summed over the lines."""
+        """The effective number of parameters: how far the entries have narrowed the prior, summed over the rows."""
         uncertainty = (self.total_second - self.means.T @ self.means)[:-1, :-1]
         return float(len(self.means) * len(uncertainty) - np.trace(np.linalg.solve(self.prior.covariance, uncertainty)))
 
     def mapped(self, transform: Floats) -> "Side":
-        """The same beliefs about transform @ (factors, offset, 1)."""
+        """The same posterior, for transform @ (factors, offset, 1)."""
         linear, shift = transform[:-1, :-1], transform[:-1, -1]
         prior = Prior(self.prior.means @ linear.T + shift, linear @ self.prior.covariance @ linear.T)
         return Side(self.means @ transform.T, transform @ self.total_second @ transform.T, prior)
 
 
 def fitted_prior(means: Floats, total_second: Floats, counts: Indices) -> Prior:
-    """Where some lines are observed far more often than others, the mean may depend on that: popular items differ."""
+    """The prior by empirical Bayes. Where counts are uneven its mean depends on them: popular items differ."""
     means = means[:, :-1]
     popularity = np.log(counts + 1.0)
     popularity -= popularity.mean()
@@ -68,7 +68,7 @@ def fitted_prior(means: Floats, total_second: Floats, counts: Indices) -> Prior:
 
 
 def noise_precisions(squared_errors: Floats, counts: Indices) -> Floats:
-    """Each line's precision under a gamma prior whose mean is learned."""
+    """Each column's noise precision under a gamma prior whose mean is learned."""
     errors = np.maximum(squared_errors, LEAST_NOISE * counts)
     common = counts.sum() / errors.sum()
     for _ in range(5):

@@ -10,7 +10,7 @@ from rankfill.loop.driver import Step
 
 
 def exact_step(observed: Entries, estimate: LowRank, residual: float, gap: float) -> Step:
-    """A step whose expected error is the error to expect in the gaps, by generalised cross-validation.
+    """A step with the error to expect in the gaps, by generalised cross-validation (Golub, Heath and Wahba, 1979).
 
     A fit with no entries to spare proves nothing, so it can never count as converged.
     """

@@ -1,4 +1,7 @@
-"""Damped Gauss-Newton steps under a fading log-det penalty: the way to recover close to the information limit."""
+"""Damped Gauss-Newton steps under a fading log-det penalty: the way to recover close to the information limit.
+
+The steps follow Zilber and Nadler (2022), and the penalty Kümmerle and Mayrink Verdun (2021).
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -27,9 +27,11 @@ _MOST_ENTRIES_WITH_REPEATS = 6000
 
 @dataclass(frozen=True, eq=False)
 class Exact:
+    """An exact fit, and the same without the held-out entries where that was made."""
+
     standardization: Standardization
     run: Run
-    trial: Step | None
+    without_holdout: Step | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +42,14 @@ class Search:
     tolerance: float = TOLERANCE
 
     def find(self, validate: bool) -> Exact | None:
-        """Holding entries out can put an exact answer out of reach, so only a success on the rest counts."""
+        """The exact fit, if there is one. Holding entries out can put it out of reach, so that never rules it out."""
         task = self.task
         standardization = Standardization.plain(task.observed, task.scale_columns)
         observed = standardization.forward(task.observed).kept()
         training = standardization.forward(task.holdout.training).kept() if validate and task.holdout else observed
         swept = self._run(sweep_steps(training, self.seed, task.max_rank, task.driver.memory), self.max_iterations - 1)
         run = None if swept and swept.stop_reason.converged else self._second_order(observed, training, swept)
-        trial = None
+        without_holdout = None
         if (
             swept
             and self._is_exact(training, swept)
@@ -55,7 +57,7 @@ class Search:
         ):
             run = swept
             if training is not observed:
-                trial = _settled(training, swept.step)
+                without_holdout = _settled(training, swept.step)
                 run = self._run(
                     sweep_steps(observed, self.seed, task.max_rank, task.driver.memory, swept.step),
                     self.max_iterations,
@@ -66,11 +68,11 @@ class Search:
         reason = run.stop_reason
         if reason is StopReason.STALLED and _is_evenly_spread(run.step.estimate.residuals(observed)):
             reason = StopReason.NOISE_FLOOR
-        return Exact(standardization, Run(_settled(observed, run.step), run.history, reason), trial)
+        return Exact(standardization, Run(_settled(observed, run.step), run.history, reason), without_holdout)
 
     def _second_order(self, observed: Entries, training: Entries, swept: Run | None) -> Run | None:
         repeats = values_repeat(self.task.observed)
-        # Past the count of the thinner lines, too few of them would be determined.
+        # Past the count of the thinner rows or columns, too few of them would be determined.
         usual_count = min(np.quantile(counts, 0.25) for counts in (observed.counts, observed.col_counts))
         max_rank = min(self.task.max_rank, min(observed.shape) - 1, int(usual_count))
         if max_rank < 1 or (repeats and len(observed) > _MOST_ENTRIES_WITH_REPEATS):
@@ -96,7 +98,7 @@ class Search:
 
 
 def _is_evenly_spread(residuals: Entries) -> bool:
-    """Rounding is. A residual that sits in a few lines means that the search is stuck there."""
+    """Whether the residuals look like rounding. A search that is stuck leaves them in a few rows or columns."""
     return robust.deviation(residuals.probe(robust.PROBED)) > 0.1 * residuals.rms()
 
 

@@ -1,4 +1,4 @@
-"""Lines that an exact fit does not pin down: they have too few entries, or not the right ones."""
+"""Rows that an exact fit does not pin down: they have too few entries, or not the right ones."""
 
 import numpy as np
 

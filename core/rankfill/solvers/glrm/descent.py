@@ -120,7 +120,7 @@ class Descent:
             threshold = (
                 robust.huber_threshold(residuals) or 0.1 * float(np.abs(residuals).mean()) if len(residuals) else 1.0
             )
-            # Too low for the ridge, or too soon, and a strong line would be written off as wrong.
+            # Too low for the ridge, or too soon, and a strong row would be written off as wrong.
             m, n = features.observed.shape
             ridge = self.factors.row_regularizer.ridge * self.col_regularizer.ridge
             for_ridge = 2 * ridge**0.5 / (len(values) ** 0.5 * (m**-0.5 + n**-0.5)) * (Loss.HUBER in losses)

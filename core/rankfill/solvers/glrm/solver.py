@@ -115,10 +115,10 @@ class Glrm(Solver):
         ranks = sorted(
             {min(rank, most) for rank in ([self.rank] if self.rank else _RANKS if holdout else [usual_rank])}
         )
-        trials = (partial(self._trial, first, hidden, coding, rank, offsets, task) for rank in ranks)
-        descent = copy(_best(map(task.driver.journal.once, trials), hidden, gain=0.01))
+        candidates = (partial(self._tuned, first, hidden, coding, rank, offsets, task) for rank in ranks)
+        descent = copy(_best(map(task.driver.journal.once, candidates), hidden, gain=0.01))
         rank = descent.factors.left.shape[1]
-        trial = _finished(descent.factors, observed) if holdout else None
+        without_holdout = _finished(descent.factors, observed) if holdout else None
         steps = descent.steps(Features.of(observed, coding, task.weights) if holdout else first, task.driver.memory)
         run = task.driver.run(steps, RunPlan("fit", self.max_iterations, self.tolerance, changes=descent))
         factors = _finished(descent.factors, observed)
@@ -137,7 +137,10 @@ class Glrm(Solver):
         final = Estimate(_linear_part(factors), factors)
         run = replace(run, step=replace(run.step, estimate=final.factors.low_rank))
         return Solution(
-            final, run, self.with_resolved(**resolved), Estimate(_linear_part(trial), trial) if trial else None
+            final,
+            run,
+            self.with_resolved(**resolved),
+            Estimate(_linear_part(without_holdout), without_holdout) if without_holdout else None,
         )
 
     def _coding(self, observed: Observed, scale_columns: bool, offsets: bool) -> Coding:
@@ -154,7 +157,7 @@ class Glrm(Solver):
             observed, losses, standardization.col_offsets, standardization.col_scales * standardization.unit
         )
 
-    def _trial(
+    def _tuned(
         self, training: Features, hidden: Features | None, coding: Coding, rank: int, offsets: bool, task: Task
     ) -> Descent:
         left, right = (Regularizer(side.ridge or 0.0, side.l1, side.nonnegative) for side in (self.left, self.right))
@@ -201,7 +204,7 @@ def _best(candidates: Iterator[Descent], hidden: Features | None, gain: float) -
 
 
 def _finished(factors: GlrmFactors, observed: Observed) -> GlrmFactors:
-    """An empty line becomes the average one."""
+    """The factors with each empty row or column set to the average one."""
     left = factors.left.copy()
     right = factors.right.copy()
     offsets = factors.offsets.copy()
