@@ -2502,7 +2502,7 @@ components:
           anyOf:
           - type: boolean
           - type: 'null'
-          description: 'One for each column. Left open: unless a factor is non-negative.'
+          description: 'One for each column. Left open: unless a factor is non-negative, or a few entries match exactly without.'
         huber_threshold:
           anyOf:
           - exclusiveMinimum: 0

@@ -150,9 +150,9 @@ def test_any_table_gets_finite_fills(matrix, loss, nonnegative):
     assert np.isfinite([record.objective for record in report.history]).all()
 
 
-@pytest.mark.parametrize("last", [4, -1, 200])
-def test_a_tiny_table_is_right_or_has_a_warning(last):
+@pytest.mark.parametrize("last", [4, -1, 30, 200])
+def test_a_tiny_table_is_right(last):
     matrix = np.outer([1, 2, 3, last], [1.0, 2, 5])
     matrix[3, 2] = np.nan
     model, report = solve(matrix, "glrm")
-    assert dense(model)[3, 2] == pytest.approx(5 * last, rel=1e-3) or (last == 200 and report.warnings)
+    assert (dense(model)[3, 2], report.warnings) == (pytest.approx(5 * last, rel=1e-3), [])

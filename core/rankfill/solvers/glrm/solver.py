@@ -21,6 +21,7 @@ from rankfill.loop.journal import Memory
 from rankfill.preprocessing import robust
 from rankfill.preprocessing.standardization import Standardization
 from rankfill.solvers.base import Estimate, Iterations, Solution, Solver, Task, Tolerance
+from rankfill.solvers.exact.search import Search
 from rankfill.solvers.glrm.coding import Coding
 from rankfill.solvers.glrm.descent import Descent
 from rankfill.solvers.glrm.factors import Features, GlrmFactors, Regularizer
@@ -69,7 +70,10 @@ class Glrm(Solver):
     columns: list[ColumnLoss] = Field(default=[], fail_fast=True)
     left: FactorPenalty = FactorPenalty()
     right: FactorPenalty = FactorPenalty()
-    offsets: bool | None = Field(None, description="One for each column. Left open: unless a factor is non-negative.")
+    offsets: bool | None = Field(
+        None,
+        description="One for each column. Left open: unless a factor is non-negative, or a few entries match exactly without.",
+    )
     huber_threshold: float | None = Field(None, gt=0, description="Left open: 1.345 robust deviations of the residual.")
 
     @property
@@ -105,7 +109,7 @@ class Glrm(Solver):
     def fit(self, task: Task) -> Solution:
         observed = task.observed.whole()
         holdout = task.holdout if observed.density < 1 else None
-        offsets = not (self.left.nonnegative or self.right.nonnegative) if self.offsets is None else self.offsets
+        offsets = self._wants_offsets(task) if self.offsets is None else self.offsets
         coding = self._coding(observed, task.scale_columns, offsets)
         most = min(task.max_rank, *observed.shape)
         holdout = holdout if task.validate or None in (self.rank, self.left.ridge, self.right.ridge) else None
@@ -142,6 +146,21 @@ class Glrm(Solver):
             self.with_resolved(**resolved),
             Estimate(_linear_part(without_holdout), without_holdout) if without_holdout else None,
         )
+
+    def _wants_offsets(self, task: Task) -> bool:
+        """A few entries that match exactly without offsets get none: that freedom leaves the sweeps in a swamp."""
+        observed = task.observed
+        if self.left.nonnegative or self.right.nonnegative:
+            return False
+        is_plain = not (self.states_problem or self.loss_codes(observed.shape[1]).any())
+        if (
+            task.holdout
+            or observed.density == 1
+            or not (is_plain and observed.counts.all() and observed.col_counts.all())
+        ):
+            return True
+        exact = Search(task, self.seed).find(validate=False)
+        return exact is None or exact.run.step.rank != (self.rank or 1)
 
     def _coding(self, observed: Observed, scale_columns: bool, offsets: bool) -> Coding:
         n = observed.shape[1]
