@@ -2502,7 +2502,7 @@ components:
           anyOf:
           - type: boolean
           - type: 'null'
-          description: 'One for each column. Left open: unless a factor is non-negative, or a few entries match exactly without.'
+          description: 'One for each column. Left open: unless a factor is non-negative, or an exact fit needs none.'
         huber_threshold:
           anyOf:
           - exclusiveMinimum: 0

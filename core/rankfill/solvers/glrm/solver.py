@@ -72,7 +72,7 @@ class Glrm(Solver):
     right: FactorPenalty = FactorPenalty()
     offsets: bool | None = Field(
         None,
-        description="One for each column. Left open: unless a factor is non-negative, or a few entries match exactly without.",
+        description="One for each column. Left open: unless a factor is non-negative, or an exact fit needs none.",
     )
     huber_threshold: float | None = Field(None, gt=0, description="Left open: 1.345 robust deviations of the residual.")
 
