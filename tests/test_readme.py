@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -13,10 +14,8 @@ from tests.harness import RANKFILL, environment
 ROOT = Path(__file__).parents[1]
 
 
-def block_with(words):
-    [block] = (
-        block for block in re.findall(r"```\w+\n(.*?)```", (ROOT / "README.md").read_text(), re.S) if words in block
-    )
+def block_with(words, page="README.md"):
+    [block] = (block for block in re.findall(r"```\w+\n(.*?)```", (ROOT / page).read_text(), re.S) if words in block)
     return block
 
 
@@ -37,7 +36,13 @@ def test_a_file_in_and_a_file_out(tmp_path):
     ) == promised(block)
 
 
+def test_the_library():
+    block = block_with("import rankfill")
+    with tempfile.TemporaryDirectory() as folder:
+        assert subprocess.check_output([sys.executable, "-c", block], cwd=folder, text=True) == promised(block)
+
+
 def test_the_python_client(api):
-    block = block_with("import Client")
+    block = block_with("import Client", "docs/clients.md")
     options = {"cwd": ROOT / "client", "env": environment(url=api.base_url), "text": True}
     assert subprocess.check_output([sys.executable, "-c", block], **options) == promised(block)
