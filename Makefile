@@ -1,13 +1,17 @@
 PYTHON ?= python3
 PIP = .venv/bin/pip install --quiet --constraint constraints.txt
+PYTEST = .venv/bin/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: serve test lint benchmark generated
+.PHONY: serve check test lint benchmark generated
 
 serve: .venv/.runtime
 	@exec .venv/bin/rankfill serve
 
+check: lint .venv/.test
+	$(PYTEST) -m "not slow"
+
 test: .venv/.test
-	.venv/bin/pytest
+	$(PYTEST)
 
 lint: .venv/.lint
 	.venv/bin/ruff check .

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import numpy as np
-import psutil
 
 from tests.harness import FINAL, Serve, eventually
 from tests.problems import as_rows, low_rank, relative_error
@@ -21,9 +20,11 @@ def fault_run(folder, n_jobs, n_kills, seed=0, **settings):
     with Serve(folder, **settings) as server:
         for round_number, numbers in enumerate(np.array_split(np.arange(n_jobs), n_kills)):
             with ThreadPoolExecutor(1) as pool:
+                target = TARGETS[round_number % len(TARGETS)]
+                frozen = _frozen_workers(server) if target == "job" else []
                 submitted = pool.map(lambda number: _submit(server, number), numbers.tolist())
                 time.sleep(chance.uniform(0.05, 0.4))
-                _kill(server, TARGETS[round_number % len(TARGETS)], chance)
+                _kill_in_a_job(server, frozen) if frozen else _kill(server, target)
                 ids += submitted
             server.ready()
             first_final = {job["id"]: job for job in _listed(server) if job["status"] in FINAL} | first_final
@@ -62,14 +63,34 @@ def _submit(server, number):
     return eventually(accepted, 120)
 
 
-def _kill(server, target, chance):
+def _frozen_workers(server):
+    processes = eventually(lambda: server.child("worker").children())
+    for process in processes:
+        process.suspend()
+    return processes
+
+
+def _kill_in_a_job(server, frozen):
+    """They run a few milliseconds at a time, so that no job can start and end unseen."""
+
+    def is_in_a_job():
+        for process in frozen:
+            process.resume()
+        time.sleep(0.003)
+        for process in frozen:
+            process.suspend()
+        return any(job["status"] == "running" for job in _listed(server))
+
+    eventually(is_in_a_job)
+    for process in frozen:
+        process.kill()
+
+
+def _kill(server, target):
     if target == "group":
         os.killpg(server.process.pid, signal.SIGKILL)
         server.process.wait()
         server.start()
-    elif target == "job":
-        with suppress(psutil.NoSuchProcess):
-            chance.choice(eventually(lambda: server.child("worker").children())).kill()
     else:
         server.child(target).kill()
 

@@ -8,6 +8,8 @@ import pytest
 
 from tests.harness import environment
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def table(api):
@@ -26,7 +28,8 @@ def test_recovery_curve(table):
 
 
 def test_logo(table):
-    assert float(table("logo")[2][1]) < 1e-3
+    by_entropy, by_norm = ([float(row[column]) for row in rows[2:]] for rows in [table("logo")] for column in (1, 2))
+    assert (by_entropy[0] < 1e-3, by_entropy[-1] < by_norm[-1] < 0.15) == (True, True)
 
 
 def test_compression(table):

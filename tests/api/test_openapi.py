@@ -4,6 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
 import yaml
 
 from rankfill_service.app import create_app
@@ -26,8 +27,12 @@ def test_the_examples_run(api):
     for example in schemas["CompletionRequest"]["examples"]:
         assert api.run(**example)["result"]["rank"] == 1
     job_id = api.run(matrix=T)["id"]
-    for question in "predict", "transform", "top":
-        assert api.ask(job_id, question, **schemas[f"{question.title()}Request"]["examples"][0])
+    predicted, transformed, top = (
+        api.ask(job_id, question, **schemas[f"{question.title()}Request"]["examples"][0])
+        for question in ("predict", "transform", "top")
+    )
+    values = predicted["values"] + transformed["matrix"][0] + top["rows"][0]["values"]
+    assert values == pytest.approx([20, 2, 5, 10, 25, 20], rel=1e-4)
 
 
 def test_the_manual_loads_nothing_from_outside(api):
@@ -36,6 +41,7 @@ def test_the_manual_loads_nothing_from_outside(api):
     assert all(link.startswith("/") and api.get(link).is_success for link in links)
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_fault(tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     with Serve(tmp_path, max_iterations=200, max_side=2000, max_rank=50) as server:

@@ -12,6 +12,8 @@ import pytest
 from tests.api.test_openapi import PUBLISHED
 from tests.harness import RANKFILL, T, saved
 
+pytestmark = pytest.mark.slow
+
 
 def output_of(folder, *command):
     run = subprocess.run(command, cwd=folder, capture_output=True, text=True)

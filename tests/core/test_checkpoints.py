@@ -94,10 +94,10 @@ def test_a_recovery_and_a_decomposition(tmp_path):
     random = np.random.default_rng(0)
     operator = random.standard_normal((80, 100))
     measurements = operator @ low_rank((10, 10), 1, 1)[0].ravel() + 0.1 * random.standard_normal(80)
-    (x, report), (y, resumed), _ = Attempts(tmp_path / "a").cut_off(
+    (x, report), (y, resumed), extra = Attempts(tmp_path / "a").cut_off(
         lambda driver: recover(as_observed(operator), measurements, RecoveryOptions(shape=[10, 10]), driver, 100)
     )
-    assert np.allclose(x.dense(), y.dense(), atol=1e-8)
+    assert (np.allclose(x.dense(), y.dense(), atol=1e-8), extra) == (True, 0)
     assert_same_history(report, resumed)
 
     matrix = random.standard_normal((250, 210))
@@ -117,7 +117,7 @@ def test_a_checkpoint_from_other_code_is_passed_over(tmp_path, monkeypatch):
     assert saved.load() is None
 
 
-def test_a_checkpoint_can_name_only_the_cores_classes(tmp_path):
+def test_a_checkpoint_can_name_only_the_librarys_classes(tmp_path):
     attempts = Attempts(tmp_path)
     saved = StoredCheckpoints(attempts.store, attempts.record, interval=0)
     saved.save(Killed())

@@ -32,6 +32,7 @@ def corrupted(noise=0.0, size=30):
 @pytest.mark.parametrize(
     ("name", "loss"), [("enm", "huber"), ("apgl", "huber"), ("glrm", "huber"), ("glrm", "absolute")]
 )
+@pytest.mark.slow
 def test_robust_fits_find_the_gross_errors(name, loss, noise, size):
     truth, matrix, wrong = corrupted(noise, size)
     model, report = solve(matrix, name, loss=loss)

@@ -100,6 +100,7 @@ def test_a_square_with_a_symmetric_pattern_is_solved_as_its_transpose_is():
 
 @pytest.mark.parametrize("name", ["auto", "als"])
 @pytest.mark.parametrize("strengths", [np.ones(12), np.geomspace(1, 0.03, 20)], ids=["even", "falling"])
+@pytest.mark.slow
 def test_the_short_cuts_for_many_entries_still_find_the_rank(name, strengths):
     random = np.random.default_rng(0)
     truth = (random.standard_normal((3000, len(strengths))) * strengths) @ random.standard_normal(

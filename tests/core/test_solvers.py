@@ -197,6 +197,7 @@ def test_memory_follows_the_entries_and_not_the_shape(name):
     assert peak < n * n * 8 / 20
 
 
+@pytest.mark.slow
 def test_memory_stays_small_for_a_very_wide_matrix_with_units():
     matrix = low_rank((12, 30_000), 6, 0.8, noise=0.1)[1] * np.geomspace(1, 1e9, 30_000)
     tracemalloc.start()

@@ -65,7 +65,8 @@ def test_a_column_filled_worse_than_by_its_mean_is_named():
     assert report.validation.unit == "column_standard_deviations"
     assert [column.column for column in report.validation.columns] == list(range(8))
     assert report.validation.columns[5].baseline_rmse == pytest.approx(1, rel=0.2)
-    assert any(w.code == "columns_worse_than_means" and "5" in w.message for w in report.warnings)
+    [message] = (warning.message for warning in report.warnings if warning.code == "columns_worse_than_means")
+    assert message.endswith("in column 5.")
 
 
 def test_draws_are_seeded_and_spread_like_the_errors():

@@ -8,7 +8,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rankfill.data.errors import InvalidInput, TooLarge
@@ -151,14 +151,22 @@ def test_a_file_that_unpacks_past_the_limit():
         read(gzip.compress(b"1,2\n" * 10_000), limits=SizeLimits(10**6, 10**6, 1000))
 
 
-@given(st.text(alphabet='0123456789,;."\n\r\t -eNAa\ufeff', max_size=60))
+CELLS = st.sampled_from(["", "NA", "1", "-2.5", "3e1", '"4"', " 5 "]) | st.text('019,;."\r\t -ea\ufeff', max_size=2)
+TABLES = st.lists(st.lists(CELLS, min_size=3, max_size=3).map(",".join), max_size=6).map("\n".join)
+
+
+@settings(max_examples=300)
+@given(TABLES | st.text(alphabet='0123456789,;."\n\r\t -eNAa\ufeff', max_size=60))
 def test_any_text_is_read_or_refused_and_what_is_read_can_be_written(content):
     try:
         dataset = read(content)
         filled = written(dataset).decode()
     except InvalidInput:
         return
-    assert len(filled) >= len(content) - 3 * np.isnan(numbers(dataset)).sum() - content.count(" ") - content.count('"')
+    decided = dataset.source.reading.model_dump(include={"header", "skip_lines", "skip_footer", "delimiter", "decimal"})
+    before, after = numbers(dataset), numbers(read(filled, **decided))
+    assert np.array_equal(after[~np.isnan(before)], before[~np.isnan(before)])
+    assert np.array_equal(np.isnan(after), np.broadcast_to(np.isnan(before).all(axis=0), before.shape))
 
 
 @pytest.mark.parametrize("delimiter", [",", ";", "\t"])

@@ -25,6 +25,8 @@ from tests.harness import (
 )
 from tests.problems import endless
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 

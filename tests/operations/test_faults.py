@@ -19,6 +19,8 @@ from tests.fault_run import fault_run
 from tests.harness import Redis, Serve, T, eventually, is_running
 from tests.problems import endless
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
@@ -68,7 +70,10 @@ def test_a_frozen_attempt_is_replaced_and_then_stands_down(server, job_id):
     frozen.suspend()
     eventually(lambda: server.api.job(job_id)["status"] == "queued")
     frozen.resume()
-    assert server.api.running(job_id, attempt=2)["status"] == "running"
+    server.api.running(job_id, attempt=2)
+    # Only the second attempt reports: the first, which is further on, would make the count jump back and forth.
+    counts = [time.sleep(0.1) or server.api.job(job_id)["progress"]["iteration"] for _ in range(15)]
+    assert (counts == sorted(counts), counts[0] < counts[-1], server.api.job(job_id)["attempts"]) == (True, True, 2)
 
 
 def test_sigterm_uses_up_no_attempt(server, job_id):
@@ -180,12 +185,5 @@ def test_the_store_keeps_every_bit(tmp_path):
 
 def test_a_short_fault_run(tmp_path):
     outcome = fault_run(tmp_path, n_jobs=60, n_kills=10, lease_seconds=3)
-    assert outcome == {
-        "accepted": 60,
-        "kills": 10,
-        "lost": 0,
-        "stuck": 0,
-        "finished twice": 0,
-        "wrong": 0,
-        "rerun": outcome["rerun"],
-    }
+    assert outcome.pop("rerun") >= 2, "each kill of a job's process costs a job an attempt"
+    assert outcome == {"accepted": 60, "kills": 10, "lost": 0, "stuck": 0, "finished twice": 0, "wrong": 0}

@@ -12,6 +12,8 @@ import scipy.sparse as sp
 from tests.harness import Serve, T, eventually, saved
 from tests.problems import endless
 
+pytestmark = pytest.mark.slow
+
 LIMITS = {
     "max_json_bytes": 2_000_000,
     "max_upload_bytes": 3_000_000,

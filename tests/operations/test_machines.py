@@ -11,7 +11,7 @@ from tests.harness import RANKFILL, Api, Process, Redis, T, environment, eventua
 from tests.machines import S3, Dask
 from tests.problems import as_sparse, low_rank
 
-pytestmark = pytest.mark.skipif(not shutil.which("weed"), reason="SeaweedFS is not installed")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("weed"), reason="SeaweedFS is not installed")]
 
 SPREAD_FROM = 100_000
 

@@ -11,6 +11,8 @@ import pytest
 
 from tests.harness import Serve, T, eventually
 
+pytestmark = pytest.mark.slow
+
 SECRET = bytes(range(32))
 
 

@@ -11,7 +11,10 @@ from tests.harness import Serve
 from tests.problems import endless
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH, so the browser tests are skipped")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH, so the browser tests are skipped"),
+]
 expect.set_options(timeout=60_000)
 
 
