@@ -1,7 +1,8 @@
 """The choices in reading a file: those that the caller may make, and those that were made."""
 
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -71,4 +72,9 @@ class Source:
 
     content: memoryview
     options: ReadOptions
-    reading: Reading
+    found: Reading | dict[str, Any]
+    """The reading, or its stored form. Parsing that costs time for each column, and most questions have no need."""
+
+    @cached_property
+    def reading(self) -> Reading:
+        return Reading.model_validate(self.found)
