@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
 from rankfill.data.labels import Labels, Names
 from rankfill.data.reading import Source
-from rankfill.kernels.arrays import Indices
+from rankfill.kernels.arrays import Indices, ranges
 
 MOST_LEVELS = 200
 
@@ -44,3 +46,19 @@ class Dataset:
     def check_same_shape(self, name: str, shape: tuple[int, int]) -> None:
         if shape != (own := self.observed.shape):
             raise InvalidInput(f"{name}: its shape is {shape[0]} x {shape[1]}, but the matrix is {own[0]} x {own[1]}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Trusted:
+    """A dataset's entries less its suspects, read only when they are needed."""
+
+    observed: Observed
+    suspects: Indices | None = None
+
+    def rows(self, rows: Indices) -> Observed:
+        """These rows, which are in order."""
+        selected = self.observed.select_rows(rows)
+        if self.suspects is None:
+            return selected
+        positions = ranges(self.observed.starts[rows], self.observed.starts[rows + 1])
+        return selected.without(np.flatnonzero(np.isin(positions, self.suspects)))

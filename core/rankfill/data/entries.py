@@ -93,17 +93,47 @@ class Entries(ABC):
         return math.hypot(*self.total(lambda part, _: [rms(part.values) * math.sqrt(len(part) / count)]))
 
     def at_positions(self, positions: Indices) -> tuple[Indices, Indices, Floats]:
-        """The rows, columns and values of the entries at these sorted places in the order of all."""
+        """The rows, columns and values of the entries at these places in the order of all."""
         rows = np.searchsorted(self.starts, positions, side="right") - 1
-        into_row = positions - self.starts[rows]
 
-        def pick(part: "Observed", span: slice) -> tuple[list[Indices], list[Floats]]:
+        def pick(part: "Observed", rows: Indices, into_row: Indices) -> Floats:
+            return np.column_stack([part.cols[part.starts[rows] + into_row], part.values[part.starts[rows] + into_row]])
+
+        cols, values = self.ask_rows(pick, rows, positions - self.starts[rows]).T
+        return rows, cols.astype(np.int32), values.copy()
+
+    def ask_rows(
+        self, ask: Callable[["Observed", Indices, Indices], np.ndarray], rows: Indices, keys: Indices
+    ) -> np.ndarray:
+        """ask(part, rows, keys) for rows in any order, each put to the part that holds it."""
+        order = np.argsort(rows, kind="stable")
+        rows, keys = rows[order], keys[order]
+
+        def visit(part: "Observed", span: slice) -> np.ndarray:
             own = slice(*np.searchsorted(rows, [span.start, span.stop]))
-            at = part.starts[rows[own] - span.start] + into_row[own]
-            return [part.cols[at]], [part.values[at]]
+            return ask(part, rows[own] - span.start, keys[own])
 
-        cols, values = self.total(pick)
-        return rows, stacked(cols), stacked(values)
+        answers = np.empty_like(found := self.by_row(visit))
+        answers[order] = found
+        return answers
+
+    def values_at(self, rows: Indices, cols: Indices) -> Floats:
+        """The values of these cells, which broadcast, with NaN for a gap."""
+
+        def look_up(part: "Observed", rows: Indices, cols: Indices) -> Floats:
+            positions = part.positions(rows, cols)
+            return np.where(positions < 0, np.nan, part.values[positions]) if len(part) else positions * np.nan
+
+        rows, cols = np.broadcast_arrays(rows, cols)
+        return self.ask_rows(look_up, rows.ravel(), cols.ravel()).reshape(rows.shape)
+
+    def dense_rows(self, rows: Indices) -> Floats:
+        """These rows, with NaN in their gaps."""
+
+        def spread_out(part: "Observed", rows: Indices, _: Indices) -> Floats:
+            return part.select_rows(rows).written_over(np.full((len(rows), part.shape[1]), np.nan))
+
+        return self.ask_rows(spread_out, rows, rows)
 
     def probe(self, count: int) -> Floats:
         """A sample of up to `count` values, at even steps."""
@@ -127,6 +157,12 @@ class Observed(Entries):
     def from_sorted(cls, shape: tuple[int, int], rows: Indices, cols: Indices, values: Floats) -> "Observed":
         starts = np.searchsorted(rows, np.arange(shape[0] + 1, dtype=rows.dtype))
         return cls(shape, starts, cols.astype(np.int32, copy=False), values.astype(np.float64, copy=False))
+
+    @classmethod
+    def from_cells(cls, shape: tuple[int, int], rows: Indices, cols: Indices, values: Floats) -> "Observed":
+        """From entries in any order. Of those for one cell, the first counts."""
+        first = np.unique(rows.astype(np.int64) * shape[1] + cols, return_index=True)[1]
+        return cls.from_sorted(shape, rows[first], cols[first], values[first])
 
     @classmethod
     def full(cls, matrix: Floats) -> "Observed":
@@ -185,6 +221,12 @@ class Observed(Entries):
         starts = self.starts - np.searchsorted(positions, self.starts)
         return Observed(self.shape, starts, self.cols[kept], self.values[kept])
 
+    def only(self, positions: Indices) -> "Observed":
+        """The entries at these sorted positions."""
+        return Observed(
+            self.shape, np.searchsorted(positions, self.starts), self.cols[positions], self.values[positions]
+        )
+
     def row_block(self, start: int, stop: int, dtype: type | None = np.float64) -> "Observed":
         entries = slice(self.starts[start], self.starts[stop])
         starts = self.starts[start : stop + 1] - self.starts[start]
@@ -234,18 +276,33 @@ class Observed(Entries):
         matrix[self.rows, self.cols] = self.values
         return matrix
 
+    def nth_gaps(self, rows: Indices, numbers: Indices) -> Indices:
+        """The column of each row's gap with this number, from 0."""
+        firsts = self.starts[rows]
+        return numbers + self._bisect(rows, lambda at: self._col_at(at) - (at - firsts) <= numbers) - firsts
+
+    def run_around(self, rows: Indices, cols: Indices) -> Indices:
+        """For each of these gaps, the column at which its run of gaps starts, and the one past its end."""
+        found = self._first_from(rows, cols)
+        start = np.where(found > self.starts[rows], self._col_at(found - 1) + 1, 0)
+        return np.column_stack([start, np.where(found < self.starts[rows + 1], self._col_at(found), self.shape[1])])
+
     def _first_from(self, rows: Indices, cols: Indices) -> Indices:
-        """Each row's first position that is not left of its column. By bisection, which reads only those rows."""
+        """Each row's first position that is not left of its column."""
+        return self._bisect(rows, lambda at: self._col_at(at) < cols)
+
+    def _bisect(self, rows: Indices, is_before: Callable[[Indices], Flags]) -> Indices:
+        """Each row's first position that is not before the one sought. It reads only those rows."""
         low, high = self.starts[rows], self.starts[rows + 1]
         while (searching := low < high).any():
             middle = (low + high) // 2
-            before = searching & (self._col_at(middle) < cols)
+            before = searching & is_before(middle)
             low = np.where(before, middle + 1, low)
             high = np.where(searching & ~before, middle, high)
         return low
 
     def _col_at(self, positions: Indices) -> Indices:
-        return self.cols[np.minimum(positions, len(self) - 1)]
+        return self.cols[np.clip(positions, 0, len(self) - 1)] if len(self) else positions * 0
 
     @cached_property
     def _cells(self) -> Indices:
