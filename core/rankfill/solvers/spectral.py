@@ -33,6 +33,8 @@ class Tuned:
     standardization: Standardization
     step: Step
     error: float
+    stop_reason: StopReason
+    """Why that run ended. If it was cut short, its best step may be far above the noise."""
 
 
 class SpectralSolver(Solver):
@@ -78,12 +80,16 @@ class SpectralSolver(Solver):
     def tuned(
         self, task: Task, holdout: Holdout, standardization: Standardization, full_rank: int | None = None
     ) -> Tuned:
-        hidden = standardization.forward(holdout.hidden)
+        hidden = standardization.forward(holdout.for_tuning)
         watch = HeldOutWatch(lambda step: step.estimate.residuals(hidden, step.offsets).values, self.size_of, full_rank)
-        self._run(task, standardization, holdout.training, "tune", watch)
+        run = self._run(task, standardization, holdout.training, "tune", watch)
         noise = watch.residual_on_all(len(hidden) / len(task.observed)) * standardization.unit
         return Tuned(
-            self.model_copy(update={"noise": noise}), standardization, watch.best, watch.error * _size(standardization)
+            self.model_copy(update={"noise": noise}),
+            standardization,
+            watch.best,
+            watch.error * _size(standardization),
+            run.stop_reason if watch.was_improving else StopReason.NOISE_FLOOR,
         )
 
     def _fit_to_noise(self, task: Task, holdout: Holdout) -> Solution:
@@ -93,7 +99,10 @@ class SpectralSolver(Solver):
         ]
         # Offsets add to the rank of a matrix that has none, so they must earn their place.
         best = min(candidates, key=lambda tuned: tuned.error * (1.01 if tuned.solver.offsets else 1))
-        return best.solver._fit_all(task, (best.standardization, best.step))
+        solution = best.solver._fit_all(task, (best.standardization, best.step))
+        if best.stop_reason.converged or solution.run.stop_reason is not StopReason.NOISE_FLOOR:
+            return solution
+        return replace(solution, run=replace(solution.run, stop_reason=best.stop_reason))
 
     def _standardizations_to_try(self, task: Task, training: Entries) -> dict[bool, Standardization]:
         if self.offsets is not None:
