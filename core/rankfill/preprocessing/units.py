@@ -15,6 +15,7 @@ Scaling = Literal["none", "columns", "rows"]
 
 # Columns of equal magnitude count as different only when their deviations differ by this much more.
 _SAME_MAGNITUDE = 5
+_FAR_APART = 100
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class _Range:
 
     width: float
     count: int
+    is_offsets: bool
+    """Whether their means lie far further apart than they vary."""
 
     @classmethod
     def of(cls, counts: Indices, sums: Floats, squares: Floats) -> "_Range":
@@ -31,7 +34,9 @@ class _Range:
         variances = sizes - (sums[usable] / counts) ** 2
         varying = variances > 1e-12 * sizes
         by_deviation = _width(variances[varying], counts[varying]) - math.log(_SAME_MAGNITUDE)
-        return cls(max(_width(sizes, counts), by_deviation), len(counts))
+        apart = np.std(sums[usable] / counts) if counts.sum() >= 3 * len(usable) else 0.0
+        is_offsets = apart > _FAR_APART * math.sqrt(np.maximum(variances, 1e-15 * sizes).max(initial=0))
+        return cls(max(_width(sizes, counts), by_deviation), len(counts), bool(is_offsets))
 
     @classmethod
     def of_rows(cls, observed: Entries) -> "_Range":
@@ -54,7 +59,8 @@ def detect_scaling(observed: Entries) -> Scaling:
     # A giant column makes the rows look uneven too, so the shorter side is asked first.
     sizes = {"columns": observed.shape[1], "rows": observed.shape[0]}
     for side in sorted(ranges, key=lambda side: (sizes[side], -ranges[side].excess)):
-        if ranges[side].excess > 0 and _are_units(observed if side == "columns" else observed.T, ranges[side]):
+        own = ranges[side]
+        if own.is_offsets or (own.excess > 0 and _are_units(observed if side == "columns" else observed.T, own)):
             return side
     return "none"
 

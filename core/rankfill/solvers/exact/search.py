@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rankfill.data.entries import Entries
+from rankfill.data.holdout import Holdout
 from rankfill.linalg.spectrum import hides_low_rank
 from rankfill.loop.driver import Run, RunPlan, Step, StopReason
 from rankfill.preprocessing import robust
@@ -19,6 +20,7 @@ from rankfill.solvers.exact.undetermined import undetermined_rows, with_typical_
 TOLERANCE = 1e-7
 # A residual under this share of the data's variation is rounding, as in a file with four decimals.
 _ROUNDING = 1e-3
+_PRECISION = 1e-14
 # Multiply-adds that second-order steps may spend without progress.
 _PATIENCE = 1.5e9
 # Where values repeat, only small matrices get the second-order search.
@@ -47,6 +49,14 @@ class Search:
         standardization = Standardization.plain(task.observed, task.scale_columns)
         observed = standardization.forward(task.observed).kept()
         training = standardization.forward(task.holdout.training).kept() if validate and task.holdout else observed
+        # Residuals are shares of the values' size, which a large offset makes far more than their variation.
+        tolerance = self.tolerance * min(10 * about_column_means(observed).rms(), 1)
+        return replace(self, tolerance=max(tolerance, min(self.tolerance, _PRECISION)))._find(
+            standardization, observed, training
+        )
+
+    def _find(self, standardization: Standardization, observed: Entries, training: Entries) -> Exact | None:
+        task = self.task
         swept = self._run(sweep_steps(training, self.seed, task.max_rank, task.driver.memory), self.max_iterations - 1)
         run = None if swept and swept.stop_reason.converged else self._second_order(observed, training, swept)
         without_holdout = None
@@ -63,7 +73,7 @@ class Search:
                     self.max_iterations,
                     swept,
                 )
-        if not (run and self._is_exact(observed, run) and _fills_are_pinned(observed, run.step)):
+        if not (run and self._is_exact(observed, run) and _fills_are_pinned(observed, run.step, task.holdout)):
             return None
         reason = run.stop_reason
         if reason is StopReason.STALLED and _is_evenly_spread(run.step.estimate.residuals(observed)):
@@ -89,9 +99,9 @@ class Search:
         return self.task.driver.try_run(steps, RunPlan("search", max_iterations, self.tolerance, after=after))
 
     def _is_exact(self, observed: Entries, run: Run) -> bool:
-        if run.stop_reason.converged:
-            return True
         variation = about_column_means(observed).rms()
+        if run.stop_reason.converged and run.step.residual <= max(_ROUNDING * variation, _PRECISION):
+            return True
         spare = len(observed) * run.step.residual / run.step.expected_error if run.step.expected_error else np.inf
         # A handful of spare entries can be met that closely by chance.
         return spare >= 10 and run.step.expected_error < _ROUNDING * variation
@@ -102,11 +112,13 @@ def _is_evenly_spread(residuals: Entries) -> bool:
     return robust.deviation(residuals.probe(robust.PROBED)) > 0.1 * residuals.rms()
 
 
-def _fills_are_pinned(observed: Entries, step: Step) -> bool:
+def _fills_are_pinned(observed: Entries, step: Step, holdout: Holdout | None) -> bool:
     """A table with one redundant column is exactly low-rank too, but that says little about most of its gaps."""
     if 2 * step.estimate.rank <= min(observed.shape):
         return True
     gaps = observed.shape[0] * observed.shape[1] - len(observed)
+    if not gaps:  # There may be empty rows all the same. Some are then held out.
+        return holdout is None or len(holdout.for_tuning) == len(holdout.hidden)
     sides = (observed, step.estimate), (observed.T, step.estimate.T)
     return all((side.shape[1] - side.counts)[undetermined_rows(side, x)].sum() <= 0.1 * gaps for side, x in sides)
 
