@@ -18,6 +18,11 @@ def check_for_undeclared_code(columns: Floats, real: list[float]) -> None:
         needed = 1 if _CLASSIC.fullmatch(f"{code:.0f}") else 2
         if code in real or n_columns < needed:
             continue
+        if (
+            columns.shape[0] == columns.shape[1]
+            and (columns == code).sum() == (columns.diagonal() == code).sum() > len(columns) / 2
+        ):
+            continue  # The diagonal of correlations or of a kernel.
         holding = np.flatnonzero((ends == code).any(axis=0))
         far = sum(_stands_apart(columns[column], code) for column in holding[:50])
         if far >= needed and (count := int((columns == code).sum())) >= 2 * needed - 1:
