@@ -1967,6 +1967,19 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Bounds'
           - type: 'null'
+        outliers:
+          anyOf:
+          - enum:
+            - resist
+            - keep
+            type: string
+          - type: 'null'
+          description: '`resist` leaves gross errors out of the fit, and lists them. It is the default of `auto`.'
+        symmetric:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: Whether cell (i, j) is cell (j, i). Left open, the data decides.
         fail_on:
           description: Warnings that fail the job instead.
           items:
@@ -2052,16 +2065,26 @@ components:
           - $ref: '#/components/schemas/Validation'
           - type: 'null'
           description: Null where it is off or too few entries can be spared.
+        structure:
+          anyOf:
+          - $ref: '#/components/schemas/Structure'
+          - type: 'null'
+          description: Jobs from release 0.1.0 have none.
         corrections:
           items:
             type: string
           type: array
           description: Of `order` and `neighbors`, those added to the low-rank part.
+        left_out:
+          additionalProperties:
+            type: string
+          type: object
+          description: For each of those that was not added, why.
         suspects:
           anyOf:
           - $ref: '#/components/schemas/Suspects'
           - type: 'null'
-          description: From a robust fit.
+          description: From a robust loss, or where `outliers` has found any.
         warnings:
           items:
             $ref: '#/components/schemas/ResultWarning'
@@ -3330,6 +3353,15 @@ components:
       - created_at
       - expires_at
       title: StoredMatrix
+    Structure:
+      properties:
+        symmetric:
+          type: boolean
+      type: object
+      required:
+      - symmetric
+      title: Structure
+      description: What was found out about the matrix, and used.
     Suspects:
       properties:
         count:
@@ -3503,6 +3535,10 @@ components:
           description: Of column means, on the same entries.
         n_held_out:
           type: integer
+        is_lower_bound:
+          type: boolean
+          description: Whether the true error may be well above it. A warning says why.
+          default: false
         unit:
           type: string
           enum:
@@ -3523,7 +3559,7 @@ components:
       - unit
       - columns
       title: Validation
-      description: The error of the same solver on entries that it did not see. The final fit uses all entries.
+      description: The error to expect in the gaps, from entries hidden as the gaps are. The final fit uses all entries.
     WarningCode:
       description: A reason to doubt a result.
       enum:
@@ -3537,6 +3573,10 @@ components:
       - rank_capped
       - unmatched
       - uncalibrated
+      - suspect_entries
+      - error_is_lower_bound
+      - rank_reduced
+      - invalid_correlation
       title: WarningCode
       type: string
   securitySchemes:

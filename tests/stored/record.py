@@ -37,7 +37,14 @@ def calls_after_storing(api):
         ),
         api.run(matrix=as_rows(block_diag(*[low_rank((20, 6), 2, 0.9, noise=0.1)[1]] * 2) * APART), interval=0.9),
         api.run(matrix=as_rows(with_gaps(np.sin(POINTS @ [[1, 2, 3, 1], [2, -1, 1, 3]]).round(2), 0.9)), interval=0.9),
+        api.run(
+            matrix=as_rows(with_gaps(np.corrcoef(POINTS[:12, [0, 1, 0]] + np.sin(POINTS[12:24, [0, 1, 1]])), 0.6)),
+            interval=0.9,
+        ),
+        api.run(matrix=as_rows(np.where(np.arange(600).reshape(150, 4) == 9, 4000, waves).T), interval=0.9),
     ]
+    assert completions[6]["result"]["structure"]["symmetric"]
+    assert completions[7]["result"]["suspects"]["count"] == 1
     assert [completions[at]["result"]["corrections"][0] for at in (1, 5)] == ["order", "neighbors"]
     decomposition = api.run("decompositions", job_id=completions[0]["id"], center=True)
     recovery = api.run("recoveries", operator={"matrix": [[1, 0, 1], [0, 1, 1]]}, measurements=[3, 3])

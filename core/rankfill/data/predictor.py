@@ -4,8 +4,6 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
 from rankfill.data.entries import Observed
 from rankfill.kernels.arrays import Floats, Indices
 
@@ -13,7 +11,7 @@ from rankfill.kernels.arrays import Floats, Indices
 class Predictor(ABC):
     """A fitted rule that gives any cell a value, in the data's own units and orientation.
 
-    Each is a frozen dataclass, and is saved field by field under its `kind`. A field named `observed` is for the
+    Each is a frozen dataclass, and is saved field by field under its `kind`. A field named `trusted` is for the
     entries that it was fitted on, which are saved only once.
     """
 
@@ -55,7 +53,3 @@ class Refinement(Predictor):
 
     def parameters(self) -> dict[str, Floats]:
         return self.base.parameters()
-
-
-def every_cell(predictor: Predictor, shape: tuple[int, int]) -> Floats:
-    return predictor.at(np.arange(shape[0])[:, None], np.arange(shape[1]))

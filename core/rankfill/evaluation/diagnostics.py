@@ -1,33 +1,21 @@
 """The reasons not to trust a result, in plain words."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
-from rankfill.data.entries import Entries
+from rankfill.data.entries import Entries, Observed
 from rankfill.data.labels import Labels
 from rankfill.evaluation.scores import Scores
 from rankfill.kernels.arrays import Flags
-from rankfill.linalg.lowrank import freedom
 from rankfill.loop.driver import Run, StopReason
 from rankfill.model.calibration import Calibration
 from rankfill.model.report import ResultWarning, WarningCode
 from rankfill.predictors.blocks import Blocks
-from rankfill.preprocessing.orientation import Orientation
 from rankfill.solvers.base import Solution, Solver
-from rankfill.solvers.exact.evidence import values_repeat
-from rankfill.solvers.exact.search import TOLERANCE
-from rankfill.solvers.exact.undetermined import undetermined_rows
 
-# A fit this close to its entries is held in place by their count, not by a penalty.
-_CLOSE_FIT, _EXACT_FIT = 0.05, 1e-3
-# Where a fit takes this share of the entries, thin rows and columns magnify any residual in the gaps.
-_NEAR_LIMIT = 0.75
 _NO_BETTER = 0.97
-_TOO_FEW_TO_TELL = 100
-# Structure that the entries cannot resolve looks like noise. Its sign is a model that is stretched and yet poor.
-_STRETCHED, _STRETCHED_WITH_REPEATS, _UNEXPLAINED = 0.18, 0.35, 0.7
 _MOST_NAMED = 10
 _WHY_NOT_CONVERGED = {
     StopReason.MAX_ITERATIONS: "it used all of `max_iterations`",
@@ -36,38 +24,6 @@ _WHY_NOT_CONVERGED = {
     StopReason.DIVERGED: "the iteration diverged",
     StopReason.STALLED: "it made no more progress",
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Determinacy:
-    """Whether the entries pin the fit down: as a whole, and for each of the caller's rows and columns."""
-
-    reason: str | None
-    undetermined_rows: Flags
-    undetermined_cols: Flags
-
-    @classmethod
-    def of(
-        cls, orientation: Orientation, solution: Solution, scores: Scores | None, has_open_gaps: bool
-    ) -> "Determinacy":
-        observed, step = orientation.observed, solution.run.step
-        reason = _why_underdetermined(orientation, solution, scores) if has_open_gaps and observed.density < 1 else None
-        if reason or solution.noise_model or step.residual > _EXACT_FIT:
-            rows = np.zeros(observed.shape[0], dtype=bool)
-            cols = np.zeros(observed.shape[1], dtype=bool)
-        else:
-            rows = undetermined_rows(observed, step.estimate)
-            cols = undetermined_rows(observed.T, step.estimate.T)
-        return cls(reason, *orientation.restore_flags(rows, cols))
-
-    def warnings(self, labels: Labels) -> Iterator[ResultWarning]:
-        if self.reason:
-            yield ResultWarning(code=WarningCode.UNDERDETERMINED, message=self.reason)
-        elif self.undetermined_rows.any() or self.undetermined_cols.any():
-            sides = ("row", self.undetermined_rows), ("column", self.undetermined_cols)
-            named = " and ".join(name_flagged(noun, flags, labels) for noun, flags in sides if flags.any())
-            message = f"The entries of {named} are too few to determine the gaps there at this rank."
-            yield ResultWarning(code=WarningCode.UNDERDETERMINED, message=message)
 
 
 def about_pattern(observed: Entries, blocks: Blocks | None, labels: Labels) -> Iterator[ResultWarning]:
@@ -96,12 +52,47 @@ def about_validation(scores: Scores, labels: Labels) -> Iterator[ResultWarning]:
     if validation.rmse > _NO_BETTER * validation.baseline_rmse > 0:
         message = f"The held-out error is {validation.rmse:.3g}; column means reach {validation.baseline_rmse:.3g}."
         yield ResultWarning(code=WarningCode.NO_BETTER_THAN_MEANS, message=message)
+    if why := scores.why_lower_bound:
+        message = f"The error may be well above the {validation.rmse:.3g} reported: {why}."
+        yield ResultWarning(code=WarningCode.ERROR_IS_LOWER_BOUND, message=message)
     if worse_columns.any():
         message = f"The mean alone predicts held-out entries better in {name_flagged('column', worse_columns, labels)}."
         yield ResultWarning(code=WarningCode.COLUMNS_WORSE_THAN_MEANS, message=message)
 
 
-def about_rank(asked: Solver, used: Solver) -> Iterator[ResultWarning]:
+def about_suspects(suspects: Observed | None, labels: Labels) -> Iterator[ResultWarning]:
+    if suspects:
+        row, col = (
+            name_flagged(noun, np.arange(size) == at[0], labels)
+            for noun, size, at in zip(("row", "column"), suspects.shape, (suspects.rows, suspects.cols), strict=True)
+        )
+        more = f", and {len(suspects) - 1:,} more" if len(suspects) > 1 else ""
+        message = (
+            f"Left out of the fit as a gross error, and returned as sent: {suspects.values[0]:.6g} "
+            f"at {row}, {col}{more}. Set `outliers` to `keep` to use all entries."
+        )
+        yield ResultWarning(code=WarningCode.SUSPECT_ENTRIES, message=message)
+
+
+def about_correlation(least_eigenvalue: float | None) -> Iterator[ResultWarning]:
+    if least_eigenvalue is not None and not least_eigenvalue > -1e-6:
+        message = f"No valid correlation matrix was found: the least eigenvalue is {least_eigenvalue:.2g}."
+        message = (
+            "This is too large to be made a valid correlation matrix." if math.isnan(least_eigenvalue) else message
+        )
+        yield ResultWarning(code=WarningCode.INVALID_CORRELATION, message=message)
+
+
+def about_rank(asked: Solver, solution: Solution) -> Iterator[ResultWarning]:
+    used, run = solution.solver, solution.run
+    if used.stated_rank and asked.stated_rank and (rank := solution.final.factors.low_rank.rank) < used.stated_rank:
+        cause = (
+            "the penalty or the entries leave no more"
+            if run.stop_reason.converged
+            else "the solver stopped before it added more"
+        )
+        message = f"The answer has rank {rank}, not the {asked.stated_rank} asked for: {cause}."
+        yield ResultWarning(code=WarningCode.RANK_REDUCED, message=message)
     if asked.stated_rank not in (None, used.stated_rank):
         message = (
             f"The rank was capped from {asked.stated_rank} to {used.stated_rank}, the most that these entries can have."
@@ -123,35 +114,3 @@ def name_flagged(noun: str, flags: Flags, labels: Labels) -> str:
     shown = names.at(named[:_MOST_NAMED]) if names else map(str, named[:_MOST_NAMED])
     more = f" and {len(named) - _MOST_NAMED:,} more" if len(named) > _MOST_NAMED else ""
     return f"{noun}{'s' if len(named) > 1 else ''} {', '.join(shown)}{more}"
-
-
-def _why_underdetermined(orientation: Orientation, solution: Solution, scores: Scores | None) -> str | None:
-    observed, step = orientation.observed, solution.run.step
-    rank, count = step.estimate.rank, len(observed)
-    is_untested = scores is None and count < _TOO_FEW_TO_TELL and step.residual > _EXACT_FIT
-    if is_untested and (solution.noise_model or solution.final.predictor):
-        return f"No low-rank model matches these {count} entries, and they are too few to test a looser fit."
-    if solution.noise_model is None:
-        needed = freedom(observed, rank)
-        if needed >= count and step.residual < _CLOSE_FIT:
-            return (
-                f"A matrix of rank {rank} can match any {count:,} entries in these places, so the fit proves nothing."
-            )
-        is_almost_exact = solution.run.stop_reason is StopReason.NOISE_FLOOR and TOLERANCE < step.residual <= _EXACT_FIT
-        if is_almost_exact and needed > _NEAR_LIMIT * count:
-            return (
-                f"Rank {rank} misses the entries by {step.residual:.0e} of their size, and few of them are to spare. "
-                "The gaps may be off by thousands of times that."
-            )
-        if solution.exact_rank is not None and rank > solution.exact_rank and solution.run.stop_reason.converged:
-            return f"This answer has rank {rank}, but `auto` finds a match of rank {solution.exact_rank}."
-        return None
-    share = solution.noise_model.freedom / count
-    unexplained = scores.unexplained if scores else step.residual / (1 - min(share, 0.9))
-    stretched = share > (_STRETCHED_WITH_REPEATS if values_repeat(observed) else _STRETCHED)
-    if stretched and unexplained > _UNEXPLAINED and 2 * rank < min(observed.shape):
-        return (
-            f"The model spends {share:.0%} of the entries on its own parameters and still explains little. "
-            f"The true rank may be well above {rank}, and more than these entries can determine."
-        )
-    return None

@@ -1,57 +1,69 @@
 """Scores a validation fit on the held-out entries, beside column means."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from rankfill.data.entries import Observed
-from rankfill.data.holdout import Holdout
-from rankfill.kernels.arrays import Flags, Floats, rms
+from rankfill.evaluation.shift import Shift
+from rankfill.kernels.arrays import Flags, Floats, Indices, rms
 from rankfill.model.report import ColumnValidation, Validation
-from rankfill.preprocessing.standardization import column_deviations
+
+_LEAST_SPREAD = 0.25
+_MOST_BEYOND, _MOST_IN_THE_WORST, _NEXT_TO_EXACT = 0.1, 0.6, 0.05
+
+
+class Hidden(NamedTuple):
+    """The held-out entries of all folds, one fold after another."""
+
+    rows: Indices
+    cols: Indices
+    values: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """The errors on the hidden entries, and those of the baseline."""
+    """The errors on the hidden entries and those of the baseline, with what carries them over to the gaps."""
 
-    hidden: Observed
+    hidden: Hidden
     errors: Floats
     baseline_errors: Floats
     per_column: bool
-
-    @classmethod
-    def of(cls, holdout: Holdout, predictions: Floats, per_column: bool, nominal: Flags) -> "Scores":
-        """In a nominal column a miss counts 1, and the baseline is the most frequent value."""
-        training, hidden = holdout.training, holdout.hidden
-        units = column_deviations(training)[hidden.cols] if per_column else 1.0
-        errors, baseline = (
-            (hidden.values - guess) / units for guess in (predictions, training.col_means()[hidden.cols])
-        )
-        if not nominal.any():
-            return cls(hidden, errors, baseline, per_column)
-        by_column = training.whole().T
-        for col in np.flatnonzero(nominal & (hidden.col_counts > 0)).tolist():
-            levels, counts = np.unique(by_column.row_block(col, col + 1).values, return_counts=True)
-            own = hidden.cols == col
-            errors[own], baseline[own] = (
-                hidden.values[own] != predictions[own],
-                hidden.values[own] != levels[counts.argmax()],
-            )
-        return cls(hidden, errors, baseline, per_column)
+    n_cols: int
+    shift: Shift
 
     @property
     def unexplained(self) -> float:
-        return rms(self.errors) / (rms(self.baseline_errors) or 1.0)
+        """The error as a share of the baseline's."""
+        return self._carried(self.errors) / (self._carried(self.baseline_errors) or 1.0)
+
+    @property
+    def why_lower_bound(self) -> str | None:
+        """A sample of errors with a heavy tail mostly falls short of their mean."""
+        if self.shift.share_beyond > _MOST_BEYOND:
+            return f"{self.shift.share_beyond:.0%} of the gaps are unlike any entry that could be held out"
+        squares = np.sort(self.shift.weights * (self.errors / (rms(self.errors) or 1.0)) ** 2)[::-1]
+        share = squares[: len(squares) // 100].sum() / (squares.sum() or 1.0)
+        if share > _MOST_IN_THE_WORST and self.unexplained > _NEXT_TO_EXACT:
+            return f"1% of the held-out entries make {share:.0%} of the squared error, and the gaps may hold worse"
+        return None
 
     def summary(self) -> Validation:
         return Validation(
-            rmse=rms(self.errors),
-            baseline_rmse=rms(self.baseline_errors),
-            n_held_out=len(self.hidden),
+            rmse=self._carried(self.errors),
+            baseline_rmse=self._carried(self.baseline_errors),
+            n_held_out=len(self.errors),
+            is_lower_bound=self.why_lower_bound is not None,
             unit="column_standard_deviations" if self.per_column else "data",
             columns=self._columns() if self.per_column else None,
         )
+
+    def relative_standard_error(self, clusters: Indices) -> float:
+        """Of the error figure. Entries that were hidden together count as one, and a few may agree by chance."""
+        squares, places = (self.errors / (rms(self.errors) or 1.0)) ** 2, np.unique(clusters, return_inverse=True)[1]
+        shares = self.shift.weights / len(squares)
+        measured = np.bincount(places, shares * (squares / (shares @ squares or 1.0) - 1)) / 2
+        return float(max(np.linalg.norm(measured), _LEAST_SPREAD * np.linalg.norm(np.bincount(places, shares))))
 
     def examples(self) -> Floats:
         """Some true values over their predictions. With scaled columns, both are z-scores."""
@@ -60,22 +72,30 @@ class Scores:
 
     def worse_columns(self) -> Flags:
         """The columns filled worse than by their mean, by more than chance among so many columns explains."""
-        counts = np.maximum(self.hidden.col_counts, 1)
-        n_cols = self.hidden.shape[1]
         if not self.per_column:
-            return np.zeros(n_cols, dtype=bool)
+            return np.zeros(self.n_cols, dtype=bool)
+        counts = np.bincount(self.hidden.cols, minlength=self.n_cols)
         excess = self.errors**2 - self.baseline_errors**2
-        mean = self.hidden.col_sums(excess) / counts
-        variance = np.maximum(self.hidden.col_sums(excess**2) / counts - mean**2, 0)
-        large = mean > 0.1 * self.hidden.col_sums(self.baseline_errors**2) / counts + 1e-4
-        return np.asarray(large & (counts >= 5) & (mean > np.sqrt((2 + np.log(n_cols)) * variance / counts)))
+        mean = self._column_means(excess)
+        variance = np.maximum(self._column_means(excess**2) - mean**2, 0) / np.maximum(counts, 1)
+        large = mean > 0.1 * self._column_means(self.baseline_errors**2) + 1e-4
+        return np.asarray(large & (counts >= 5) & (mean > np.sqrt((2 + np.log(self.n_cols)) * variance)))
+
+    def _carried(self, errors: Floats) -> float:
+        return rms(errors * np.sqrt(self.shift.weights)) * self.shift.factor
+
+    def _column_means(self, terms: Floats, weights: Floats | None = None) -> Floats:
+        weights = np.ones(len(terms)) if weights is None else weights
+        sums, totals = (np.bincount(self.hidden.cols, own, self.n_cols) for own in (weights * terms, weights))
+        return sums / np.maximum(totals, 1e-300)
 
     def _columns(self) -> list[ColumnValidation]:
-        counts = self.hidden.col_counts
+        counts = np.bincount(self.hidden.cols, minlength=self.n_cols)
         own, baseline = (
-            self.hidden.col_sums(e**2) / np.maximum(counts, 1) for e in (self.errors, self.baseline_errors)
+            np.sqrt(self._column_means(e**2, self.shift.weights)) * self.shift.factor
+            for e in (self.errors, self.baseline_errors)
         )
         return [
-            ColumnValidation(column=j, n_held_out=int(counts[j]), rmse=own[j] ** 0.5, baseline_rmse=baseline[j] ** 0.5)
+            ColumnValidation(column=j, n_held_out=int(counts[j]), rmse=own[j], baseline_rmse=baseline[j])
             for j in np.flatnonzero(counts).tolist()
         ]

@@ -1,86 +1,97 @@
-"""The fit without the held-out entries, and what it tells about the final one."""
+"""Fits without some entries, and what their errors on those tell about the final fit's in the gaps."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from rankfill.data.changes import Without
-from rankfill.data.entries import Change, Entries, Observed
+from rankfill.data.entries import Entries
+from rankfill.data.gaps import Cells
 from rankfill.data.holdout import Holdout
-from rankfill.evaluation.scores import Scores
+from rankfill.evaluation.covariates import Covariates
+from rankfill.evaluation.scores import Hidden, Scores
+from rankfill.evaluation.shift import Shift
 from rankfill.kernels.arrays import Flags, Floats, Indices
-from rankfill.model.calibration import Calibration
-from rankfill.model.model import Model
-from rankfill.predictors.blending import N_DEPTHS
-from rankfill.preprocessing.bounds import Limits
+from rankfill.predictors.blending import HeldOutFit
+from rankfill.preprocessing.standardization import column_deviations
 from rankfill.solvers.base import Estimate
-
-_CELLS_AT_ONCE = 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
-class ValidationFit:
-    """A model fitted to a holdout's training entries, both in the caller's orientation."""
+class Fold(HeldOutFit):
+    """One fit without some entries, in the caller's orientation."""
 
-    holdout: Holdout
-    model: Model
     estimate: Estimate
-    """The solver's part of it, which holds no entries, and so can be sent to a cluster."""
+    predictions: Floats
+    """At the hidden entries."""
+    described: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    """One or more folds, set beside a sample of the real gaps."""
+
+    entries: Entries
+    transposed: bool
+    covariates: Covariates
+    """Of the final fit."""
+    gaps: Cells
+    described_gaps: Floats
     per_column: bool
     nominal: Flags
-    """The columns whose values are names, so that a miss has no size."""
-    gap_depth: Indices | None = None
+    """The columns whose values are names, so that a miss counts 1."""
+    folds: list[Fold]
+    predictions: Floats
+
+    def with_fold(self, fold: Fold) -> "CrossValidation":
+        return replace(self, folds=[*self.folds, fold], predictions=np.append(self.predictions, fold.predictions))
 
     @cached_property
-    def predictions(self) -> Floats:
-        return self.model.cells(self.holdout.hidden.rows, self.holdout.hidden.cols, "fitted")
+    def hidden(self) -> Hidden:
+        each = [fold.holdout.hidden for fold in self.folds]
+        return Hidden(*(np.concatenate([getattr(own, part) for own in each]) for part in Hidden._fields))
+
+    @cached_property
+    def described(self) -> Floats:
+        return np.vstack([fold.described for fold in self.folds])
+
+    @property
+    def shift(self) -> Shift:
+        return self.scores.shift
+
+    @property
+    def relative_standard_error(self) -> float:
+        return self.scores.relative_standard_error(self.clusters)
+
+    @property
+    def clusters(self) -> Indices:
+        return np.concatenate([fold.clusters for fold in self.folds])
 
     @cached_property
     def scores(self) -> Scores:
-        return Scores.of(self.holdout, self.predictions, self.per_column, self.nominal)
-
-    def calibration(self, blind: tuple[Flags, Flags]) -> Calibration:
-        """Along an order, cells far from a known one get a factor of their own."""
-        training, hidden = self.holdout.training, self.holdout.hidden
-        errors, residuals = (
-            hidden.values - self.predictions,
-            training.changed(_Residuals(self.estimate, self.model.limits)),
+        hidden = self.hidden
+        baseline = np.concatenate([self._baseline(fold.holdout) for fold in self.folds])
+        units = column_deviations(self.entries)[hidden.cols] if self.per_column else 1.0
+        errors, baseline = (
+            np.where(self.nominal[hidden.cols], hidden.values != guess, (hidden.values - guess) / units)
+            for guess in (self.predictions, baseline)
         )
-        uncalibrated = Calibration.of_residuals(training, residuals, self.estimate.factors, blind)
-        calibration = uncalibrated.calibrated(self.holdout, errors)
-        if self.gap_depth is None:
-            return calibration
-        depth = self.gap_depth[hidden.rows, hidden.cols]
-        sizes = np.abs(errors) / calibration.at(hidden.rows, hidden.cols) + 1e-14
-        # By their tails, which intervals are about. A class with too few entries takes the factor of the one before.
-        tails = [
-            np.quantile(sizes[depth == own], 0.9) if np.sum(depth == own) >= 20 else 0.0 for own in range(N_DEPTHS)
-        ]
-        factors = np.maximum.accumulate(np.maximum(tails, min(filter(None, tails), default=1.0)))
-        return replace(uncalibrated.calibrated(self.holdout, errors / factors[depth]), depth_factors=factors)
+        counts, length = (
+            (self.entries.counts, self.entries.shape[1])
+            if self.transposed
+            else (self.entries.col_counts, self.entries.shape[0])
+        )
+        odds, side = np.log((length - counts + 0.1) / (counts + 1)), int(not self.transposed)
+        shift = Shift.between(
+            self.described, self.described_gaps, (odds[(hidden.rows, hidden.cols)[side]], odds[self.gaps[side]]), errors
+        )
+        return Scores(hidden, errors, baseline, self.per_column, self.entries.shape[1], shift)
 
-
-def without_suspects(entries: Entries, hidden: Observed, final: Model) -> Holdout | None:
-    """The split with this hidden part. Nothing can predict a gross error, so none counts against the fit."""
-    left_out, suspects = hidden, final.diagnostics.suspects
-    if suspects is not None:
-        positions = final.observed.positions(hidden.rows, hidden.cols)
-        hidden = hidden.without(np.flatnonzero(np.isin(positions, suspects)))
-        left_out = Observed.from_sorted(entries.shape, *entries.at_positions(np.union1d(positions, suspects)))
-    return (
-        Holdout(entries.changed(Without(left_out)), hidden) if 0 < len(hidden) <= len(left_out) < len(entries) else None
-    )
-
-
-@dataclass(frozen=True, eq=False)
-class _Residuals(Change):
-    estimate: Estimate
-    limits: Limits
-
-    def applied(self, part: Observed, rows: slice) -> Observed:
-        fitted, values = self.estimate.predictor or self.estimate.factors, part.values.copy()
-        for start in range(0, len(part), _CELLS_AT_ONCE):
-            own = slice(start, start + _CELLS_AT_ONCE)
-            values[own] -= self.limits.clip(fitted.at(part.rows[own] + rows.start, part.cols[own]), part.cols[own])
-        return part.with_values(values)
+    def _baseline(self, holdout: Holdout) -> Floats:
+        """The columns' means, or for names the most frequent one."""
+        guesses = holdout.training.col_means()
+        by_column = holdout.training.whole().T if self.nominal.any() else holdout.hidden
+        for col in np.flatnonzero(self.nominal & (holdout.training.col_counts > 0)).tolist():
+            levels, counts = np.unique(by_column.row_block(col, col + 1).values, return_counts=True)
+            guesses[col] = levels[counts.argmax()]
+        return guesses[holdout.hidden.cols]

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from rankfill.data.dataset import Dataset
+from rankfill.data.dataset import Dataset, Trusted
 from rankfill.data.entries import Observed
 from rankfill.data.predictor import Predictor
 from rankfill.kernels.arrays import Floats, Indices
 from rankfill.kernels.blas import one_blas_thread
 from rankfill.linalg.factors import Factors
 from rankfill.model.calibration import Calibration
+from rankfill.predictors.symmetric import Symmetric
 from rankfill.preprocessing.bounds import Limits
+from rankfill.preprocessing.outliers import Screen
 
 View = Literal["matrix", "fitted", "lower", "upper"]
 
 _CELLS_AT_ONCE = 1 << 16
+_SCREENING_ENTRIES = 300_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +47,8 @@ class Model:
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
     category_codes: Indices | None = None
     """The codes of the dataset's categories, with their gaps filled."""
+    resists_outliers: bool = False
+    """Whether gross errors in new rows are left out of their fills."""
 
     @property
     def observed(self) -> Observed:
@@ -51,6 +57,10 @@ class Model:
     @property
     def shape(self) -> tuple[int, int]:
         return self.observed.shape
+
+    @property
+    def symmetry(self) -> Symmetric | None:
+        return self.predictor if isinstance(self.predictor, Symmetric) else None
 
     @property
     def has_interval(self) -> bool:
@@ -64,12 +74,22 @@ class Model:
         values = self.limits.clip(self.predictor.at(rows, cols), cols)
         if errors is None or self.calibration is None:
             return values
-        return self.limits.clip(values + errors * self.calibration.at(rows, cols), cols)
+        if not self.symmetry:
+            return self.limits.clip(values + errors * self.calibration.at(rows, cols, values), cols)
+        first, second = np.minimum(rows, cols).ravel(), np.maximum(rows, cols).ravel()
+        sizes = self.calibration.at(first, second, values.ravel()) * self.symmetry.is_open(first, second)
+        return self.limits.clip(values + errors * sizes.reshape(values.shape), cols)
 
     @one_blas_thread()
     def fold_in(self, new_rows: Observed) -> Floats:
         """The new rows with their gaps filled."""
-        return new_rows.written_over(self.limits.clip(self.predictor.fold_in(new_rows)))
+        trusted = self._screen.trusted(new_rows) if self.resists_outliers else new_rows
+        return new_rows.written_over(self.limits.clip(self.predictor.fold_in(trusted)))
+
+    @cached_property
+    def _screen(self) -> Screen:
+        rows = np.arange(0, self.shape[0], len(self.observed) // _SCREENING_ENTRIES + 1)
+        return Screen(Trusted(self.observed, self.diagnostics.suspects).rows(rows))
 
     def cells(self, rows: Indices, cols: Indices, view: View) -> Floats:
         values = np.empty(len(rows))
@@ -93,8 +113,13 @@ class Model:
         """One plausible matrix for multiple imputation: each fill plus a held-out error, resampled and rescaled."""
         assert self.calibration
         random = np.random.default_rng([self.calibration.seed, index])
+        scores = self.calibration.scores
+        marks = random.integers(len(scores), size=self.shape[0]) if self.symmetry else None
         for start, stop in self.spans():
-            errors = random.choice(self.calibration.scores, (stop - start, self.shape[1]))
+            if marks is None:
+                errors = random.choice(scores, (stop - start, self.shape[1]))
+            else:  # A cell and its mirror image get the same, and any two others are independent.
+                errors = scores[(marks[start:stop, None] + marks) % len(scores)]
             yield self._with_observed(self.grid(np.arange(start, stop), errors), start)
 
     def grid(self, rows: Indices, errors: Floats | float | None = None) -> Floats:

@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel, Field
 
 from rankfill.data.entries import Observed
@@ -24,6 +25,10 @@ class WarningCode(StrEnum):
     RANK_CAPPED = "rank_capped"
     UNMATCHED = "unmatched"
     UNCALIBRATED = "uncalibrated"
+    SUSPECT_ENTRIES = "suspect_entries"
+    ERROR_IS_LOWER_BOUND = "error_is_lower_bound"
+    RANK_REDUCED = "rank_reduced"
+    INVALID_CORRELATION = "invalid_correlation"
 
 
 class ResultWarning(BaseModel):
@@ -39,11 +44,12 @@ class ColumnValidation(BaseModel):
 
 
 class Validation(BaseModel):
-    """The error of the same solver on entries that it did not see. The final fit uses all entries."""
+    """The error to expect in the gaps, from entries hidden as the gaps are. The final fit uses all entries."""
 
     rmse: float
     baseline_rmse: float = Field(description="Of column means, on the same entries.")
     n_held_out: int
+    is_lower_bound: bool = Field(False, description="Whether the true error may be well above it. A warning says why.")
     unit: Literal["data", "column_standard_deviations"]
     columns: list[ColumnValidation] | None = Field(description="Where columns have their own scale.")
 
@@ -58,7 +64,14 @@ class Suspects(BaseModel):
     @classmethod
     def among(cls, observed: Observed, positions: Indices) -> "Suspects":
         first = positions[:1000]
-        return cls(count=len(positions), rows=observed.rows[first].tolist(), cols=observed.cols[first].tolist())
+        rows = np.searchsorted(observed.starts, first, side="right") - 1
+        return cls(count=len(positions), rows=rows.tolist(), cols=observed.cols[first].tolist())
+
+
+class Structure(BaseModel):
+    """What was found out about the matrix, and used."""
+
+    symmetric: bool
 
 
 class Report(BaseModel):
@@ -77,7 +90,9 @@ class Report(BaseModel):
         "in each row's or column's own deviations if `solver.scaling` is not `none`."
     )
     validation: Validation | None = Field(description="Null where it is off or too few entries can be spared.")
+    structure: Structure | None = Field(None, description="Jobs from release 0.1.0 have none.")
     corrections: list[str] = Field(description="Of `order` and `neighbors`, those added to the low-rank part.")
-    suspects: Suspects | None = Field(description="From a robust fit.")
+    left_out: dict[str, str] = Field({}, description="For each of those that was not added, why.")
+    suspects: Suspects | None = Field(description="From a robust loss, or where `outliers` has found any.")
     warnings: list[ResultWarning]
     history: list[Iteration]

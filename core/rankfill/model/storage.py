@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from rankfill.data.dataset import Categories, Dataset
+from rankfill.data.dataset import Categories, Dataset, Trusted
 from rankfill.data.entries import Observed
 from rankfill.data.labels import Labels
-from rankfill.data.reading import Reading, ReadOptions, Source
+from rankfill.data.reading import ReadOptions, Source
 from rankfill.formats.bundles import as_tree, rebuild
 from rankfill.model.migration import model_of_format_1
 from rankfill.model.model import Model
@@ -24,19 +24,19 @@ def dataset_bundle(dataset: Dataset) -> Bundle:
 
 
 def dataset_from(bundle: Bundle, with_source: bool = False) -> Dataset:
-    """The source is only for writing the file back, and costs time for each column."""
+    """The source is only for writing the file back, and may have to be fetched."""
     source = None
     if with_source and "content" in bundle:
-        source = Source(bundle["content"][:].data, ReadOptions(**bundle["options"]), Reading(**bundle["reading"]))
+        source = Source(bundle["content"][:].data, ReadOptions(**bundle["options"]), bundle["reading"])
     categories = rebuild(Categories, bundle["categories"]) if bundle["categories"] else None
     return Dataset(rebuild(Observed, bundle["observed"]), rebuild(Labels, bundle["labels"]), source, categories)
 
 
 def model_bundle(model: Model, result: bytes) -> Bundle:
     """The model without its dataset, and the job's `result` as JSON."""
-    return {"model": as_tree(model, omit=("dataset", "observed")), "json": result}
+    return {"model": as_tree(model, omit=("dataset", "trusted")), "json": result}
 
 
 def model_from(bundle: Bundle, dataset: Dataset) -> Model:
     tree = model_of_format_1(bundle["model"]) if bundle["format"] == 1 else bundle["model"]
-    return rebuild(Model, tree, dataset=dataset, observed=dataset.observed)
+    return rebuild(Model, tree, dataset=dataset, trusted=Trusted(dataset.observed, tree["diagnostics"]["suspects"]))

@@ -1,54 +1,82 @@
 """From a solver's solution to the model that a job keeps, one step at a time."""
 
+import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from rankfill.data.dataset import Categories, Dataset
-from rankfill.data.entries import Entries
+from rankfill.data.dataset import Categories, Dataset, Trusted
+from rankfill.data.entries import Entries, Observed
 from rankfill.data.holdout import Holdout
-from rankfill.evaluation.diagnostics import Determinacy
-from rankfill.evaluation.validation import ValidationFit, without_suspects
+from rankfill.data.predictor import Predictor
+from rankfill.evaluation import intervals
+from rankfill.evaluation.covariates import Covariates
+from rankfill.evaluation.determinacy import Determinacy
+from rankfill.evaluation.holdout import Imitation
+from rankfill.evaluation.validation import CrossValidation, Fold
 from rankfill.kernels.arrays import Indices
+from rankfill.linalg.factors import Factors
 from rankfill.loop.driver import Driver
-from rankfill.model.calibration import Calibration
+from rankfill.model.calibration import CellTerms
 from rankfill.model.model import Diagnostics, Model
 from rankfill.pipelines.categories import filled_codes
 from rankfill.pipelines.options import Options
-from rankfill.predictors.blending import blend
+from rankfill.pipelines.preparation import Prepared
+from rankfill.predictors.blending import KINDS, MOST_CELLS, Blender
 from rankfill.predictors.blocks import Blocks, WithinBlocks
 from rankfill.predictors.low_rank import LowRankPredictor
+from rankfill.predictors.symmetric import MOST_CORRELATIONS, Symmetric
 from rankfill.preprocessing import robust
-from rankfill.preprocessing.bounds import Limits
+from rankfill.preprocessing.bounds import Bounds, Limits
 from rankfill.preprocessing.orientation import Orientation
-from rankfill.solvers.base import Estimate, Solution
+from rankfill.preprocessing.standardization import ZScores
+from rankfill.preprocessing.symmetry import Symmetry
+from rankfill.solvers.base import Estimate, Solution, Task
 from rankfill.solvers.losses import WITH_LEVELS, Loss, has_loss
 
 # Noise above this share of the variation.
 _NOISY = 0.25
+# Folds are added while the error figure's own error is above this share of it, and they are cheap.
+_PRECISE_ENOUGH, _MOST_FOLDS, _MOST_FOLDED_ENTRIES = 0.035, 8, 250_000
 
 
 class Assembly:
-    """The model and its validation fit, which each step improves in turn."""
+    """The model and its validation, which each step improves in turn."""
 
     def __init__(
-        self, dataset: Dataset, entries: Entries, orientation: Orientation, solution: Solution, options: Options
+        self, dataset: Dataset, prepared: Prepared, solution: Solution, options: Options, driver: Driver
     ) -> None:
-        self._dataset, self._entries, self._orientation = dataset, entries, orientation
-        self._solution, self._options = solution, options
+        self._prepared, self._solution, self._options, self._driver = prepared, solution, options, driver
+        self._entries, self._orientation = entries, orientation = prepared.entries, prepared.orientation
         self._losses = options.solver.loss_codes(entries.shape[1])
-        self._limits = Limits.none(entries.shape[1])
+        self._evident = Limits.none(entries.shape[1])
         if solution.noise_model:
-            self._limits = Limits.evident(
-                entries, orientation.scaling == "columns", solution.run.step.resolved["noise"] > _NOISY
-            )
-        self._gap_depth: Indices | None = None
+            noisy = solution.run.step.resolved["noise"] > _NOISY
+            self._evident = Limits.evident(entries, orientation.scaling == "columns", noisy)
+        self._trusted = Trusted(dataset.observed)
+        if prepared.suspects:
+            positions = dataset.observed.positions(prepared.suspects.rows, prepared.suspects.cols)
+            self._trusted = Trusted(dataset.observed, positions[positions >= 0])
+        self._final = replace(solution.final, factors=orientation.restore(solution.final.factors))
+        self._units = ZScores.of(self._final.factors, entries)
+        self._depth: Indices | None = None
         self.blocks = Blocks.find(entries)
-        self.model = self._model_of(solution.final)
-        self.validation: ValidationFit | None = None
+        self.model = Model(
+            dataset,
+            self._predictor_of(self._final),
+            self._final.factors,
+            self._evident.within(options.bounds),
+            diagnostics=Diagnostics(self._trusted.suspects),
+            resists_outliers=options.resists_outliers and orientation.scaling != "rows",
+        )
+        self.validation: CrossValidation | None = None
         self.corrections: list[str] = []
+        self.left_out: dict[str, str] = {}
 
     def find_suspects(self) -> None:
+        """Adds the entries that a robust loss has left far from the fit."""
         observed, factors = self.model.observed.whole(), self.model.factors
         judged = np.flatnonzero(has_loss(self._losses, Loss.HUBER, Loss.ABSOLUTE)[observed.cols])
         if len(judged):
@@ -57,58 +85,156 @@ class Assembly:
             judged = judged[
                 robust.suspects((values - self.model.cells(rows, cols, "fitted")) / scales, values / scales)
             ]
+        judged = judged if self._trusted.suspects is None else np.union1d(judged, self._trusted.suspects)
         self.model = replace(self.model, diagnostics=Diagnostics(suspects=judged))
+        if len(judged) < len(observed) and not self._prepared.symmetry:
+            self._entries = observed.without(judged)
 
-    def validate(self, holdout: Holdout, estimate: Estimate) -> None:
-        if split := without_suspects(self._entries, self._orientation.restore_entries(holdout.hidden), self.model):
-            model = self._model_of(estimate)
-            per_column = self._orientation.scaling == "columns" or bool(np.ptp(self._losses))
-            nominal = has_loss(self._losses, Loss.CATEGORICAL, Loss.LOGISTIC)
-            self.validation = ValidationFit(split, model, replace(estimate, factors=model.factors), per_column, nominal)
-
-    def correct(self, axes: list[int], driver: Driver) -> None:
-        """Blends in the other predictors that help on the held-out entries."""
-        model, validation = self.model, self.validation
-        if not (validation and self._solution.noise_model) or self.blocks:
+    def validate(
+        self, imitation: Imitation, drawn: tuple[Observed, Indices], estimate: Estimate, max_rank: int
+    ) -> None:
+        """Scores the solver's own fit without held-out entries. A noise model is fitted again if they are too few."""
+        transposed, entries = self._orientation.transposed, self._entries
+        fold = self._fold(
+            drawn, lambda training: replace(estimate, factors=self._orientation.restore(estimate.factors, training))
+        )
+        if fold is None:
             return
-        known = model.factors, model.limits, model.observed, validation.holdout
-        if found := blend(
-            model.predictor, validation.model.predictor, *known, axes, validation.scores.unexplained, driver
+        gaps = imitation.gaps[::-1] if transposed else imitation.gaps
+        fills, covariates = self.model.predictor.at(*gaps), self._covariates(self._final.factors, entries)
+        per_column = self._orientation.scaling == "columns" or bool(np.ptp(self._losses))
+        nominal = has_loss(self._losses, Loss.CATEGORICAL, Loss.LOGISTIC)
+        described = covariates.at(gaps, self.model.limits.clip(fills, gaps[1]))
+        validation = CrossValidation(
+            entries, transposed, covariates, gaps, described, per_column, nominal, [fold], fold.predictions
+        )
+        for number in range(
+            1, min(_MOST_FOLDS, _MOST_FOLDED_ENTRIES // len(entries)) if self._solution.noise_model else 0
         ):
-            tried = replace(validation.model, predictor=found.without_holdout.predictor)
-            self.validation = replace(validation, model=tried, gap_depth=found.without_holdout.gap_depth)
-            self.model = replace(model, predictor=found.final.predictor)
-            self._gap_depth, self.corrections = found.final.gap_depth, found.used
+            if validation.relative_standard_error < _PRECISE_ENOUGH:
+                break
+            if (more := imitation.draw(number)) and (fold := self._fold(more, partial(self._refit, max_rank))):
+                validation = validation.with_fold(fold)
+        hidden = validation.hidden
+        unlimited = np.concatenate(
+            [fold.predictor.at(fold.holdout.hidden.rows, fold.holdout.hidden.cols) for fold in validation.folds]
+        )
+        limits = self._evident.yielding(gaps, fills, hidden.cols, unlimited, hidden.values).within(self._options.bounds)
+        self.model, self.validation = replace(self.model, limits=limits), validation
+
+    def correct(self) -> None:
+        """Blends in the other predictors that help on the held-out entries, and notes why the rest are left out."""
+        model, validation, prepared = self.model, self.validation, self._prepared
+        is_exact, ordering = self._solution.noise_model is None, prepared.ordering
+        if is_exact and self._entries.counts.all() and self._entries.col_counts.all():
+            self.left_out = dict.fromkeys(KINDS, "The low-rank fit is exact.")
+        elif validation is None:
+            self.left_out = dict.fromkeys(KINDS, "Too few entries could be held out to test it.")
+        elif math.prod(model.shape) > MOST_CELLS:
+            self.left_out = dict.fromkeys(KINDS, f"The matrix has over {MOST_CELLS:,} cells.")
+        else:
+            blender = Blender(
+                prepared.known,
+                prepared.suspects,
+                self._trusted,
+                model.factors,
+                model.limits,
+                self._units,
+                ordering,
+                self._driver,
+            )
+            unexplained = validation.scores.unexplained
+            if found := blender.fit(model.predictor, list(validation.folds), unexplained, is_exact):
+                predictions = model.limits.clip(validation.predictions + found.held_out_changes, validation.hidden.cols)
+                self.model = replace(model, predictor=found.blend)
+                self.validation = replace(validation, predictions=predictions)
+                self._depth, self.corrections = found.depth, found.used
+            untried = None if ordering.axes else ordering.why_none, blender.why_no_neighbors(unexplained)
+            self.left_out = {
+                kind: why or "It did not lower the held-out error."
+                for kind, why in zip(KINDS, untried, strict=True)
+                if kind not in self.corrections
+            }
+
+    def determinacy(self) -> Determinacy:
+        symmetry, scores = self._prepared.symmetry, self.validation.scores if self.validation else None
+        has_open_gaps = self.model.limits.leave_gaps_open(self._entries) and (symmetry is None or symmetry.has_gaps)
+        axes = self._prepared.ordering.axes if self._depth is not None else []
+        return Determinacy.of(self._orientation, self._solution, scores, has_open_gaps, axes, self.blocks is None)
 
     def calibrate(self, determinacy: Determinacy) -> None:
-        entries, options = self._entries, self._options
-        blind = (
-            determinacy.undetermined_rows | (entries.counts == 0),
-            determinacy.undetermined_cols | (entries.col_counts == 0),
-        )
+        options, blind = self._options, (determinacy.rows, determinacy.cols)
         if self.validation:
-            calibration = self.validation.calibration(blind)
+            blind = intervals.untested(blind, self.validation) if self._solution.noise_model else blind
+            calibration = intervals.calibrated(self.validation, self._final, self.model.limits, blind, self._depth)
         else:
             # Near the information limit, an exact fit's gaps are off by up to a thousand times its residual.
             error = 1.0 if determinacy.reason else float(np.clip(1e3 * self._solution.run.step.residual, 1e-12, 1.0))
-            calibration = Calibration.assumed(entries, error, blind)
+            terms = CellTerms(self._units, np.zeros((0, 0)), np.zeros((0, 0)))
+            calibration = intervals.assumed(self._entries, error, blind, terms)
         calibration = replace(calibration, coverage=options.interval, n_draws=options.draws, seed=options.solver.seed)
-        self.model = replace(
-            self.model, calibration=replace(calibration, blocks=self.blocks, gap_depth=self._gap_depth)
-        )
+        self.model = replace(self.model, calibration=replace(calibration, blocks=self.blocks, cuts=determinacy.cuts))
 
-    def fill_categories(self, categories: Categories, driver: Driver, max_rank: int) -> None:
-        codes = filled_codes(self.model.observed.whole(), categories, driver, max_rank, self._options.solver.seed)
+    def symmetrize(self, symmetry: Symmetry) -> float | None:
+        """For correlations, returns the least eigenvalue, or NaN where they are too many to tell."""
+        model, n = self.model, self.model.shape[0]
+        predictor, limits, least = (
+            Symmetric(model.predictor, model.limits, self._trusted, symmetry.diagonal),
+            Limits.none(n),
+            None,
+        )
+        if symmetry.is_correlation:
+            limits = Limits(np.full(n, -1.0), np.ones(n))
+            predictor = replace(
+                predictor, limits=model.limits.within(Bounds(lower=-1.0, upper=1.0)).within(self._options.bounds)
+            )
+            predictor, least = (
+                predictor.as_correlation(symmetry.entries) if n <= MOST_CORRELATIONS else (predictor, math.nan)
+            )
+        self.model = replace(model, predictor=predictor, limits=limits.within(self._options.bounds))
+        return least
+
+    def fill_categories(self, categories: Categories, max_rank: int) -> None:
+        codes = filled_codes(
+            self._prepared.entries.whole(), categories, self._driver, max_rank, self._options.solver.seed
+        )
         self.model = replace(self.model, category_codes=codes)
 
     def finished(self) -> Model:
         held_out = self.validation.scores.examples() if self.validation else None
         return replace(self.model, diagnostics=replace(self.model.diagnostics, held_out=held_out))
 
-    def _model_of(self, estimate: Estimate) -> Model:
-        factors = self._orientation.restore(estimate.factors)
-        predictor = estimate.predictor or LowRankPredictor(factors, self._dataset.observed)
+    def _fold(self, drawn: tuple[Observed, Indices], fit: Callable[[Entries], Estimate]) -> Fold | None:
+        """Nothing can predict a gross error, so one that a robust loss has found does not count against the fit."""
+        clustered = self._orientation.turn(drawn[0].with_values(drawn[1] * 1.0))
+        values = self._entries.values_at(clustered.rows, clustered.cols)
+        kept = np.flatnonzero(~np.isnan(values))
+        if not 0 < len(kept) < len(self._entries):
+            return None
+        holdout = Holdout.of(self._entries, clustered.with_values(values).only(kept))
+        estimate, cells = fit(holdout.training), (holdout.hidden.rows, holdout.hidden.cols)
+        predictor = self._predictor_of(estimate)
+        predictions = self.model.limits.clip(predictor.at(*cells), cells[1])
+        described = self._covariates(estimate.factors, holdout.training).at(cells, predictions)
+        return Fold(predictor, holdout, clustered.values[kept].astype(np.int64), estimate, predictions, described)
+
+    def _refit(self, max_rank: int, training: Entries) -> Estimate:
+        orientation = Orientation.of(training.whole(), self._orientation.scaling)
+        task = Task(
+            orientation.observed, orientation.scaling != "none", None, False, max_rank, self._driver, phase="validate"
+        )
+        return Estimate(orientation.restore(self._solution.solver.fit(task).final.factors))
+
+    def _covariates(self, factors: Factors, pattern: Entries) -> Covariates:
+        return Covariates.of(
+            factors, pattern, self._entries, self._orientation.transposed, self._prepared.ordering.axes, self._units
+        )
+
+    def _predictor_of(self, estimate: Estimate) -> Predictor:
+        predictor = estimate.predictor or LowRankPredictor(estimate.factors, self._trusted)
         # A mean is no fill for a column of levels.
-        if self.blocks and not has_loss(self._losses, *WITH_LEVELS).any():
-            predictor = WithinBlocks(predictor, self.blocks)
-        return Model(self._dataset, predictor, factors, self._limits.within(self._options.bounds))
+        return (
+            WithinBlocks(predictor, self.blocks)
+            if self.blocks and not has_loss(self._losses, *WITH_LEVELS).any()
+            else predictor
+        )

@@ -4,7 +4,8 @@ import numpy as np
 
 from rankfill.data.dataset import Categories
 from rankfill.data.entries import Observed
-from rankfill.evaluation.holdout import draw_holdout
+from rankfill.data.holdout import Holdout
+from rankfill.evaluation.holdout import Imitation
 from rankfill.kernels.arrays import Indices
 from rankfill.loop.driver import Driver
 from rankfill.solvers.base import Task
@@ -23,6 +24,8 @@ def filled_codes(numbers: Observed, categories: Categories, driver: Driver, max_
     own = np.arange(n, table.shape[1])
     columns = [ColumnLoss(column=col, loss=Loss.CATEGORICAL) for col in own.tolist()]
     solver = Glrm(name="glrm", columns=columns, seed=seed)
-    predictor = solver.fit(Task(observed, True, draw_holdout(observed, seed), False, max_rank, driver)).final.predictor
+    drawn = Imitation(observed, seed, []).draw()
+    holdout = Holdout.of(observed, drawn[0]) if drawn else None
+    predictor = solver.fit(Task(observed, True, holdout, False, max_rank, driver)).final.predictor
     assert predictor
     return np.where(codes < 0, predictor.at(np.arange(len(codes))[:, None], own).astype(codes.dtype), codes)

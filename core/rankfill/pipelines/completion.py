@@ -5,23 +5,19 @@ from collections.abc import Callable
 from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Entries, Observed
 from rankfill.data.errors import Failed
+from rankfill.data.holdout import Holdout
 from rankfill.data.partitioned import in_parts
 from rankfill.evaluation import diagnostics
-from rankfill.evaluation.holdout import draw_holdout
 from rankfill.kernels.blas import one_blas_thread
 from rankfill.linalg.factors import Factors
 from rankfill.loop.driver import Driver
 from rankfill.model.model import Model
-from rankfill.model.report import Report, Suspects
+from rankfill.model.report import Report, Structure, Suspects
 from rankfill.pipelines.assembly import Assembly
 from rankfill.pipelines.options import Options
-from rankfill.predictors.order import ordered_axes
-from rankfill.predictors.table import fits_whole
-from rankfill.preprocessing import robust
-from rankfill.preprocessing.orientation import Orientation
-from rankfill.preprocessing.units import detect_scaling
+from rankfill.pipelines.preparation import Prepared
 from rankfill.solvers.auto import AXES
-from rankfill.solvers.base import Solver, Task
+from rankfill.solvers.base import Task
 
 
 @one_blas_thread()
@@ -35,50 +31,50 @@ def complete(
 ) -> tuple[Model, Report]:
     """`start` is an earlier fit to go on from, and `spread_out` puts the entries where they are worked on."""
     # An attempt on another machine must make the same runs as the first.
-    entries, max_rank = spread_out(dataset.observed), driver.journal.once(lambda: max_rank)
-    solver, orientation = options.solver, _orientation(entries, options.solver)
-    axes = _ordered_axes(orientation, solver)
-    holdout = draw_holdout(orientation.observed, solver.seed, axes[0] ^ orientation.transposed if axes else None)
-    validate = options.validation or options.needs_calibration or axes is not None
-    first = orientation.factors_of(start) if start else None
-    scaled = orientation.scaling != "none"
+    max_rank, solver = driver.journal.once(lambda: max_rank), options.solver
+    prepared = Prepared.of(dataset, options, spread_out)
+    entries, orientation, imitation = prepared.entries, prepared.orientation, prepared.imitation(solver.seed)
+    drawn = imitation.draw()
+    holdout = Holdout.of(orientation.observed, orientation.forward(orientation.turn(drawn[0]))) if drawn else None
+    validate = options.validation or options.needs_calibration or (solver.wants_corrections and entries.density < 1)
+    first, scaled = orientation.factors_of(start) if start else None, orientation.scaling != "none"
     solution = solver.fit(
         Task(orientation.observed, scaled, holdout, validate, max_rank, driver, first, dataset.weights)
     )
 
-    assembly = Assembly(dataset, entries, orientation, solution, options)
+    assembly = Assembly(dataset, prepared, solution, options, driver)
     if solver.is_robust:
         assembly.find_suspects()
-    if validate and holdout and solution.without_holdout:
-        assembly.validate(holdout, solution.without_holdout)
-    if axes is not None:
-        assembly.correct(axes, driver)
-    scores = assembly.validation.scores if assembly.validation else None
-    determinacy = diagnostics.Determinacy.of(
-        orientation, solution, scores, assembly.model.limits.leave_gaps_open(entries)
-    )
+    if validate and drawn and solution.without_holdout:
+        assembly.validate(imitation, drawn, solution.without_holdout, max_rank)
+    if solver.wants_corrections and entries.density < 1:
+        assembly.correct()
+    scores, determinacy = assembly.validation.scores if assembly.validation else None, assembly.determinacy()
     if options.needs_calibration:
         assembly.calibrate(determinacy)
+    least_eigenvalue = assembly.symmetrize(prepared.symmetry) if prepared.symmetry else None
     if dataset.categories:
-        assembly.fill_categories(dataset.categories, driver, max_rank)
+        assembly.fill_categories(dataset.categories, max_rank)
     model = assembly.finished()
 
     warnings = [
         *diagnostics.about_run(solution.run),
         *diagnostics.about_pattern(entries, assembly.blocks, dataset.labels),
+        *diagnostics.about_suspects(prepared.suspects, dataset.labels),
         *determinacy.warnings(dataset.labels),
         *(diagnostics.about_validation(scores, dataset.labels) if scores else ()),
-        *diagnostics.about_rank(solver, solution.solver),
+        *diagnostics.about_rank(solver, solution),
         *diagnostics.about_calibration(model.calibration, is_measured=scores is not None),
+        *diagnostics.about_correlation(least_eigenvalue),
     ]
     if fatal := next((warning for warning in warnings if warning.code in options.fail_on), None):
         raise Failed(fatal.code, fatal.message)
-    order = next(name for name, own in AXES.items() if own == sorted(axes or []))
+    order = next(name for name, own in AXES.items() if own == sorted(prepared.ordering.axes))
     suspects, run = model.diagnostics.suspects, solution.run
     return model, Report(
         n_rows=model.shape[0],
         n_cols=model.shape[1],
-        n_observed=len(entries),
+        n_observed=len(dataset.observed),
         rank=model.factors.low_rank.rank,
         singular_values=model.factors.low_rank.s.tolist(),
         iterations=len(run.history),
@@ -88,26 +84,10 @@ def complete(
         solver=solution.solver.with_resolved(scaling=orientation.scaling, order=order),
         noise=solution.noise_model and solution.noise_model.noise,
         validation=scores.summary() if scores and options.validation else None,
+        structure=Structure(symmetric=prepared.symmetry is not None),
         corrections=assembly.corrections,
+        left_out=assembly.left_out,
         suspects=None if suspects is None else Suspects.among(model.observed, suspects),
         warnings=warnings,
         history=run.history,
     )
-
-
-def _orientation(observed: Entries, solver: Solver) -> Orientation:
-    scaling = solver.scaling or ("none" if solver.states_problem else None)
-    if scaling is None and (solver.is_robust or solver.keeps_orientation):
-        found = detect_scaling(robust.winsorized(observed.whole()) if solver.is_robust else observed)
-        scaling = "none" if found == "rows" and solver.keeps_orientation else found
-    return (Orientation.unchanged if solver.keeps_orientation else Orientation.of)(observed, scaling)
-
-
-def _ordered_axes(orientation: Orientation, solver: Solver) -> list[int] | None:
-    """In the caller's orientation, or None where no corrections are to be tried."""
-    if not (solver.wants_corrections and fits_whole(orientation.original_shape, len(orientation.observed))):
-        return None
-    if solver.stated_axes is not None:
-        return [axis for axis in solver.stated_axes if orientation.original_shape[axis] >= 4]
-    found = ordered_axes(orientation.observed.whole(), orientation.scaling != "none")
-    return [axis ^ orientation.transposed for axis in found]

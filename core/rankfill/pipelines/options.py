@@ -1,5 +1,7 @@
 """What a caller asks of a completion."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from rankfill.data.entries import Observed
@@ -7,6 +9,7 @@ from rankfill.data.errors import InvalidInput
 from rankfill.data.schema import Strict
 from rankfill.model.report import WarningCode
 from rankfill.preprocessing.bounds import Bounds
+from rankfill.preprocessing.symmetry import check_symmetric
 from rankfill.solvers.auto import Auto
 from rankfill.solvers.choice import AnySolver
 from rankfill.solvers.losses import WITH_LEVELS, has_loss
@@ -23,17 +26,27 @@ class Options(Strict):
     interval: float | None = Field(None, gt=0, lt=1, description="Ask for bounds that cover this share of the gaps.")
     draws: int = Field(0, ge=0, le=1000, description="How many plausible matrices to offer for multiple imputation.")
     bounds: Bounds | None = None
+    outliers: Literal["resist", "keep"] | None = Field(
+        None, description="`resist` leaves gross errors out of the fit, and lists them. It is the default of `auto`."
+    )
+    symmetric: bool | None = Field(None, description="Whether cell (i, j) is cell (j, i). Left open, the data decides.")
     fail_on: list[WarningCode] = Field(default=[], fail_fast=True, description="Warnings that fail the job instead.")
 
     @property
     def needs_calibration(self) -> bool:
         return self.interval is not None or self.draws > 0
 
+    @property
+    def resists_outliers(self) -> bool:
+        return self.outliers == "resist" if self.outliers else self.solver.resists_by_default
+
     def check(self, observed: Observed) -> None:
         """Refuses what can be told to be wrong without solving."""
         if self.bounds:
             self.bounds.check(observed.shape[1])
         self.solver.check(observed)
+        if self.symmetric:
+            check_symmetric(observed)
         if self.needs_calibration and has_loss(self.solver.loss_codes(observed.shape[1]), *WITH_LEVELS).any():
             raise InvalidInput("interval and draws are for numbers, and some columns here have levels.")
 

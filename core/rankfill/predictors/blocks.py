@@ -40,6 +40,20 @@ class Blocks:
 
 
 @dataclass(frozen=True, eq=False)
+class Cuts:
+    """Splits of the matrix in two, with too little across them to tie one side's factors to the other's.
+
+    For each cut, a row or a column is on side -1 or 1, or is 0 if it reaches both.
+    """
+
+    of_row: Indices
+    of_col: Indices
+
+    def separate(self, rows: Indices, cols: Indices) -> Flags:
+        return np.asarray((self.of_row[rows] * self.of_col[cols] < 0).any(axis=-1))
+
+
+@dataclass(frozen=True, eq=False)
 class WithinBlocks(Refinement):
     """Nothing ties one block's factors to another's, so a cell between two gets its column's mean."""
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from rankfill.data.dataset import Trusted
 from rankfill.data.entries import Observed
 from rankfill.data.predictor import Predictor
 from rankfill.kernels.arrays import Floats, Indices, rms
@@ -23,7 +24,7 @@ class LowRankPredictor(Predictor):
 
     kind = "low_rank"
     factors: Factors
-    observed: Observed
+    trusted: Trusted
 
     def at(self, rows: Indices, cols: Indices) -> Floats:
         return self.factors.at(rows, cols)
@@ -36,7 +37,7 @@ class LowRankPredictor(Predictor):
 
     @cached_property
     def _row_model(self) -> "_RowModel":
-        return _RowModel.learn(self.factors, self.observed)
+        return _RowModel.learn(self.factors, self.trusted)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +51,11 @@ class _RowModel:
     noise: Floats
 
     @classmethod
-    def learn(cls, factors: Factors, observed: Observed) -> "_RowModel":
+    def learn(cls, factors: Factors, trusted: Trusted) -> "_RowModel":
         """Fitted rows are shrunk, so the prior and the noise are learned again from some of the entries, by EM."""
+        observed = trusted.observed
         chosen = np.flatnonzero(observed.counts)[:: len(observed) // _LEARNING_ENTRIES + 1]
-        rows = observed.select_rows(chosen)
+        rows = trusted.rows(chosen)
         codes = factors.row_factors(np.flatnonzero(observed.counts))
         units = factors.col_scales * (rms(rows.values / factors.col_scales[rows.cols]) or 1.0)
         rows = rows.with_values(rows.values / units[rows.cols])

@@ -1,5 +1,8 @@
 """Guesses from a row's nearest neighbours: local means, and local regression (Cleveland and Devlin, 1988)."""
 
+import math
+from itertools import pairwise
+
 import numpy as np
 
 from rankfill.kernels.arrays import Flags, Floats, Indices
@@ -10,7 +13,7 @@ from rankfill.preprocessing.standardization import ZScores
 
 N_GUESSES = 5
 _COUNT = 64
-_MOST_CANDIDATES = 20_000
+MOST_CANDIDATES = 20_000
 _FEWEST_ROWS, _MOST_COLUMNS = 60, 600
 # In a distance, a candidate's own guessed cell counts for this much of a known one, and in a vote for this much.
 _GUESSED_IN_DISTANCE, _GUESSED_IN_VOTE = 0.1, 0.02
@@ -19,13 +22,21 @@ _AT_ONCE, _A_TASK = 32, 128
 
 
 def has_neighbors(shape: tuple[int, ...]) -> bool:
-    """Whether there are rows enough to choose from, for how long they are."""
-    return 1 < shape[1] <= _MOST_COLUMNS and shape[0] >= max(_FEWEST_ROWS, shape[1] / 1.5)
+    """Whether there are rows enough to choose from, and columns to compare them by."""
+    return shape[1] > 1 and shape[0] >= _FEWEST_ROWS
+
+
+def column_blocks(shape: tuple[int, ...]) -> list[slice]:
+    """Long rows are compared a block at a time, so that cost stays linear, and rows are enough for their length."""
+    count = math.ceil(shape[1] / min(_MOST_COLUMNS, 1.5 * shape[0]))
+    return [slice(*edges) for edges in pairwise((np.arange(count + 1) * shape[1] // count).tolist())]
 
 
 class Neighbors:
+    """The candidates for a row's neighbours, in one block of columns."""
+
     def __init__(self, table: Table) -> None:
-        self._step = -(-len(table.values) // _MOST_CANDIDATES)
+        self._step = -(-len(table.values) // MOST_CANDIDATES)
         self._values, self._known = table.values[:: self._step], table.known[:: self._step]
         center = np.median(self._values[:: len(self._values) // 1000 + 1], axis=0)
         scale = np.abs(self._values - center).mean(axis=0)

@@ -6,32 +6,21 @@ from functools import partial, reduce
 import numpy as np
 import scipy
 
-from rankfill.data.entries import Observed
-from rankfill.kernels.arrays import Flags, Floats
+from rankfill.kernels.arrays import Floats
 from rankfill.linalg.conjugate import conjugate_gradients
 from rankfill.predictors.table import Table
-from rankfill.preprocessing.standardization import Standardization, ZScores
+from rankfill.preprocessing.standardization import ZScores
 
 Energy = Callable[[Floats], Floats]
 """The gradient of a quadratic form."""
 
-_ALIKE = 0.3
+N_GUESSES = 3
 _LAGS = 3
 _TENSION = 0.05
 # The autoregression is learned from the fills, and then once more from its own.
 _ROUNDS = 2
 _CG_STEPS, _CG_TOLERANCE = 60, 3e-3
 _MOST_FOR_COVARIANCE = 400
-
-
-def ordered_axes(observed: Observed, scale_columns: bool) -> list[int]:
-    """Those along which neighbours are alike, the plainest first. Columns in their own units have no order."""
-    known = observed.mask()
-    values = observed.dense(
-        Standardization.centered(observed, True).forward(observed).values if scale_columns else observed.values
-    )
-    likeness = [_likeness(values, known), 0.0 if scale_columns else _likeness(values.T, known.T)]
-    return [axis for axis in np.argsort(likeness)[::-1].tolist() if likeness[axis] > max(_ALIKE, max(likeness) / 2.5)]
 
 
 def guesses(table: Table, axes: list[int]) -> list[Floats]:
@@ -43,14 +32,6 @@ def guesses(table: Table, axes: list[int]) -> list[Floats]:
     smooth = _bent_least(table, axes, straight)
     start = table.filled(smooth if len(axes) == 2 else (smooth + table.values) / 2)
     return [straight, smooth, _surprised_least(start, both_ordered=len(axes) == 2)]
-
-
-def remoteness(known: Flags) -> Floats:
-    """The variance of a random walk down each column that is tied at the known cells: 0.5 in a lone gap."""
-    index = np.arange(len(known), dtype=np.int32)[:, None]
-    above = np.maximum.accumulate(np.where(known, index, -(2**29)), axis=0)
-    below = np.minimum.accumulate(np.where(known, index, 2**29)[::-1], axis=0)[::-1]
-    return 1 / (1 / np.maximum(index - above, 1e-9) + 1 / np.maximum(below - index, 1e-9))
 
 
 def _interpolated(table: Table) -> Floats:
@@ -120,15 +101,3 @@ def _least(energy: Energy, start: Table) -> Floats:
         lambda d: energy(d) * gaps, lambda r: r, -energy(values) * gaps, _CG_STEPS, _CG_TOLERANCE
     )
     return start.values + change
-
-
-def _likeness(values: Floats, known: Flags) -> float:
-    """The log of how much more known cells differ from those of rows far away than from the cell below."""
-    step, differences = max(1, values.size // 100_000), []
-    values, known = values[:, ::step], known[:, ::step]
-    for lag in 1, int(0.37 * len(values)):
-        both = known[lag:] & known[: len(known) - lag]
-        if len(values) < 12 or both.sum() < 20:
-            return 0.0
-        differences.append(np.abs(values[lag:] - values[:-lag])[both].mean())
-    return float(np.log(differences[1] / max(differences[0], 1e-6 * differences[1]))) if differences[1] else 0.0

@@ -8,6 +8,7 @@ from rankfill.kernels.arrays import Floats, Indices, rms
 # A group's weights are drawn, by this many entries' worth, toward this share of the group's before.
 _PRIOR_ENTRIES, _FADING = 30, 0.8
 _LEAST_GAIN = 0.005
+_PARTS = 5
 
 
 def weights_for(changes: Floats, errors: Floats, groups: Indices, n_groups: int) -> Floats:
@@ -29,6 +30,16 @@ def weights_for(changes: Floats, errors: Floats, groups: Indices, n_groups: int)
     left = b - np.einsum("ek,ek->e", a, weights[groups])
     by_chance = np.count_nonzero(weights[np.unique(groups)]) / len(errors)
     return weights if rms(left) < (1 - _LEAST_GAIN - by_chance) * rms(b) else np.zeros_like(weights)
+
+
+def cross_fitted(changes: Floats, errors: Floats, groups: Indices, n_groups: int, clusters: Indices) -> Floats:
+    """For each entry, the change that is made by weights which neither it nor its cluster has helped to choose."""
+    made, parts = np.zeros(len(errors)), np.unique(clusters, return_inverse=True)[1] % _PARTS
+    for part in np.unique(parts):
+        own = parts == part
+        weights = weights_for(changes[:, ~own], errors[~own], groups[~own], n_groups)
+        made[own] = np.einsum("ke,ek->e", changes[:, own], weights[groups[own]])
+    return made
 
 
 def _trust(changes: Floats, errors: Floats) -> Floats:

@@ -1,14 +1,19 @@
-"""The matrix held whole, as the corrections see it."""
+"""The matrix as the corrections see it: tile by tile, each held whole, so that time and memory grow with its size."""
 
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from rankfill.data.entries import Observed
-from rankfill.kernels.arrays import Flags, Floats
+from rankfill.data.gaps import DEEPEST, Cells, depth_between
+from rankfill.kernels.arrays import Flags, Floats, Indices
 from rankfill.preprocessing.standardization import ZScores
 
-MOST_CELLS = 5_000_000
+_TILE_CELLS, _TILE_WIDTH = 1_000_000, 1000
+# Along an order, a tile sees this far beyond its own cells.
+_MARGIN = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +31,61 @@ class Table:
     def T(self) -> "Table":
         return Table(np.ascontiguousarray(self.values.T), np.ascontiguousarray(self.known.T))
 
+    def __getitem__(self, index: Any) -> "Table":
+        return Table(self.values[index], self.known[index])
+
+    def depth(self, axes: list[int]) -> Floats:
+        """For every cell, what `gap_depth` gives."""
+        depth = np.full(self.known.shape, DEEPEST if axes else 0.5, np.float32)
+        for axis in axes:
+            known = self.known.T if axis else self.known
+            index = np.arange(len(known), dtype=np.float32)[:, None]
+            above = np.maximum.accumulate(np.where(known, index, -np.inf), axis=0)
+            below = np.minimum.accumulate(np.where(known, index, np.inf)[::-1], axis=0)[::-1]
+            own = depth_between(index - above, below - index)
+            depth = np.minimum(depth, own.T if axis else own)
+        return depth
+
     def filled(self, guess: Floats) -> "Table":
         return Table(np.where(self.known, self.values, guess), self.known)
 
 
-def fits_whole(shape: tuple[int, int], n_entries: int) -> bool:
-    """Whether the matrix has gaps, and is small and full enough that holding it whole costs a few times its entries."""
-    return n_entries < shape[0] * shape[1] <= min(MOST_CELLS, n_entries / 0.15)
+@dataclass(frozen=True)
+class Tile:
+    own: tuple[slice, slice]
+    seen: tuple[slice, slice]
+    """Its own cells, and a margin."""
+
+    @property
+    def inner(self) -> tuple[slice, ...]:
+        """Its own cells, among those seen."""
+        return tuple(
+            slice(own.start - seen.start, own.stop - seen.start) for own, seen in zip(self.own, self.seen, strict=True)
+        )
+
+    @property
+    def indices(self) -> Cells:
+        """The cells seen, for `Predictor.at`."""
+        rows, cols = (np.arange(side.start, side.stop) for side in self.seen)
+        return rows[:, None], cols
+
+    def owns(self, rows: Indices, cols: Indices) -> Flags:
+        down, across = self.own
+        return (down.start <= rows) & (rows < down.stop) & (across.start <= cols) & (cols < across.stop)
+
+    def of(self, entries: Observed) -> Observed:
+        rows, cols = self.seen
+        band = entries.row_block(rows.start, rows.stop, dtype=None)
+        return band if cols.stop - cols.start == entries.shape[1] else band.col_block(cols.start, cols.stop)
+
+
+def tiles(shape: tuple[int, int], ordered_axes: list[int]) -> list[Tile]:
+    across = -(-min(shape) // _TILE_WIDTH)
+    down = -(-shape[0] * shape[1] // (across * _TILE_CELLS))
+    sides = []
+    for axis, count in enumerate((down, across) if shape[0] >= shape[1] else (across, down)):
+        edges, margin = (np.arange(count + 1) * shape[axis] // count).tolist(), _MARGIN * (axis in ordered_axes)
+        sides.append(
+            [(slice(a, b), slice(max(a - margin, 0), min(b + margin, shape[axis]))) for a, b in pairwise(edges)]
+        )
+    return [Tile((rows[0], cols[0]), (rows[1], cols[1])) for rows in sides[0] for cols in sides[1]]

@@ -8,8 +8,12 @@ from pydantic import Field, model_validator
 
 from rankfill.data.entries import Entries, Observed
 from rankfill.data.errors import InvalidInput
+from rankfill.data.gaps import Cells
 from rankfill.data.schema import Strict
-from rankfill.kernels.arrays import Floats, Indices
+from rankfill.kernels.arrays import Floats, Indices, rms
+
+# A model is precise where its error is under this share of a column's deviation.
+_PRECISE = 0.25
 
 
 class _Range(Strict):
@@ -73,6 +77,27 @@ class Limits:
         floor = np.where((low >= 0) & (sizes >= 50), 0.0, -np.inf)
         lower, upper = np.where(at_low >= pile, low, floor), np.where(at_high >= pile, high, np.inf)
         return cls(np.where(constant, lowest, lower), np.where(constant, highest, upper))
+
+    def yielding(
+        self, gaps: Cells, fills: Floats, hidden_cols: Indices, predictions: Floats, truth: Floats
+    ) -> "Limits":
+        """Without the limits that a precise model puts many gaps far beyond, though it puts no known entry there.
+
+        Were such a limit real, the model would overshoot it for known entries too.
+        """
+        n, cols = len(self.lower), gaps[1]
+        counts = np.maximum(np.bincount(hidden_cols, minlength=n), 1)
+        unit = max(rms(truth), rms(predictions)) or 1.0
+        errors = unit * np.sqrt(np.bincount(hidden_cols, ((predictions - truth) / unit) ** 2, n) / counts)
+        means = np.bincount(hidden_cols, truth, n) / counts
+        deviations = unit * np.sqrt(np.bincount(hidden_cols, ((truth - means[hidden_cols]) / unit) ** 2, n) / counts)
+        is_precise, limits = (counts >= 5) & (errors < _PRECISE * deviations), []
+        for sign, limit in (-1, self.lower), (1, self.upper):
+            overshoot = np.zeros(n)
+            np.maximum.at(overshoot, hidden_cols, sign * (predictions - limit[hidden_cols]))
+            beyond = np.bincount(cols, sign * (fills - limit[cols]) > (3 * errors + 2 * overshoot)[cols], n)
+            limits.append(np.where(is_precise & (beyond > 0.05 * np.bincount(cols, minlength=n)), sign * np.inf, limit))
+        return Limits(*limits)
 
     def within(self, bounds: Bounds | None) -> "Limits":
         """The caller's bounds win over the evident ones."""

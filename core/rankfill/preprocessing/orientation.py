@@ -1,11 +1,12 @@
 """The matrix as solvers see it: without empty rows and columns, and always turned the same way."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from rankfill.data.changes import Compacted
-from rankfill.data.entries import Entries, Observed
+from rankfill.data.entries import E, Entries, Observed
 from rankfill.data.errors import InvalidInput
 from rankfill.kernels.arrays import Flags, Floats
 from rankfill.linalg.factors import Factors
@@ -48,30 +49,42 @@ class Orientation:
     def original_shape(self) -> tuple[int, int]:
         return len(self.filled_rows), len(self.filled_cols)
 
-    def restore(self, factors: Factors) -> Factors:
+    def restore(self, factors: Factors, fitted_on: Entries | None = None) -> Factors:
         """Back in the caller's shape, where an empty row or column is the average of the others."""
         rows, cols = self._turned(self.filled_rows, self.filled_cols)
-        if not (rows.all() and cols.all()):
+        used_rows, used_cols = (
+            self._turned(fitted_on.counts > 0, fitted_on.col_counts > 0) if fitted_on else (rows, cols)
+        )
+        by_row, by_col = partial(_averaged, rows, used_rows), partial(_averaged, cols, used_cols)
+        if not (used_rows.all() and used_cols.all()):
             x = factors.low_rank
             size = x.s.max(initial=0.0) or 1.0
             factors = Factors(
-                LowRank.from_factors(_averaged(x.u, rows), _averaged(x.v * (x.s / size), cols)).times(size),
-                _averaged(factors.row_offsets, rows),
-                _averaged(factors.col_offsets, cols),
-                _averaged(factors.row_scales, rows),
-                _averaged(factors.col_scales, cols),
+                LowRank.from_factors(by_row(x.u), by_col(x.v * (x.s / size))).times(size),
+                by_row(factors.row_offsets),
+                by_col(factors.col_offsets),
+                by_row(factors.row_scales),
+                by_col(factors.col_scales),
             )
         return factors.T if self.transposed else factors
 
+    def turn(self, entries: E) -> E:
+        """Entries of the caller's shape turned as the solver's are, or back, empty rows and columns included."""
+        return entries.T if self.transposed else entries
+
+    def forward(self, entries: Observed) -> Observed:
+        """Some of the caller's entries, as the solver sees them."""
+        return self.turn(entries.changed(Compacted(self.filled_rows, self.filled_cols)))
+
     def restore_entries(self, entries: Observed) -> Observed:
-        compact = entries.T if self.transposed else entries
+        compact = self.turn(entries)
         rows = np.flatnonzero(self.filled_rows)[compact.rows]
         cols = np.flatnonzero(self.filled_cols)[compact.cols]
         return Observed.from_sorted(self.original_shape, rows, cols, compact.values)
 
-    def restore_flags(self, rows: Flags, cols: Flags) -> tuple[Flags, Flags]:
-        full_rows = np.zeros_like(self.filled_rows)
-        full_cols = np.zeros_like(self.filled_cols)
+    def restore_flags(self, rows: np.ndarray, cols: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What is said of each of the solver's rows and columns, for the caller's. The empty ones get zeros."""
+        full_rows, full_cols = (np.zeros((size, *rows.shape[1:]), rows.dtype) for size in self.original_shape)
         full_rows[self.filled_rows], full_cols[self.filled_cols] = self._turned(rows, cols)
         return full_rows, full_cols
 
@@ -98,7 +111,9 @@ def _prefers_transpose(observed: Entries) -> bool:
     return bool(tilt > 1e-9 * np.sqrt(len(observed)))
 
 
-def _averaged(values: Floats, filled: Flags) -> Floats:
+def _averaged(filled: Flags, used: Flags, values: Floats) -> Floats:
+    """The values in the places that are filled, and the mean of the used ones in all others."""
     full = np.empty((len(filled), *values.shape[1:]))
-    full[filled], full[~filled] = values, values.mean(axis=0)
+    full[filled] = values
+    full[~used] = full[used].mean(axis=0)
     return full

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rankfill.data.changes import Standardized
-from rankfill.data.entries import E, Entries, Observed
+from rankfill.data.entries import E, Entries
 from rankfill.kernels.arrays import Floats, Indices, rms
 from rankfill.linalg.factors import Factors
 from rankfill.linalg.lowrank import LowRank, Offsets
@@ -85,14 +85,20 @@ class ZScores:
     scale: Floats
 
     @classmethod
-    def of(cls, factors: Factors, observed: Observed) -> "ZScores":
+    def of(cls, factors: Factors, observed: Entries) -> "ZScores":
         """The units in which the errors of all cells count alike: those that this fit was made in."""
         if np.ptp(factors.row_scales) > 0:
             return cls(factors.row_offsets[:, None], factors.row_scales[:, None])
         if np.ptp(factors.col_scales) > 0:
             return cls(factors.col_offsets, factors.col_scales)
-        values = observed.whole().values
-        return cls(np.array(values.mean()), np.array(rms(values - values.mean()) or 1.0))
+        values = observed.probe(100_000)
+        return cls(np.array([values.mean()]), np.array([rms(values - values.mean()) or 1.0]))
+
+    def at(self, rows: Indices, cols: Indices) -> "ZScores":
+        """Those of some cells, indexed as for `Predictor.at`."""
+        return ZScores(
+            *(part[rows, 0] if part.ndim == 2 else part.take(cols, mode="clip") for part in (self.center, self.scale))
+        )
 
     def forward(self, matrix: Floats) -> Floats:
         return (matrix - self.center) / self.scale

@@ -23,6 +23,7 @@ class Auto(Solver):
 
     name: Literal["auto"]
     works_in_parts = True
+    resists_by_default = True
     model: Literal["exact", "bayesian"] | None = Field(
         None,
         description="Left open, the data decides. `bayesian` skips the exact search; `exact` fails without a find.",
@@ -84,7 +85,7 @@ class Auto(Solver):
             plan = RunPlan("validate", self.max_iterations * 3 // 4, tolerance, changes=posterior)
             without_holdout = task.driver.run(posterior.steps(working, task.driver.memory), plan)
             working = standardization.forward(task.observed).kept()
-        plan = RunPlan("fit", self.max_iterations, tolerance, after=without_holdout, changes=posterior)
+        plan = RunPlan(task.phase, self.max_iterations, tolerance, after=without_holdout, changes=posterior)
         run = task.driver.run(posterior.steps(working, task.driver.memory), plan)
         resolved = self.model_copy(update={"model": "bayesian", "tolerance": tolerance})
         noise = run.step.resolved["noise"] * standardization.unit

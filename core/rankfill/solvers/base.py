@@ -37,6 +37,8 @@ class Task:
     start: tuple[Floats, Floats] | None = None
     """The two factors of an earlier fit."""
     weights: Observed | None = None
+    phase: str = "fit"
+    """What its last run is called."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +112,9 @@ class Solver(Strict):
 
     works_in_parts: ClassVar[bool] = False
     """Whether its fit can do without the entries whole."""
+
+    resists_by_default: ClassVar[bool] = False
+    """Whether gross errors are taken out of the entries before it gets them, unless the caller says otherwise."""
 
     name: str
     max_iterations: Iterations = 1000

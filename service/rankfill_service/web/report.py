@@ -57,6 +57,9 @@ def completion_page(result: Result, model: Model, command: str) -> Page:
         )
     if result["corrections"]:
         page.facts["Corrected by"] = " and ".join(result["corrections"])
+    page.facts |= {f"Not corrected by {kind}": why for kind, why in result.get("left_out", {}).items()}
+    if model.symmetry:
+        page.facts["Structure"] = "symmetric"
     page.figures = _heat_maps(model, is_image=result["solver"].get("order") == "both") | page.figures
     if model.diagnostics.held_out is not None:
         page.figures["Held-out predictions"] = figures.against_truth(*model.diagnostics.held_out)

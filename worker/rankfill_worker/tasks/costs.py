@@ -1,11 +1,14 @@
 """What a job may cost, and where it queues."""
 
+import math
 from dataclasses import dataclass
 from typing import TypeVar
 
 from rankfill.data.entries import Observed
 from rankfill.data.errors import TooLarge
 from rankfill.data.partitioned import MOST_KEPT
+from rankfill.predictors.blending import BYTES_A_CELL, MOST_CELLS
+from rankfill.preprocessing.ordering import MOST_CELLS_AN_ENTRY
 from rankfill.solvers.base import Solver
 from rankfill_worker.jobs.record import Lane
 from rankfill_worker.settings import MIB, Settings
@@ -35,12 +38,16 @@ class Footprint:
 
 
 def footprint(solver: Solver, observed: Observed, settings: Settings) -> Footprint:
+    cells = math.prod(observed.shape)
+    may_correct = solver.wants_corrections and cells <= min(MOST_CELLS, MOST_CELLS_AN_ENTRY * len(observed))
+    corrections = cells * BYTES_A_CELL * may_correct
     if goes_to_cluster(solver, observed, settings):
-        return Footprint(observed.shape, 0)
+        return Footprint(observed.shape, corrections)
     if not solver.works_in_parts:
         return Footprint.whole(observed.shape, len(observed))
     kept = min(len(observed), MOST_KEPT)
-    return Footprint(observed.shape, kept * _BYTES_PER_ENTRY + (len(observed) - kept) * _BYTES_PER_ENTRY_IN_PARTS)
+    entries = kept * _BYTES_PER_ENTRY + (len(observed) - kept) * _BYTES_PER_ENTRY_IN_PARTS
+    return Footprint(observed.shape, entries + corrections)
 
 
 def goes_to_cluster(solver: Solver, observed: Observed, settings: Settings) -> bool:

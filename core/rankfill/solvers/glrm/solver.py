@@ -114,7 +114,7 @@ class Glrm(Solver):
         most = min(task.max_rank, *observed.shape)
         holdout = holdout if task.validate or None in (self.rank, self.left.ridge, self.right.ridge) else None
         first = Features.of(holdout.training.whole() if holdout else observed, coding, task.weights)
-        hidden = Features.of(holdout.hidden, coding, task.weights) if holdout else None
+        hidden = Features.of(holdout.for_tuning, coding, task.weights) if holdout else None
         usual_rank = _USUAL_RANK if observed.density == 1 else 1
         ranks = sorted(
             {min(rank, most) for rank in ([self.rank] if self.rank else _RANKS if holdout else [usual_rank])}

@@ -1,0 +1,75 @@
+"""From a dataset to the entries that a solver is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rankfill.data.changes import Without
+from rankfill.data.dataset import Dataset
+from rankfill.data.entries import Entries, Observed
+from rankfill.data.partitioned import in_parts
+from rankfill.evaluation.holdout import Imitation
+from rankfill.pipelines.options import Options
+from rankfill.preprocessing import robust
+from rankfill.preprocessing.ordering import Ordering
+from rankfill.preprocessing.orientation import Orientation
+from rankfill.preprocessing.outliers import Screen
+from rankfill.preprocessing.symmetry import Symmetry, is_symmetric
+from rankfill.preprocessing.units import detect_scaling
+from rankfill.solvers.base import Solver
+
+_FEWEST_VALUES = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    known: Observed
+    """The dataset's entries, with their mirror images if the matrix is symmetric."""
+    symmetry: Symmetry | None
+    suspects: Observed | None
+    entries: Entries
+    """The known ones less the suspects, where they are worked on."""
+    orientation: Orientation
+    ordering: Ordering
+
+    @classmethod
+    def of(cls, dataset: Dataset, options: Options, spread_out: Callable[[Observed], Entries]) -> "Prepared":
+        solver, known, symmetric = options.solver, dataset.observed, options.symmetric
+        if symmetric is None:
+            symmetric = not (solver.states_problem or solver.keeps_orientation) and is_symmetric(known, dataset.labels)
+        symmetry = Symmetry.of(known) if symmetric else None
+        known, entries = (symmetry.entries, in_parts(symmetry.entries)) if symmetry else (known, spread_out(known))
+        orientation = _orientation(entries, solver, symmetric)
+        if suspects := _suspects(entries, orientation) if options.resists_outliers else None:
+            if symmetry:
+                suspects = Symmetry.of(suspects).entries
+            entries = entries.changed(Without(suspects))
+            orientation = _orientation(entries, solver, symmetric)
+        has_use_for_order = solver.wants_corrections and entries.density < 1
+        ordering = Ordering.find(entries, orientation, solver.stated_axes) if has_use_for_order else Ordering([])
+        return cls(known, symmetry, suspects, entries, orientation, ordering)
+
+    def imitation(self, seed: int) -> Imitation:
+        axes = [axis ^ self.orientation.transposed for axis in self.ordering.axes]
+        return Imitation(self.orientation.turn(self.entries), seed, axes, self.symmetry is not None)
+
+
+def _suspects(entries: Entries, orientation: Orientation) -> Observed | None:
+    """Gross errors can make records look like variables in units of their own, so the other way is tried first."""
+    m, n = orientation.observed.shape
+    if m < n and (found := Screen(orientation.observed.T).suspects()):
+        suspects = orientation.restore_entries(found.T)
+        if (
+            m < _FEWEST_VALUES
+            or Orientation.of(entries.changed(Without(suspects)), None).scaling != orientation.scaling
+        ):
+            return suspects
+    found = Screen(orientation.observed).suspects() if m >= min(n, _FEWEST_VALUES) else None
+    return found and orientation.restore_entries(found)
+
+
+def _orientation(observed: Entries, solver: Solver, symmetric: bool) -> Orientation:
+    scaling = solver.scaling or ("none" if solver.states_problem or symmetric else None)
+    if scaling is None and (solver.is_robust or solver.keeps_orientation):
+        found = detect_scaling(robust.winsorized(observed.whole()) if solver.is_robust else observed)
+        scaling = "none" if found == "rows" and solver.keeps_orientation else found
+    return (Orientation.unchanged if solver.keeps_orientation else Orientation.of)(observed, scaling)
