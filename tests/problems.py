@@ -74,3 +74,11 @@ def endless(size=60):
     """A request that iterates until it is stopped."""
     solver = {"name": "svt", "tau": 1e3, "tolerance": 0, "max_iterations": 1_000_000}
     return {"matrix": as_rows(low_rank((size, size), size // 3, 0.5)[1]), "solver": solver, "validation": False}
+
+
+def drifting(shape, share, seed=0):
+    """Series that each swing slowly in a way of their own, with a common part and a little noise."""
+    rng, time = np.random.default_rng(seed), np.arange(shape[0], dtype=np.float32)[:, None]
+    truth = np.sin(time * rng.uniform(0.01, 0.02, shape[1]) + rng.uniform(0, 7, shape[1]))
+    truth += 0.1 * rng.standard_normal((shape[0], 1)) + 0.05 * rng.standard_normal(shape, dtype=np.float32)
+    return truth, np.where(rng.random(shape, dtype=np.float32) < share, truth, np.nan)
