@@ -11,7 +11,7 @@ from rankfill_worker.checkpoints import StoredCheckpoints
 from rankfill_worker.jobs.record import Lane, Record
 from rankfill_worker.settings import Settings
 from rankfill_worker.store.choice import open_store
-from tests.problems import SOLVERS, as_observed, dense, low_rank, solve
+from tests.problems import SOLVERS, as_observed, dense, low_rank, solve, with_gaps
 
 
 class Killed(Exception):
@@ -63,6 +63,20 @@ def test_a_completion(name, noise, tmp_path):
     assert resumed_report.validation.rmse == pytest.approx(report.validation.rmse, abs=1e-9)
     assert_same_history(report, resumed_report)
     assert extra == 0
+
+
+@pytest.mark.parametrize("is_symmetric", [False, True])
+def test_a_completion_with_a_typo_and_several_folds(is_symmetric, tmp_path):
+    truth = np.exp(low_rank((40, 40), 1, 1, noise=0.3)[1] / 2)
+    matrix = with_gaps(truth + truth.T * is_symmetric, 0.6)
+    matrix[3, 4] = matrix[4, 3] = 1e7
+    (model, report), (resumed, resumed_report), _ = Attempts(tmp_path).cut_off(
+        lambda driver: solve(matrix, options={"interval": 0.9}, driver=driver)
+    )
+    assert (report.suspects.count, report.structure.symmetric) == (2, is_symmetric)
+    assert report.validation.n_held_out > 0.2 * report.n_observed
+    assert np.allclose(dense(resumed, "upper"), dense(model, "upper"), atol=1e-6)
+    assert resumed_report.validation.rmse == pytest.approx(report.validation.rmse, rel=1e-6)
 
 
 def test_the_search_for_a_rank_goes_on_from_the_last_one_tried(tmp_path):

@@ -40,12 +40,16 @@ def assert_same_answers(fit, other):
     assert np.array_equal(fit.predict([0, 1], [1, 0]), other.predict([0, 1], [1, 0]))
 
 
+WHOLE = low_rank((40, 12), 2, 1, noise=0.1)[1]
 APART = np.where(block_diag(*[np.ones((20, 6))] * 2), low_rank((40, 12), 2, 0.9, noise=0.1)[1], np.nan)
 CASES = {
     "exact": (T, {}),
     "corrected": (shops(), {"interval": 0.9, "draws": 2}),
     "disconnected": (APART, {"interval": 0.9, "draws": 1, "solver": "enm"}),
     "weighted": (APART[:20, :6], {"solver": {"name": "glrm", "loss": "huber"}, "weights": 2 * np.ones((20, 6))}),
+    "mistyped": (shops().assign(a=lambda table: table.a.mask(table.index == "2024-02-01", 4000)), {}),
+    "symmetric": (with_gaps(np.corrcoef(low_rank((25, 30), 3, 1, noise=0.5)[1]), 0.6), {"interval": 0.9, "draws": 1}),
+    "weakly joined": (np.column_stack([WHOLE[:, :1], APART]), {"interval": 0.9, "draws": 1, "outliers": "keep"}),
     "categories": (shops().assign(note=["x", "y", None] * 50), {"categories": ["note"]}),
 }
 
@@ -74,6 +78,19 @@ def test_the_library_http_and_the_command_line_agree(api, tmp_path):
     fit = rankfill.fit(matrix)
     assert timeless(fit.result) == timeless(api.run(matrix=as_rows(matrix))["result"])
     assert np.array_equal(np.load(tmp_path / "out.npy"), fit.array("matrix"))
+
+
+def test_a_typo_is_named_over_http_and_on_the_command_line(api, tmp_path):
+    matrix = low_rank((200, 8), 2, 0.8, noise=0.2)[1]
+    matrix[5, 2] = 9000
+    result = api.run(matrix=as_rows(matrix))["result"]
+    assert result["suspects"] == {"count": 1, "rows": [5], "cols": [2]}
+    np.save(tmp_path / "in.npy", matrix)
+    command = [RANKFILL, "complete", "in.npy", "-o", "out.npy", "--force"]
+    assert "9000 at row 5, column 2" in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    assert np.array_equal(np.load(tmp_path / "out.npy"), result["matrix"])
+    kept = subprocess.run([*command, "--set", "outliers=keep"], cwd=tmp_path, capture_output=True, text=True)
+    assert (kept.returncode in (0, 3), "gross error" in kept.stderr) == (True, False)
 
 
 def test_labels_work_wherever_indices_do(tool):
