@@ -2,13 +2,15 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import exact, files, noisy, operations, scale, sweep
+from benchmarks import cliffs, exact, files, hard, noisy, operations, scale, sweep, trust
 from benchmarks.bench import Bench
 from rankfill.kernels.blas import one_blas_thread
 from tests.harness import Serve
 
 SUITES = {
-    suite.__name__: suite for module in (exact, noisy, files, operations, scale, sweep) for suite in module.SUITES
+    suite.__name__: suite
+    for module in (exact, noisy, files, operations, scale, sweep, trust, hard, cliffs)
+    for suite in module.SUITES
 }
 
 

@@ -54,8 +54,15 @@ class Bench:
 
     @property
     def cases(self):
+        return self._beside_the_data("cases")
+
+    @property
+    def tables(self):
+        return self._beside_the_data("tables")
+
+    def _beside_the_data(self, module):
         sys.path.append(str(self.options.cases))
-        return importlib.import_module("cases")
+        return importlib.import_module(module)
 
 
 def timed(function, *args, **kwargs):
