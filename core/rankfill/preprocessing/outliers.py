@@ -98,7 +98,10 @@ class Screen:
         own, [level] = 2 * found.cols + (levels > 0), _quantiles(np.abs(usual_levels), groups, n_groups, [0.5])
         middle, upper = np.stack([_quantiles(each, groups, n_groups, [0.5, 0.75]) for each in usual_excess.T], axis=2)
         excess = np.where((middle < level[:, None] / 2)[own], excess, np.nan)
-        halvings = np.sort(np.nan_to_num((excess - middle[own]) / (upper - middle + 0.04)[own]).clip(0), axis=1)
+        spread = upper - middle + 0.04
+        if self.n_found and not np.isnan(spread).all():  # A column with many errors would excuse them.
+            spread = np.minimum(spread, 2 * np.nanmedian(spread))
+        halvings = np.sort(np.nan_to_num((excess - middle[own]) / spread[own]).clip(0), axis=1)
         # Until errors are known to be about, it takes two witnesses.
         chances = 0.5 ** (1 + halvings[:, -1 if self.n_found else -2])
         # Where they are, one witness against several may be an error too.
