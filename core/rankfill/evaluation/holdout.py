@@ -34,7 +34,9 @@ class Imitation:
         # Steps of the golden ratio spread a row's turns evenly, so that none loses more than its share.
         places = np.unique(self._pool[0], return_inverse=True)[1]
         self._turns = random.random(pooled)[places] + np.arange(pooled) * scipy.constants.golden
-        rows, cols = sample_gaps(entries, _SAMPLED_GAPS * (entries.density >= SPARSE or bool(ordered_axes)), random)
+        rows, cols = sample_gaps(
+            entries, min(_SAMPLED_GAPS, 1000 + self._count) * (entries.density >= SPARSE or bool(ordered_axes)), random
+        )
         # Nothing can stand in for a variable that was never observed, and it has a warning of its own.
         wanted = ((entries.col_counts[cols] > 0) | (1 in self._axes)) & ~(symmetric & (rows == cols))
         self.gaps = rows[wanted], cols[wanted]

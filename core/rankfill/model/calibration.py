@@ -13,6 +13,9 @@ from rankfill.linalg.products import cell_values
 from rankfill.predictors.blocks import Blocks, Cuts
 from rankfill.preprocessing.standardization import ZScores
 
+# Far from the held-out entries, a regression can predict any error at all.
+_MOST_OVER_NOTHING = 3
+
 
 @dataclass(frozen=True, eq=False)
 class CellTerms:
@@ -70,20 +73,21 @@ class Calibration:
         sizes, deviations = self.row_residuals[rows] * self.col_residuals[cols], self.deviations[variables]
         if self.row_variances is not None and self.col_variances is not None:
             sizes = np.sqrt(sizes**2 + self.row_variances[rows] + self.col_variances[cols])
-        sizes, least = sizes * self.col_factors[variables] * deviations, deviations
-        if self.terms and self.slopes is not None:
-            terms = zip(self.slopes, self.terms.at(rows, cols, fills), strict=True)
-            sizes *= np.exp(np.clip(sum(slope * term for slope, term in terms), -10, 10))
-            # A fill that nothing determines may be wild, and its interval must still reach the usual values.
-            least = np.hypot(1.25 * deviations, (fills - self.terms.units.at(rows, cols).center) / 2)
+        sizes = sizes * self.col_factors[variables] * deviations
+        by_depth: Floats | float = 1.0
+        if self.gap_depth is not None and self.depth_factors is not None:
+            by_depth = self.depth_factors[self.gap_depth[rows, cols]]
         blind = self.blind_rows[rows] | self.blind_cols[cols]
         for parts in self.blocks, self.cuts:
             if parts:
                 blind |= parts.separate(rows, cols)
-        if self.gap_depth is None or self.depth_factors is None:
-            return np.maximum(sizes, blind * least)
-        by_depth = self.depth_factors[self.gap_depth[rows, cols]]
-        return np.maximum(sizes * by_depth, blind * least * (1 if self.terms else by_depth))
+        if self.terms is None or self.slopes is None:
+            return np.maximum(sizes, blind * deviations) * by_depth
+        terms = zip(self.slopes, self.terms.at(rows, cols, fills), strict=True)
+        sizes *= by_depth * np.exp(np.clip(sum(slope * term for slope, term in terms), -10, 10))
+        # A fill that nothing determines may be wild, and its interval must still reach the usual values.
+        knowing_nothing = np.hypot(1.25 * deviations, (fills - self.terms.units.at(rows, cols).center) / 2)
+        return np.clip(sizes, blind * knowing_nothing, _MOST_OVER_NOTHING * knowing_nothing)
 
     def multiple(self, coverage: float) -> float:
         """The multiple of the typical error that covers this share of new cells."""
