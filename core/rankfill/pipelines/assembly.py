@@ -38,8 +38,9 @@ from rankfill.solvers.losses import WITH_LEVELS, Loss, has_loss
 
 # Noise above this share of the variation.
 _NOISY = 0.25
-# Folds are added while the error figure's own error is above this share of it, and they are cheap.
-_PRECISE_ENOUGH, _MOST_FOLDS, _MOST_FOLDED_ENTRIES = 0.035, 8, 250_000
+# Folds are added while the error figure's own error is above this share of it. The share grows with their cost.
+_PRECISE_ENOUGH, _MOST_FOLDS = 0.035, 8
+_CHEAP_ENTRIES, _MOST_ENTRIES = 250_000, 1_000_000
 
 
 class Assembly:
@@ -108,10 +109,9 @@ class Assembly:
         validation = CrossValidation(
             entries, transposed, covariates, gaps, described, per_column, nominal, [fold], fold.predictions
         )
-        for number in range(
-            1, min(_MOST_FOLDS, _MOST_FOLDED_ENTRIES // len(entries)) if self._solution.noise_model else 0
-        ):
-            if validation.relative_standard_error < _PRECISE_ENOUGH:
+        for number in range(1, min(_MOST_FOLDS, _MOST_ENTRIES // len(entries)) if self._solution.noise_model else 0):
+            cost = max((number + 1) * len(entries) / _CHEAP_ENTRIES, 1)
+            if validation.relative_standard_error < _PRECISE_ENOUGH * math.sqrt(cost):
                 break
             if (more := imitation.draw(number)) and (fold := self._fold(more, partial(self._refit, max_rank))):
                 validation = validation.with_fold(fold)
