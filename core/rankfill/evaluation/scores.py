@@ -10,7 +10,7 @@ from rankfill.kernels.arrays import Flags, Floats, Indices, rms
 from rankfill.model.report import ColumnValidation, Validation
 
 _LEAST_SPREAD = 0.25
-_MOST_BEYOND, _MOST_IN_THE_WORST, _NEXT_TO_EXACT = 0.1, 0.6, 0.05
+_MOST_BEYOND, _MOST_IN_THE_WORST, _NEXT_TO_EXACT = 0.1, 0.5, 0.05
 
 
 class Hidden(NamedTuple):
