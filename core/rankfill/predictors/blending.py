@@ -28,8 +28,8 @@ KINDS = "order", "neighbors"
 MOST_CELLS, BYTES_A_CELL = 400_000_000, 5
 """Corrections are kept for every cell."""
 _PROBED_ROWS, _PROBED_CELLS = 800, 1500
-# Gaps are weighed in groups: lone ones, pairs, short runs, long ones and the rest; and those again in empty rows.
-_DEPTH_EDGES = 0.55, 0.85, 2.5, 8
+# Gaps are weighed in groups: from lone ones to those deep in a run, and the same again in empty rows.
+_DEPTH_EDGES = 0.55, 0.85, 2.5, 8, 32, 128
 _N_DEPTHS = len(_DEPTH_EDGES) + 1
 _N_GROUPS = 2 * _N_DEPTHS
 # Where all columns share a unit and this much is noise, as in ratings, neighbours seldom add anything.
