@@ -83,7 +83,7 @@ class Imitation:
         wanted = 0.25 + np.minimum(odds / (odds.mean() or 1.0), 10)
         count = self._count * max(1 - self._patch_share, _LEAST_LONE_SHARE)
         rates = np.minimum(wanted * count / wanted.sum(), _MOST_OF_A_COLUMN * len(self._entries) / len(rows))
-        chosen = np.argsort((self._turns + number * rates) % 1 / rates)[: round(rates.sum())]
+        chosen = np.argsort((self._turns + number * rates) % 1 / (rates + 1e-12))[: round(rates.sum())]
         return rows[chosen], cols[chosen]
 
     def _copied_patches(self, random: np.random.Generator) -> Iterator[Cells]:
