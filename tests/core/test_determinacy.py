@@ -28,6 +28,14 @@ def test_two_blocks_need_as_many_shared_columns_as_the_rank(shared, is_determine
         assert coverage(model, truth, between) > 0.85
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_blocks_are_not_each_given_factors_of_their_own(seed):
+    truth, (rows, cols) = low_rank((120, 60), 4, 1)[0], np.indices((120, 60))
+    model, report = solve(np.where(((rows < 60) != (cols < 30)) & (cols >= 8), np.nan, truth), seed=seed)
+    assert report.rank == 4
+    assert np.allclose(dense(model), truth, atol=1e-4)
+
+
 @pytest.mark.parametrize("noise", [0, 0.05])
 def test_a_column_with_fewer_entries_than_the_rank_is_named_and_has_wide_intervals(noise):
     truth = low_rank((150, 40), 5, 1, noise=noise)[1]

@@ -59,6 +59,10 @@ class Search:
         task = self.task
         swept = self._run(sweep_steps(training, self.seed, task.max_rank, task.driver.memory), self.max_iterations - 1)
         run = None if swept and swept.stop_reason.converged else self._second_order(observed, training, swept)
+        if swept and self._is_a_false_match(swept, observed, training):
+            lower = self._second_order(observed, training, None)
+            if lower and self._is_exact(observed, lower) and lower.step.estimate.rank < swept.step.estimate.rank:
+                run, swept = lower, None
         without_holdout = None
         if (
             swept
@@ -79,6 +83,11 @@ class Search:
         if reason is StopReason.STALLED and _is_evenly_spread(run.step.estimate.residuals(observed)):
             reason = StopReason.NOISE_FLOOR
         return Exact(standardization, Run(_settled(observed, run.step), run.history, reason), without_holdout)
+
+    def _is_a_false_match(self, swept: Run, observed: Entries, training: Entries) -> bool:
+        """Blocks that share few columns can each be matched by factors of their own, which miss what is held out."""
+        is_tested = swept.stop_reason.converged and training is not observed
+        return is_tested and swept.step.estimate.residuals(observed).rms() > 10 * _ROUNDING
 
     def _second_order(self, observed: Entries, training: Entries, swept: Run | None) -> Run | None:
         repeats = values_repeat(self.task.observed)
