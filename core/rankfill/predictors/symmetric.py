@@ -15,6 +15,7 @@ from rankfill.preprocessing.bounds import Limits
 MOST_CORRELATIONS = 1500
 """The longest side for which the eigenvalues are seen to."""
 _LEAST_EIGENVALUE, _MOST_STEPS = 1e-9, 300
+_ROUNDING, _MOST_NEWTON_GAPS = 1e-7, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,8 @@ class Symmetric(Refinement):
         if (least := float(np.linalg.eigvalsh(start)[0])) >= 0 or fixed.all():
             return self, least
         nearest = np.where(fixed, start, _nearest_definite((start + start.T) / 2, fixed))
+        if np.linalg.eigvalsh(nearest)[0] < -_ROUNDING and (~fixed).sum() <= 2 * _MOST_NEWTON_GAPS:
+            nearest = max(nearest, _most_definite(nearest, fixed), key=lambda own: np.linalg.eigvalsh(own)[0])
         return replace(self, changes=nearest - start), float(np.linalg.eigvalsh(nearest)[0])
 
 
@@ -80,3 +83,22 @@ def _nearest_definite(start: Floats, fixed: Flags) -> Floats:
     return projected(
         scipy.optimize.minimize(dual, np.zeros(fixed.sum()), jac=True, method="L-BFGS-B", options=limits).x
     )
+
+
+def _most_definite(start: Floats, fixed: Flags) -> Floats:
+    """Raises the least eigenvalue by the method of centres (Boyd and El Ghaoui, 1993).
+
+    The dual stalls where the fixed cells leave next to no room, and there the centre is as good as the nearest point.
+    """
+    matrix, (a, b) = start.copy(), np.nonzero(np.triu(~fixed))
+    bound = 2 * np.linalg.eigvalsh(matrix)[0]
+    for _ in range(_MOST_STEPS):
+        inverse = np.linalg.inv(matrix - bound * np.eye(len(matrix)))
+        curvature = inverse[a][:, a] * inverse[b][:, b] + inverse[a][:, b] * inverse[b][:, a]
+        step = np.linalg.solve(curvature + 1e-13 * np.diag(curvature.diagonal()), inverse[a, b])
+        decrement = np.sqrt(abs(2 * step @ inverse[a, b]))
+        matrix[a, b] = matrix[b, a] = matrix[a, b] + step / (1 + decrement)
+        if (least := np.linalg.eigvalsh(matrix)[0]) > -_ROUNDING or least - bound < 1e-4 * _ROUNDING:
+            break
+        bound += 0.7 * (least - bound) * (decrement < 0.5)
+    return matrix
