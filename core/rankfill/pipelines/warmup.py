@@ -7,7 +7,7 @@ import numpy as np
 from rankfill.data.changes import Standardized
 from rankfill.data.entries import Observed
 from rankfill.data.labels import Names
-from rankfill.kernels import cells, coordinates, nearest
+from rankfill.kernels import cells, conditional, coordinates, nearest, trees
 from rankfill.linalg.products import multiply_transposed, refine_rows, sample
 from rankfill.linalg.regression import Prior, regress_rows
 
@@ -29,3 +29,7 @@ def load_kernels() -> None:
     coordinates.descend(left, left, 0.0, 0.0, False, 1, 1, left.copy(), 0, 1)
     single, index = np.ones((1, 1), dtype=np.float32), np.zeros((1, 1), dtype=np.int64)
     nearest.smallest_ratios(single, single, index[0], index.copy(), left.copy())
+    conditional.condition(left, left.copy(), left.copy(), left[0], left.copy())
+    rows, nodes, thresholds = np.zeros(1, np.uint32), np.zeros((2, 2), np.int32), np.zeros(2, np.float32)
+    trees.grow(single, single[0], index[0], index[0], 1, 1, 0, rows, nodes, thresholds)
+    trees.add_leaves(single, np.ones(1, bool), rows, nodes, thresholds, left, index[0], left.copy())
