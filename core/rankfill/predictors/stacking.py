@@ -4,6 +4,7 @@ import numpy as np
 import scipy
 
 from rankfill.kernels.arrays import Floats, Indices, rms
+from rankfill.preprocessing.robust import huber_roots
 
 # A group's weights are drawn, by this many entries' worth, toward this share of the group's before.
 _PRIOR_ENTRIES, _FADING = 30, 0.8
@@ -44,10 +45,9 @@ def cross_fitted(changes: Floats, errors: Floats, groups: Indices, n_groups: int
 
 def _trust(changes: Floats, errors: Floats) -> Floats:
     """Huber's weights, so that a few wild entries do not choose for all the rest."""
-    trust = np.ones(len(errors))
+    trust: Floats = np.ones(len(errors))
     for _ in range(3):
-        left = np.abs(errors - _nonnegative((changes * trust).T, errors * trust) @ changes)
-        trust = np.sqrt(np.minimum(1, (np.quantile(left, 0.95) + 1e-30) / (left + 1e-30)))
+        trust = huber_roots(np.abs(errors - _nonnegative((changes * trust).T, errors * trust) @ changes), 0.95)
     return trust
 
 
