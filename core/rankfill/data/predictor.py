@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-from rankfill.data.entries import Observed
+from rankfill.data.dataset import Dataset
 from rankfill.kernels.arrays import Floats, Indices
 
 
@@ -27,7 +27,7 @@ class Predictor(ABC):
         """The values at pairs of indices or, where `rows` has the shape (k, 1), of those rows at all of `cols`."""
 
     @abstractmethod
-    def fold_in(self, new_rows: Observed) -> Floats:
+    def fold_in(self, new_rows: Dataset) -> Floats:
         """The values of every cell of rows that the fit never saw."""
 
     @abstractmethod
@@ -45,7 +45,7 @@ class Refinement(Predictor):
 
     base: Predictor
 
-    def fold_in(self, new_rows: Observed) -> Floats:
+    def fold_in(self, new_rows: Dataset) -> Floats:
         return self.base.fold_in(new_rows)
 
     def average_row(self, cols: Indices) -> Floats:
