@@ -223,11 +223,11 @@ paths:
         schema:
           type: array
           items:
-            type: number
-          description: Values that look like a code for missing, but are data.
+            type: string
+          description: Values that look like a gap, such as -999 or the level NA, but are data.
           default: []
           title: Real
-        description: Values that look like a code for missing, but are data.
+        description: Values that look like a gap, such as -999 or the level NA, but are data.
       - name: exclude
         in: query
         required: false
@@ -250,6 +250,18 @@ paths:
           default: []
           title: Include
         description: Columns to model although they look like ids or text.
+      - name: types
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+            pattern: ^.+:(number|amount|count|category)$
+          description: '`column:type`, where the type is `number`, `amount`, `count` or `category`.'
+          default: []
+          title: Types
+        description: '`column:type`, where the type is `number`, `amount`, `count` or `category`.'
       - name: categories
         in: query
         required: false
@@ -257,10 +269,10 @@ paths:
           type: array
           items:
             type: string
-          description: Columns of a wide table to fill with their own words.
+          description: Columns of the type `category`.
           default: []
           title: Categories
-        description: Columns of a wide table to fill with their own words.
+        description: Columns of the type `category`.
       - name: row_id
         in: query
         required: false
@@ -851,11 +863,11 @@ paths:
         schema:
           type: array
           items:
-            type: number
-          description: Values that look like a code for missing, but are data.
+            type: string
+          description: Values that look like a gap, such as -999 or the level NA, but are data.
           default: []
           title: Real
-        description: Values that look like a code for missing, but are data.
+        description: Values that look like a gap, such as -999 or the level NA, but are data.
       - name: exclude
         in: query
         required: false
@@ -878,6 +890,18 @@ paths:
           default: []
           title: Include
         description: Columns to model although they look like ids or text.
+      - name: types
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+            pattern: ^.+:(number|amount|count|category)$
+          description: '`column:type`, where the type is `number`, `amount`, `count` or `category`.'
+          default: []
+          title: Types
+        description: '`column:type`, where the type is `number`, `amount`, `count` or `category`.'
       - name: categories
         in: query
         required: false
@@ -885,10 +909,10 @@ paths:
           type: array
           items:
             type: string
-          description: Columns of a wide table to fill with their own words.
+          description: Columns of the type `category`.
           default: []
           title: Categories
-        description: Columns of a wide table to fill with their own words.
+        description: Columns of the type `category`.
       - name: row_id
         in: query
         required: false
@@ -1757,6 +1781,25 @@ components:
           type: array
       title: Bounds
       type: object
+    CategoryValidation:
+      properties:
+        name:
+          type: string
+        n_held_out:
+          type: integer
+        accuracy:
+          type: number
+          description: The share of the known words that is named right when each is left out.
+        baseline_accuracy:
+          type: number
+          description: Of the commonest word.
+      type: object
+      required:
+      - name
+      - n_held_out
+      - accuracy
+      - baseline_accuracy
+      title: CategoryValidation
     ColumnBounds:
       additionalProperties: false
       properties:
@@ -1806,11 +1849,49 @@ components:
           - col_id
           - category
           description: Only `number` and `category` columns are filled.
+        n_left_open:
+          type: integer
+          description: In a column of text that passes through, the cells that are empty.
+          default: 0
       type: object
       required:
       - name
       - role
       title: ColumnReading
+    ColumnStructure:
+      properties:
+        column:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: Its index in the matrix. A column of words has none.
+        name:
+          anyOf:
+          - type: string
+          - type: 'null'
+        type:
+          type: string
+          enum:
+          - number
+          - amount
+          - count
+          - category
+        scale:
+          anyOf:
+          - type: string
+            enum:
+            - linear
+            - square_root
+            - log
+          - type: 'null'
+          description: On which a number is modelled.
+      type: object
+      required:
+      - column
+      - name
+      - type
+      - scale
+      title: ColumnStructure
     ColumnValidation:
       properties:
         column:
@@ -1821,6 +1902,19 @@ components:
           type: number
         baseline_rmse:
           type: number
+        name:
+          anyOf:
+          - type: string
+          - type: 'null'
+        error:
+          anyOf:
+          - type: number
+          - type: 'null'
+          description: '`rmse` in the column''s own units.'
+        baseline_error:
+          anyOf:
+          - type: number
+          - type: 'null'
       type: object
       required:
       - column
@@ -2074,7 +2168,7 @@ components:
           items:
             type: string
           type: array
-          description: Of `order` and `neighbors`, those added to the low-rank part.
+          description: Of `order`, `neighbors`, `scale` and `trees`, those added to the low-rank part.
         left_out:
           additionalProperties:
             type: string
@@ -2685,10 +2779,16 @@ components:
               type: string
             type: array
           - type: 'null'
+        text:
+          items:
+            type: string
+          type: array
+          description: The columns other than numbers that bear on the fills.
       type: object
       required:
       - rows
       - cols
+      - text
       title: JobLabels
     JobPage:
       properties:
@@ -3357,6 +3457,13 @@ components:
       properties:
         symmetric:
           type: boolean
+        columns:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/ColumnStructure'
+            type: array
+          - type: 'null'
+          description: The numbers, up to 1,000, and then the words.
       type: object
       required:
       - symmetric
@@ -3510,6 +3617,15 @@ components:
             type: array
           - type: 'null'
           description: 'The labels of these rows'' columns: any of the job''s, in any order.'
+        text:
+          additionalProperties:
+            items:
+              anyOf:
+              - type: string
+              - type: 'null'
+            type: array
+          description: 'These rows'' other columns, by name: any of those that the job''s labels list under `text`.'
+          type: object
       required:
       - matrix
       title: TransformRequest
@@ -3522,9 +3638,27 @@ components:
               type: number
             type: array
           type: array
+        text:
+          additionalProperties:
+            items:
+              anyOf:
+              - type: string
+              - type: 'null'
+            type: array
+          type: object
+          description: As sent, with the gaps of categories filled.
+        unseen:
+          additionalProperties:
+            items:
+              type: string
+            type: array
+          type: object
+          description: Up to 20 new words of each category. They count as gaps.
       type: object
       required:
       - matrix
+      - text
+      - unseen
       title: Transformed
     Validation:
       properties:
@@ -3550,7 +3684,16 @@ components:
               $ref: '#/components/schemas/ColumnValidation'
             type: array
           - type: 'null'
-          description: Where columns have their own scale.
+          description: In a table, and where columns have their own scale.
+        categories:
+          items:
+            $ref: '#/components/schemas/CategoryValidation'
+          type: array
+        hard_to_predict:
+          items:
+            type: string
+          type: array
+          description: The columns with gaps that beat their baseline by under 5%.
       type: object
       required:
       - rmse

@@ -10,6 +10,7 @@ from rankfill.data.dataset import Dataset
 from rankfill.data.intake import UNLIMITED
 from rankfill.data.partitioned import in_parts
 from rankfill.loop.driver import Driver
+from rankfill.model.draws import draw_blocks
 from rankfill.pipelines.completion import complete
 from rankfill.pipelines.options import Options
 
@@ -56,6 +57,14 @@ def solve(matrix, name="auto", options=None, n_parts=None, driver=None, **parame
 
 def dense(model, view="matrix"):
     return model.dense(view)
+
+
+def drawn(model, index):
+    return np.vstack([numbers for numbers, _ in draw_blocks(model, index)])
+
+
+def transformed(model, rows):
+    return model.fold_in(Dataset(as_observed(rows)))[0]
 
 
 def relative_error(guess, truth):

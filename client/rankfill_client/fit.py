@@ -51,6 +51,16 @@ class Fit(BaseFit):
             part = request | {name: request[name][start : start + step] for name in long}
             if "matrix" in part:
                 part["matrix"] = np.where(np.isnan(part["matrix"]), None, part["matrix"])
+                part["text"] = {name: cells[start : start + step] for name, cells in request.get("text", {}).items()}
             for name, values in self._transport.call("POST", path, json=plain(part)).json().items():
-                answer[name] = answer[name] + values if answer.get(name) else values
+                answer[name] = _joined(answer.get(name), values)
         return answer
+
+
+def _joined(earlier: Any, later: Any) -> Any:
+    """Two parts of one answer: lists, or dictionaries of lists."""
+    if not (earlier and later):
+        return earlier or later
+    if isinstance(later, dict):
+        return {key: _joined(earlier.get(key), later.get(key)) for key in earlier | later}
+    return earlier + later

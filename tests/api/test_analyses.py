@@ -59,7 +59,7 @@ def test_a_text_column_is_filled_only_as_a_category(api):
         f"{x},{2 * x if x != 5 else ''},{'' if x in (3, 37) else 'small' if x < 20 else 'big'}" for x in range(1, 41)
     ]
     content = "\n".join(["a,b,size", *lines]).replace("big", '"big, very"')
-    for options, words in ({}, ["", ""]), ({"categories": "size"}, ["small", '"big, very"']):
+    for options, words in ({"exclude": "size"}, ["", ""]), ({}, ["small", '"big, very"']):
         matrix_id = api.post("/v1/matrices", params={"format": "csv", **options}, content=content).json()["id"]
         filled = api.get(
             f"/v1/jobs/{api.run(matrix_id=matrix_id)['id']}/arrays/matrix", params={"format": "csv"}

@@ -23,7 +23,11 @@ def test_a_file_goes_up_and_comes_back_filled(api):
 
 def test_labels_follow_the_data(api):
     job_id = completed(api, CLEAN, {"interval": 0.9})[1]
-    assert api.get(f"/v1/jobs/{job_id}/labels").json() == {"rows": ["ann", "bob", "cy", "dee"], "cols": ["a", "b", "c"]}
+    assert api.get(f"/v1/jobs/{job_id}/labels").json() == {
+        "rows": ["ann", "bob", "cy", "dee"],
+        "cols": ["a", "b", "c"],
+        "text": [],
+    }
     answer = api.ask(job_id, "predict", row_labels=["dee", "eve", "ann"], col_labels=["c", "b", "z"])
     assert (answer["values"], answer["unknown"]) == (pytest.approx([22.5, 6, 4]), [False, True, True])
     assert answer["upper"][1] - answer["lower"][1] > 1

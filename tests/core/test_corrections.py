@@ -6,7 +6,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 from sklearn.impute import KNNImputer
 
-from tests.problems import as_observed, dense, gap_rmse, low_rank, solve, with_gaps
+from tests.problems import dense, gap_rmse, low_rank, solve, transformed, with_gaps
 
 
 def sensors(n_times=1500):
@@ -72,7 +72,7 @@ def test_a_curved_table_beats_nearest_neighbours_also_on_new_rows():
     matrix = with_gaps(truth + 0.05 * random.standard_normal(truth.shape), 0.8)
     model, report = solve(matrix[:1200])
     peer = KNNImputer().fit(matrix[:1200])
-    filled = np.vstack([dense(model), model.fold_in(as_observed(matrix[1200:]))])
+    filled = np.vstack([dense(model), transformed(model, matrix[1200:])])
     assert report.corrections == ["neighbors"]
     for rows in slice(1200), slice(1200, None):
         assert gap_rmse(filled[rows], truth[rows], matrix[rows]) < 0.8 * gap_rmse(

@@ -14,7 +14,7 @@ from rankfill.loop.driver import Driver
 from rankfill.pipelines.completion import complete
 from rankfill.pipelines.options import Options
 from rankfill.solvers.losses import LOSSES
-from tests.problems import as_observed, dense, gap_rmse, low_rank, relative_error, solve, with_gaps
+from tests.problems import as_observed, dense, gap_rmse, low_rank, relative_error, solve, transformed, with_gaps
 
 
 def corrupted(noise=0.0, size=30):
@@ -120,7 +120,7 @@ def mixed_table(n_rows=1000):
 def test_a_mixed_table_is_filled_with_its_own_values():
     table, matrix, losses = mixed_table()
     model, report = solve(matrix[:500], "glrm", columns=losses)
-    filled = np.vstack([dense(model), model.fold_in(as_observed(matrix[500:]))])
+    filled = np.vstack([dense(model), transformed(model, matrix[500:])])
     for rows in slice(500), slice(500, None):
         for col in 6, 7, 8:
             gaps = np.isnan(matrix[rows, col])

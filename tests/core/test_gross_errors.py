@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.problems import as_observed, codes, dense, gap_rmse, solve, with_gaps
+from tests.problems import codes, dense, gap_rmse, solve, transformed, with_gaps
 
 
 def weights(seed=0, shape=(300, 6)):
@@ -82,5 +82,5 @@ def test_the_caller_has_the_last_word(name, outliers, count):
 
 def test_a_typo_in_a_new_row_spoils_no_fill():
     model = solve(weights()[1])[0]
-    typed, left_out = (model.fold_in(as_observed([[75, value, 74, 76, 73, np.nan]]))[0] for value in (74_000, np.nan))
+    typed, left_out = (transformed(model, [[75, value, 74, 76, 73, np.nan]])[0] for value in (74_000, np.nan))
     assert (typed[1], typed[5]) == (74_000, left_out[5])

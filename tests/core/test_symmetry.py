@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from rankfill.data.errors import InvalidInput
 from rankfill.pipelines.options import Options
-from tests.problems import as_observed, codes, dense, gap_rmse, low_rank, solve, with_gaps
+from tests.problems import as_observed, codes, dense, drawn, gap_rmse, low_rank, solve, with_gaps
 
 
 def correlations(points):
@@ -34,7 +34,7 @@ def test_the_mirror_is_used_and_every_view_is_symmetric(kind, n, share, seed):
     model, report = solve(matrix, options={"interval": 0.9, "draws": 1})
     assert report.structure.symmetric
     known = ~np.isnan(matrix) | ~np.isnan(matrix.T)
-    for view in dense(model), dense(model, "lower"), dense(model, "upper"), np.vstack(list(model.draw_blocks(0))):
+    for view in dense(model), dense(model, "lower"), dense(model, "upper"), drawn(model, 0):
         assert np.allclose(view, view.T, rtol=0, atol=1e-12)
         assert np.allclose(view[known], truth[known], rtol=0, atol=1e-12)
     if kind is correlations:

@@ -6,7 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rankfill.queries.ranking import top_unseen
-from tests.problems import SOLVERS, as_observed, codes, dense, gap_rmse, low_rank, relative_error, solve, with_gaps
+from tests.problems import (
+    SOLVERS,
+    codes,
+    dense,
+    drawn,
+    gap_rmse,
+    low_rank,
+    relative_error,
+    solve,
+    transformed,
+    with_gaps,
+)
 
 
 def uneven(seed=0):
@@ -72,7 +83,7 @@ def test_a_column_filled_worse_than_by_its_mean_is_named():
 def test_draws_are_seeded_and_spread_like_the_errors():
     values, matrix = uneven()
     model, _ = solve(matrix, options={"draws": 2})
-    first, again, second = (np.vstack(list(model.draw_blocks(index))) for index in (0, 0, 1))
+    first, again, second = (drawn(model, index) for index in (0, 0, 1))
     assert np.array_equal(first, again)
     assert (first != second).sum() > 0.99 * np.isnan(matrix).sum()
     assert np.array_equal(first[~np.isnan(matrix)], matrix[~np.isnan(matrix)])
@@ -84,14 +95,14 @@ def test_draws_are_seeded_and_spread_like_the_errors():
 def test_new_rows_of_exact_data_are_exact(name, units):
     truth, matrix = low_rank((120, 40), 3, 0.6)
     rows = solve(matrix[:100] * units, name)[0]
-    assert relative_error(rows.fold_in(as_observed(matrix[100:] * units)) / units, truth[100:]) < 1e-5
+    assert relative_error(transformed(rows, matrix[100:] * units) / units, truth[100:]) < 1e-5
 
 
 @pytest.mark.parametrize("shape", [(600, 30), (260, 400)])
 def test_new_rows_are_filled_about_as_well_as_by_a_refit(shape):
     truth, matrix = low_rank(shape, 5, 0.3, noise=0.4)
     new = slice(shape[0] - 60, None)
-    filled = solve(matrix[: new.start] + 5)[0].fold_in(as_observed(matrix[new] + 5)) - 5
+    filled = transformed(solve(matrix[: new.start] + 5)[0], matrix[new] + 5) - 5
     refit = dense(solve(matrix + 5)[0])[new] - 5
     assert gap_rmse(filled, truth[new], matrix[new]) < 1.2 * gap_rmse(refit, truth[new], matrix[new])
 

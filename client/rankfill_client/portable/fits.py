@@ -8,7 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from .frames import as_array, as_frame, as_labels, column_labels, is_frame, is_table, with_fills, with_numbers
+from .frames import (
+    as_array,
+    as_frame,
+    as_labels,
+    column_labels,
+    is_frame,
+    is_table,
+    text_columns,
+    with_fills,
+    with_numbers,
+    with_words,
+)
 
 Progress = Callable[[dict[str, Any]], object]
 """Gets the latest `phase`, `iteration`, `residual`, `objective`, `rank` and `seconds`."""
@@ -53,9 +64,13 @@ class BaseFit(ABC):
         if not is_table(rows):
             return np.asarray(self._ask("transform", matrix=as_array(rows))["matrix"])
         frame = rows if is_frame(rows) else rows.to_pandas()
-        positions, labels = self._matched(frame)
-        filled = self._ask("transform", matrix=as_array(frame.iloc[:, positions]), col_labels=labels)["matrix"]
-        return with_numbers(frame, positions, np.asarray(filled)) if is_frame(rows) else np.asarray(filled)
+        (positions, labels), text = self._matched(frame), text_columns(frame, self.labels["text"] or [])
+        answer = self._ask("transform", matrix=as_array(frame.iloc[:, positions]), col_labels=labels, text=text)
+        for name, words in answer["unseen"].items():
+            message = f"unseen_levels: in {name}, the fit never saw {', '.join(words)}. Those count as gaps."
+            warnings.warn(message, RankfillWarning, stacklevel=2)
+        filled = np.asarray(answer["matrix"])
+        return with_words(with_numbers(frame, positions, filled), answer["text"]) if is_frame(rows) else filled
 
     def top(self, n: int, rows: Any = None, *, row_labels: Any = None) -> list[dict[str, Any]]:
         """For each row, its `n` highest fills among the columns that it has not seen."""
@@ -63,7 +78,7 @@ class BaseFit(ABC):
 
     @cached_property
     def labels(self) -> dict[str, list[str] | None]:
-        """Those of the `rows` and of the `cols`, where the data had any."""
+        """Those of the `rows` and of the `cols`, where the data had any, and the columns of `text` that are used."""
         return self._ask("labels")
 
     def _completed(self, data: Any, **options: Any) -> Any:
@@ -82,10 +97,10 @@ class BaseFit(ABC):
         numeric = [position for position, dtype in enumerate(frame.dtypes) if dtype.kind in "fiu"]
         if self.labels["cols"] is None:
             return list(range(frame.shape[1])) if frame.shape[1] == self.result["n_cols"] else numeric, None
-        names, known = column_labels(frame), set(self.labels["cols"])
+        names, known, text = column_labels(frame), set(self.labels["cols"]), set(self.labels["text"] or ())
         positions = [position for position, name in enumerate(names) if name in known]
-        strangers = [names[position] for position in numeric if names[position] not in known]
-        if not positions or (strangers and len(positions) < len(known)):
+        strangers = [names[position] for position in numeric if names[position] not in known | text]
+        if not (positions or text & set(names)) or (strangers and len(positions) < len(known)):
             absent = [name for name in self.labels["cols"] if name not in names]
             raise ValueError(f"Columns are matched by name. These rows lack {absent[:10]}, and have {strangers[:10]}.")
         return positions, [names[position] for position in positions]

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from rankfill.data.intake import Duplicates
 
 Format = Literal["csv", "tsv", "xlsx", "parquet", "mtx", "npy", "npz"]
 Layout = Literal["wide", "long"]
 Role = Literal["number", "id", "text", "empty", "excluded", "row_id", "col_id", "category"]
+ColumnType = Literal["number", "amount", "count", "category"]
+COLUMN_TYPES: tuple[ColumnType, ...] = get_args(ColumnType)
 
 
 class ReadOptions(BaseModel):
@@ -21,10 +23,15 @@ class ReadOptions(BaseModel):
     format: Format = Field(description="`csv` and `tsv` may be gzipped.")
     layout: Layout | None = Field(None, description="`long` is one entry a line: row id, column id, value.")
     missing: list[str] = Field([], description="More spellings of a gap, such as -200.")
-    real: list[float] = Field([], description="Values that look like a code for missing, but are data.")
+    real: list[Annotated[str, BeforeValidator(str)]] = Field(
+        [], description="Values that look like a gap, such as -999 or the level NA, but are data."
+    )
     exclude: list[str] = Field([], description="Columns that pass through and stay out of the model.")
     include: list[str] = Field([], description="Columns to model although they look like ids or text.")
-    categories: list[str] = Field([], description="Columns of a wide table to fill with their own words.")
+    types: list[Annotated[str, Field(pattern=f"^.+:({'|'.join(COLUMN_TYPES)})$")]] = Field(
+        [], description="`column:type`, where the type is `number`, `amount`, `count` or `category`."
+    )
+    categories: list[str] = Field([], description="Columns of the type `category`.")
     row_id: str | None = Field(None, description="The column that labels the rows.")
     col_id: str | None = Field(None, description="In a long file, the column that holds the column ids.")
     value: str | None = Field(None, description="In a long file, the column that holds the values.")
@@ -42,6 +49,7 @@ class ReadOptions(BaseModel):
 class ColumnReading(BaseModel):
     name: str | None
     role: Role = Field(description="Only `number` and `category` columns are filled.")
+    n_left_open: int = Field(0, description="In a column of text that passes through, the cells that are empty.")
 
 
 class Reading(BaseModel):

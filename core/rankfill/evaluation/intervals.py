@@ -1,6 +1,7 @@
 """Fits a model's calibration: how the size of an error depends on its cell, and how errors of that size are spread."""
 
 import math
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
@@ -17,7 +18,8 @@ from rankfill.linalg.glm import gamma_regression
 from rankfill.linalg.products import Minus
 from rankfill.model.calibration import Calibration, CellTerms
 from rankfill.preprocessing.bounds import Limits
-from rankfill.preprocessing.standardization import column_deviations
+from rankfill.preprocessing.scales import Scales
+from rankfill.preprocessing.standardization import ZScores, column_deviations
 from rankfill.solvers.base import Estimate
 
 # A row's or column's own errors are shrunk toward the common level with the weight of this many entries.
@@ -61,14 +63,31 @@ def assumed(entries: Entries, error: float, blind: Blind, terms: CellTerms) -> C
 
 
 def calibrated(
-    validation: CrossValidation, final: Estimate, limits: Limits, blind: Blind, depth: Indices | None
+    validation: CrossValidation,
+    final: Estimate,
+    limits: Limits,
+    blind: Blind,
+    depth: Indices | None,
+    scales: Scales | None,
 ) -> Calibration:
-    """From a gamma regression of the held-out errors on their covariates, and on their records' residuals."""
+    """From a gamma regression of the held-out errors on their covariates, and on their records' residuals.
+
+    With `scales`, the errors are on those, and the low-rank part's residuals are taken to say nothing of them.
+    """
     entries, hidden, transposed = validation.entries, validation.hidden, validation.transposed
+    terms, predictions = validation.covariates.terms, validation.predictions
+    if scales and scales.of_amounts.any():
+        entries, own_scales = scales.of_entries(entries.whole()), scales.at(hidden.rows, hidden.cols)
+        hidden, predictions = hidden._replace(values=own_scales.forward(hidden.values)), own_scales.forward(predictions)
+        turned = entries.T if transposed else entries
+        units = np.array([turned.col_means(), column_deviations(turned)])
+        terms = replace(terms, units=ZScores(*(units[..., None] if transposed else units)))
     records, variables = (hidden.cols, hidden.rows) if transposed else (hidden.rows, hidden.cols)
     deviations = _deviations(entries.T if transposed else entries)
 
     def log_scales(estimate: Estimate, seen: Entries) -> tuple[Floats, Floats]:
+        if scales:
+            return np.zeros(entries.shape[transposed]), np.zeros(len(deviations))
         residuals, factors = _residuals(estimate, limits, seen), estimate.factors
         by_record, by_variable = _residual_scales(*((residuals.T, factors.T) if transposed else (residuals, factors)))
         return np.log(by_record), np.log(np.clip(by_variable / deviations, 1e-15, 1e15))
@@ -77,14 +96,13 @@ def calibrated(
     by_record, by_variable = np.zeros(len(records)), np.zeros(len(deviations))
     ends = np.cumsum([len(fold.holdout.hidden) for fold in validation.folds])
     for fold, own in zip(validation.folds, np.split(np.arange(len(records)), ends[:-1]), strict=True):
-        scales = log_scales(fold.estimate, fold.holdout.training)
-        by_record[own], by_variable = scales[0][records[own]], by_variable + scales[1] / len(ends)
+        of_fold = log_scales(fold.estimate, fold.holdout.training)
+        by_record[own], by_variable = of_fold[0][records[own]], by_variable + of_fold[1] / len(ends)
     features = np.column_stack([validation.described, by_record, by_variable[variables]])
     features[:, OF_DEPTH] *= depth is not None
     # Corrections have moved the fills since.
-    terms = validation.covariates.terms
-    features.T[OF_LEVEL] = terms.at(hidden.rows, hidden.cols, validation.predictions)[:2]
-    errors = (hidden.values - validation.predictions) / (deviations[variables] * np.exp(features[:, -2:].sum(axis=1)))
+    features.T[OF_LEVEL] = terms.at(hidden.rows, hidden.cols, predictions)[:2]
+    errors = (hidden.values - predictions) / (deviations[variables] * np.exp(features[:, -2:].sum(axis=1)))
     coefficients = gamma_regression(features, np.abs(errors) + 1e-14, ERROR_RIDGE, validation.shift.weights)
     scaled = errors * np.exp(-coefficients[0] - features @ coefficients[1:])
     factors, scores = _by_variable(scaled, variables, len(deviations), validation)
@@ -113,6 +131,7 @@ def calibrated(
         terms=terms,
         slopes=slopes[OF_CELL],
         transposed=transposed,
+        scales=scales or Scales.none(1),
     )
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rankfill.data.labels import Names
 from rankfill.evaluation.shift import Shift
 from rankfill.kernels.arrays import Flags, Floats, Indices, rms
 from rankfill.model.report import ColumnValidation, Validation
@@ -31,6 +32,8 @@ class Scores:
     per_column: bool
     n_cols: int
     shift: Shift
+    units: Floats
+    """Of each column's errors."""
 
     @property
     def unexplained(self) -> float:
@@ -48,14 +51,14 @@ class Scores:
             return f"1% of the held-out entries make {share:.0%} of the squared error, and the gaps may hold worse"
         return None
 
-    def summary(self) -> Validation:
+    def summary(self, names: Names | None = None, by_column: bool = False) -> Validation:
         return Validation(
             rmse=self._carried(self.errors),
             baseline_rmse=self._carried(self.baseline_errors),
             n_held_out=len(self.errors),
             is_lower_bound=self.why_lower_bound is not None,
             unit="column_standard_deviations" if self.per_column else "data",
-            columns=self._columns() if self.per_column else None,
+            columns=self._columns(names) if self.per_column or by_column else None,
         )
 
     def relative_standard_error(self, clusters: Indices) -> float:
@@ -89,13 +92,22 @@ class Scores:
         sums, totals = (np.bincount(self.hidden.cols, own, self.n_cols) for own in (weights * terms, weights))
         return sums / np.maximum(totals, 1e-300)
 
-    def _columns(self) -> list[ColumnValidation]:
+    def _columns(self, names: Names | None) -> list[ColumnValidation]:
         counts = np.bincount(self.hidden.cols, minlength=self.n_cols)
         own, baseline = (
             np.sqrt(self._column_means(e**2, self.shift.weights)) * self.shift.factor
             for e in (self.errors, self.baseline_errors)
         )
+        tested = np.flatnonzero(counts)
         return [
-            ColumnValidation(column=j, n_held_out=int(counts[j]), rmse=own[j], baseline_rmse=baseline[j])
-            for j in np.flatnonzero(counts).tolist()
+            ColumnValidation(
+                column=j,
+                n_held_out=int(counts[j]),
+                rmse=own[j],
+                baseline_rmse=baseline[j],
+                name=name,
+                error=own[j] * self.units[j],
+                baseline_error=baseline[j] * self.units[j],
+            )
+            for j, name in zip(tested.tolist(), names.at(tested) if names else [None] * len(tested), strict=True)
         ]

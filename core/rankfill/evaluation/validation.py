@@ -71,9 +71,9 @@ class CrossValidation:
     def scores(self) -> Scores:
         hidden = self.hidden
         baseline = np.concatenate([self._baseline(fold.holdout) for fold in self.folds])
-        units = column_deviations(self.entries)[hidden.cols] if self.per_column else 1.0
+        units = np.where(self.nominal, 1, column_deviations(self.entries) if self.per_column else 1.0)
         errors, baseline = (
-            np.where(self.nominal[hidden.cols], hidden.values != guess, (hidden.values - guess) / units)
+            np.where(self.nominal[hidden.cols], hidden.values != guess, (hidden.values - guess) / units[hidden.cols])
             for guess in (self.predictions, baseline)
         )
         counts, length = (
@@ -85,7 +85,7 @@ class CrossValidation:
         shift = Shift.between(
             self.described, self.described_gaps, (odds[(hidden.rows, hidden.cols)[side]], odds[self.gaps[side]]), errors
         )
-        return Scores(hidden, errors, baseline, self.per_column, self.entries.shape[1], shift)
+        return Scores(hidden, errors, baseline, self.per_column, self.entries.shape[1], shift, units)
 
     def _baseline(self, holdout: Holdout) -> Floats:
         """The columns' means, or for names the most frequent one."""

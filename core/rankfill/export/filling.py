@@ -17,17 +17,20 @@ from rankfill.data.reading import Source
 from rankfill.export.plain_tables import OutputFormat, write_tables
 from rankfill.export.streams import Download
 from rankfill.formats import delimited, workbook
-from rankfill.formats.fills import Fills, Word
-from rankfill.formats.grid import Grid, is_text
+from rankfill.formats.fills import Fills
+from rankfill.formats.grid import Grid, as_ids, is_text
 from rankfill.formats.number_text import rounded
 from rankfill.formats.reader import read_grid
 from rankfill.formats.tables import LongLines, numbers_of
 from rankfill.kernels.arrays import Flags, Floats, Indices
+from rankfill.model.draws import Block, draw_blocks
 from rankfill.model.model import Model, View
 from rankfill.portable.frames import nearest_integers
 
 Gaps = tuple[Indices, Indices, Floats]
 """Rows and columns of the matrix, and their fills."""
+Words = tuple[Indices, Indices, Indices]
+"""Rows, columns among the categories, and the codes that fill them."""
 
 
 class FillOptions(BaseModel):
@@ -46,7 +49,7 @@ class Filler:
     """Which draw."""
 
     def blocks(self) -> Iterator[Floats]:
-        return self.model.draw_blocks(self.index) if self.view == "draw" else self.model.row_blocks(self.view)
+        return (numbers for numbers, _ in self._with_words())
 
     def at(self, rows: Indices, cols: Indices) -> Floats:
         if self.view != "draw":
@@ -60,15 +63,33 @@ class Filler:
 
     def gaps(self) -> Iterator[Gaps]:
         """Every gap of the matrix, or for `fitted` every cell, in reading order."""
+        return (numbers for numbers, _ in self.gaps_and_words())
+
+    def gaps_and_words(self) -> Iterator[tuple[Gaps, Words]]:
         wanted = (self.model.observed.col_counts > 0) | self.options.fill_empty_columns
-        for (start, stop), block in zip(self.model.spans(), self.blocks(), strict=True):
+        categories, nothing = self.model.dataset.categories, np.zeros(0, np.int64)
+        for (start, stop), (block, codes) in zip(self.model.spans(), self._with_words(), strict=True):
             known = self.model.observed.row_block(start, stop).mask() & (self.view != "fitted")
             rows, cols = np.nonzero(~known & wanted)
-            yield rows + start, cols, self.tidied(block[rows, cols], cols)
+            words: Words = nothing, nothing, nothing
+            if categories and codes is not None:
+                at = np.nonzero(categories.codes[start:stop] < 0)
+                words = at[0] + start, at[1], codes[at]
+            yield (rows + start, cols, self.tidied(block[rows, cols], cols)), words
+
+    def _with_words(self) -> Iterator[Block]:
+        if self.view == "draw":
+            return draw_blocks(self.model, self.index)
+        codes, spans = self.model.category_codes, self.model.spans()
+        return zip(
+            self.model.row_blocks(self.view),
+            (None if codes is None else codes[slice(*own)] for own in spans),
+            strict=True,
+        )
 
     def tidied(self, values: Floats, cols: Indices) -> Floats:
         if self.options.whole_numbers:
-            values = np.where(self._is_whole[cols], np.rint(values), values)
+            values = np.where(self._is_whole[cols], self.model.limits.nearest_whole(values, cols), values)
         source = self.model.dataset.source
         return values if source and source.reading.from_frame else rounded(values)
 
@@ -95,9 +116,9 @@ class FilledTable(Download):
         source = self.source
         check_has_gaps(source)
         if format == source.options.format == "xlsx":
-            return iter(list(workbook.patched(source.content, source.reading, self.limits, self._all_fills())))
+            return iter(list(workbook.patched(source.content, source.reading, self.limits, self._fills())))
         if source.reading.delimiter and format == source.options.format:
-            return delimited.patched(source.content, source.options, source.reading, self._all_fills())
+            return delimited.patched(source.content, source.options, source.reading, self._fills())
         table = self.table()
         return write_tables(iter([table]), table.shape, format, header=source.reading.header)
 
@@ -106,28 +127,16 @@ class FilledTable(Download):
         return iter([self._blank_lines[1]])
 
     def _fills(self) -> Iterator[Fills]:
-        positions = np.array(self.source.reading.positions("number"))
-        if self.source.reading.layout == "wide":
-            return (Fills(rows, positions[cols], values) for rows, cols, values in self.filler.gaps())
-        lines, (_, _, values) = self._blank_lines
-        return iter([Fills(lines, positions.repeat(len(lines)), values)])
-
-    def _all_fills(self) -> Iterator[Fills]:
-        codes = self.filler.model.category_codes
-        positions = np.array(self.source.reading.positions("category"))
-        if self.categories is None or codes is None:
-            yield from self._fills()
+        of_numbers, of_words = (np.array(self.source.reading.positions(role), int) for role in ("number", "category"))
+        if self.source.reading.layout == "long":
+            lines, (_, _, values) = self._blank_lines
+            yield Fills(lines, of_numbers.repeat(len(lines)), values)
             return
-        for (start, stop), numbers in zip(self.filler.model.spans(), self._fills(), strict=True):
-            rows, cols = np.nonzero(self.categories.codes[start:stop] < 0)
-            words = self.categories.words.at(codes[rows + start, cols])
-            all_rows = np.append(rows + start, numbers.rows)
-            all_positions = np.append(positions[cols], numbers.positions)
-            order = np.lexsort((all_positions, all_rows))
-            placed = dict(zip(np.argsort(order)[: len(words)].tolist(), map(Word, words), strict=True))
-            yield Fills(
-                all_rows[order], all_positions[order], np.append(np.zeros(len(words)), numbers.values)[order], placed
-            )
+        for (rows, cols, values), (word_rows, word_cols, codes) in self.filler.gaps_and_words():
+            fills = Fills(rows, of_numbers[cols], values)
+            if self.categories and len(codes):
+                fills = fills.with_words(word_rows, of_words[word_cols], self.categories.words.at(codes))
+            yield fills
 
     @cached_property
     def _grid(self) -> Grid:
@@ -146,8 +155,12 @@ class FilledTable(Download):
         positions = reading.positions("number")
         numbers = numbers_of(grid, reading, self.source.options)
         has_gaps = [np.isnan(column).any() or self.filler.view == "fitted" for column in numbers]
-        for fills in self._fills():
-            numbers[np.searchsorted(positions, fills.positions), fills.rows] = fills.values
+        codes = np.full(self.categories.codes.shape if self.categories else (0, 0), -1)
+        if reading.layout == "long":
+            lines, (_, _, values) = self._blank_lines
+            numbers[0, lines] = values
+        for (rows, cols, values), words in self.filler.gaps_and_words() if reading.layout == "wide" else ():
+            numbers[cols, rows], codes[words[:2]] = values, words[2]
         columns = list(grid.columns)
         for position, values, changed in zip(positions, numbers, has_gaps, strict=True):
             if changed or is_text(columns[position]):
@@ -155,9 +168,11 @@ class FilledTable(Download):
                 if reading.from_frame and pa.types.is_integer(kind):
                     values = nearest_integers(values, kind.to_pandas_dtype())
                 columns[position] = _typed_like(columns[position], values)
-        if self.categories and (codes := self.filler.model.category_codes) is not None:
-            for position, own in zip(reading.positions("category"), codes.T, strict=True):
-                columns[position] = self.categories.words.array.take(own).cast(pa.string()).cast(columns[position].type)
+        for position, own in zip(reading.positions("category"), codes.T, strict=True):
+            if self.categories and own.max() >= 0:
+                columns[position] = _with_words(
+                    columns[position], self.categories.words.array.take(pa.array(own, mask=own < 0))
+                )
         kept = [position for position, column in enumerate(reading.columns) if column.role != "empty"]
         table = pa.table(
             [columns[position] for position in kept], [grid.name_of(position) or str(position + 1) for position in kept]
@@ -173,6 +188,21 @@ def check_has_gaps(source: Source) -> None:
             "No line of this long file has a blank value, so there is nothing to fill. Choose what to get: "
             "leave values blank, give `pairs` in a second file, or ask for each row's `top` columns."
         )
+
+
+def _with_words(column: pa.ChunkedArray, words: pa.Array) -> pa.ChunkedArray:
+    """In the column's own type. `words` is null where a cell stays."""
+    if not pa.types.is_dictionary(column.type):
+        return pc.coalesce(words.cast(column.type), column)
+    coded = column.unify_dictionaries().combine_chunks()
+    places = pc.index_in(words.cast(pa.string()), as_ids(pa.chunked_array([coded.dictionary]))).cast(coded.indices.type)
+    return pa.chunked_array(
+        [
+            pa.DictionaryArray.from_arrays(
+                pc.coalesce(places, coded.indices), coded.dictionary, ordered=column.type.ordered
+            )
+        ]
+    )
 
 
 def _typed_like(column: pa.ChunkedArray, values: Floats) -> pa.Array:

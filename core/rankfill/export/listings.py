@@ -15,11 +15,11 @@ from rankfill.data.reading import ReadOptions, Source
 from rankfill.export.filling import Filler, Gaps
 from rankfill.export.plain_tables import OutputFormat, write_tables
 from rankfill.export.streams import Download
-from rankfill.formats.grid import Grid
+from rankfill.formats.grid import Grid, as_ids
 from rankfill.formats.number_text import looks_numeric
 from rankfill.formats.reader import read_grid
-from rankfill.formats.roles import as_ids
 from rankfill.kernels.arrays import Indices
+from rankfill.model.model import Model
 from rankfill.queries.cells import cells_or_averages
 from rankfill.queries.ranking import top_unseen
 
@@ -45,6 +45,24 @@ class Listing(Download):
             pa.table([_named(labels.rows, rows), _named(labels.cols, cols), values], titles)
             for rows, cols, values in self.blocks()
         )
+
+
+@dataclass
+class WordListing(Download):
+    """A table of row, column and word, for every gap of a category."""
+
+    model: Model
+    cells: int
+
+    def write(self, format: OutputFormat) -> Iterator[bytes]:
+        return write_tables(iter([self.table()]), (self.cells, 3), format)
+
+    def table(self) -> pa.Table:
+        categories, codes = self.model.dataset.categories, self.model.category_codes
+        assert categories and codes is not None
+        rows, cols = np.nonzero(categories.codes < 0)
+        columns = [pa.array(categories.titles).take(cols), categories.words.array.take(codes[rows, cols])]
+        return pa.table([_named(self.model.dataset.labels.rows, rows), *columns], _titles(None))
 
 
 def top_cells(filler: Filler, count: int) -> Iterator[Gaps]:

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from rankfill.data.errors import InvalidInput
 from rankfill.data.intake import SizeLimits
-from rankfill.data.labels import Labels
+from rankfill.data.labels import Labels, Names
 from rankfill.data.reading import ReadOptions
 from rankfill.export import listings
 from rankfill.export.filling import FilledTable, Filler, FillOptions
@@ -59,17 +59,23 @@ class Outputs:
             **{view: partial(self._view, view) for view in views},
             **{name: partial(Streamed.of, *array) for name, array in arrays.items()},
             **({} if model.diagnostics.suspects is None else {"suspects": self._suspects}),
+            **({"probabilities": self._probabilities} if model.tabular and model.dataset.categories else {}),
+            **({"filled_words": self._filled_words} if model.dataset.categories else {}),
             "filled": self._filled,
             "top": self._top,
         }
 
     def count_filled(self) -> int:
-        source, categories, observed = self.model.dataset.source, self.model.dataset.categories, self.model.observed
+        categories = self.model.dataset.categories
+        return self._count_numbers() + (int((categories.codes < 0).sum()) if categories else 0)
+
+    def _count_numbers(self) -> int:
+        source, observed = self.model.dataset.source, self.model.observed
         if source and source.reading.blank_values is not None:
             return source.reading.blank_values
         skips_empty = not self._filler.options.fill_empty_columns
         n_cols = int(np.count_nonzero(observed.col_counts)) if skips_empty else observed.shape[1]
-        return observed.shape[0] * n_cols - len(observed) + (int((categories.codes < 0).sum()) if categories else 0)
+        return observed.shape[0] * n_cols - len(observed)
 
     def pairs(self, content: memoryview, reading: ReadOptions) -> Iterator[bytes]:
         return listings.write_pairs(content, reading, self._filler, self.limits, self.options.format)
@@ -94,8 +100,27 @@ class Outputs:
     def _filled(self) -> Download:
         dataset, cells = self.model.dataset, math.prod(self.model.shape)
         if dataset.source and dataset.source.reading.layout == "long":
-            return Listing(dataset, FilledTable(dataset.source, self._filler, self.limits).gaps, self.count_filled(), 0)
-        return Listing(dataset, self._filler.gaps, self.count_filled(), cells)
+            return Listing(
+                dataset, FilledTable(dataset.source, self._filler, self.limits).gaps, self._count_numbers(), 0
+            )
+        return Listing(dataset, self._filler.gaps, self._count_numbers(), cells)
+
+    def _filled_words(self) -> Download:
+        return listings.WordListing(self.model, self.count_filled() - self._count_numbers())
+
+    def _probabilities(self) -> Download:
+        dataset, categories, table = self.model.dataset, self.model.dataset.categories, self.model.tabular
+        assert table and categories
+        names = [
+            f"{title}={word}"
+            for at, title in enumerate(categories.titles)
+            for word in categories.levels(at).to_pylist()
+        ]
+        return Streamed(
+            (self.model.shape[0], len(names)),
+            table.probabilities(categories),
+            Labels(dataset.labels.rows, Names.of(names)),
+        )
 
     def _top(self) -> Download:
         (m, n), count = self.model.shape, self.options.n

@@ -15,7 +15,7 @@ import orjson
 from rankfill.data.errors import InvalidInput
 from rankfill.data.predictor import Predictor
 
-FORMAT = 2
+FORMAT = 3
 _ALIGNMENT = 64
 _T = TypeVar("_T")
 

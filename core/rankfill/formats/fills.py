@@ -20,6 +20,12 @@ class Fills:
     words: dict[int, "Word"] = field(default_factory=dict)
     """By their index in these arrays: the fills that are text."""
 
+    def with_words(self, rows: Indices, positions: Indices, words: list[str]) -> "Fills":
+        rows, positions = np.append(rows, self.rows), np.append(positions, self.positions)
+        order = np.lexsort((positions, rows))
+        placed = dict(zip(np.argsort(order)[: len(words)].tolist(), map(Word, words), strict=True))
+        return Fills(rows[order], positions[order], np.append(np.zeros(len(words)), self.values)[order], placed)
+
 
 class Word(str):
     """A fill that is text, and may need quoting."""

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import pairwise, takewhile
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rankfill.data.errors import InvalidInput
 from rankfill.data.reading import ReadOptions
@@ -74,6 +75,12 @@ class Grid:
     def name_of(self, position: int) -> str | None:
         names = self.head.names or []
         return names[position] or None if position < len(names) else None
+
+    def label_of(self, position: int) -> str:
+        """Its name, or its number from 1. Of two with the same name, the second has both."""
+        name = self.name_of(position)
+        is_repeated = name in (self.head.names or [])[:position]
+        return f"{name} ({position + 1})" if name and is_repeated else name or str(position + 1)
 
     def title_of(self, position: int) -> str:
         name = self.name_of(position)
@@ -194,3 +201,13 @@ def _is_year(cell: str) -> bool:
 def _extent(row: list[str]) -> int:
     """The width without trailing empty cells."""
     return next((position for position in range(len(row), 0, -1) if row[position - 1]), 0)
+
+
+def as_ids(column: pa.ChunkedArray) -> pa.Array:
+    """The cells as text, less the spaces around."""
+    return pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null("")).combine_chunks()
+
+
+def can_be_ids(column: pa.ChunkedArray) -> bool:
+    kind = column.type
+    return not (pa.types.is_nested(kind) or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType))

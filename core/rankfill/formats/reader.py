@@ -33,7 +33,8 @@ def read_table(content: memoryview, options: ReadOptions, limits: SizeLimits) ->
     reading = tables.describe(grid, options)
     entries = tables.long_entries if reading.layout == "long" else tables.wide_entries
     observed, labels, reading = entries(grid, reading, options, limits)
-    return Dataset(observed, labels, Source(content, options, reading), tables.categories_of(grid, reading, options))
+    categories, types = tables.categories_of(grid, reading, options), tables.types_of(grid, reading, options, observed)
+    return Dataset(observed, labels, Source(content, options, reading), categories, stated_types=types)
 
 
 def read_grid(content: memoryview, options: ReadOptions, limits: SizeLimits) -> Grid:

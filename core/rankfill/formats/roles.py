@@ -1,15 +1,17 @@
 """Decides what each column of a table is: numbers to model, or something to pass through."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankfill.data.errors import InvalidInput
-from rankfill.data.reading import ReadOptions, Role
-from rankfill.formats.grid import Grid, is_text
+from rankfill.data.reading import ColumnType, ReadOptions, Role
+from rankfill.formats.grid import Grid, as_ids, can_be_ids, is_text
 from rankfill.formats.number_text import Notation, is_word, looks_numeric
+from rankfill.formats.words import Words
 from rankfill.portable.frames import LABEL_COLUMN
 
 _SAMPLE_CELLS = 1500
@@ -19,13 +21,19 @@ _ID_NAME = re.compile(
 )
 _TIME_NAME = re.compile(r"^(.*[\W_])?(date|datetime|timestamp)$", re.IGNORECASE)
 _COUNTER_NAME = re.compile(r"^(no\.?|nr\.?|#|index|row|key|unnamed: 0|)$", re.IGNORECASE)
+_KEY_NAME = re.compile(
+    r"^[A-Z]{1,4}ID$|(?i:^(row[\W_]?(names?|num(ber)?|no)|serial([\W_]?(no\.?|number))?|seqn?|obs)$)"
+)
 _VALUE_NAME = re.compile(r"^(value|rating|score|stars)s?$", re.IGNORECASE)
 _WITH_UNIT = re.compile(r"^(-?[$€£¥]\s?-?[\d.,]+|-?[\d.,]+\s?[%$€£¥]|\([\d.,]+\))$")
 
 
-def as_ids(column: pa.ChunkedArray) -> pa.Array:
-    """The cells as text, less the spaces around."""
-    return pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null("")).combine_chunks()
+def stated_types(grid: Grid, options: ReadOptions) -> dict[int, ColumnType]:
+    """By the columns' positions."""
+    types: dict[int, Any] = {grid.position_of(wanted, "categories"): "category" for wanted in options.categories}
+    for wanted, _, kind in (statement.rpartition(":") for statement in options.types):
+        types[grid.position_of(wanted, "types")] = kind
+    return types
 
 
 class Roles:
@@ -35,7 +43,10 @@ class Roles:
         self._grid, self._options = grid, options
         self._samples = [self._sample(column) for column in grid.columns]
         self.of_column = [self._guess(position) for position in range(len(grid.columns))]
-        for option, role in ("include", "number"), ("categories", "category"), ("exclude", "excluded"):
+        self.stated_types = stated_types(grid, options)
+        for position, kind in self.stated_types.items():
+            self.of_column[position] = "category" if kind == "category" else "number"
+        for option, role in ("include", "number"), ("exclude", "excluded"):
             for wanted in getattr(options, option):
                 self.of_column[grid.position_of(wanted, option)] = role  # type: ignore[call-overload]
         self.row_id = None if options.row_id is None else grid.position_of(options.row_id, "row_id")
@@ -88,15 +99,22 @@ class Roles:
             return "text"
         if name and (_ID_NAME.search(name) or _TIME_NAME.match(name)):
             return "id"
-        is_counter = self._grid.head.names and position == 0 and _COUNTER_NAME.match(name or "")
-        return "id" if is_counter and _names_each_row(column) and "." not in "".join(sample) else "number"
+        return "id" if self._is_running_number(position) else "number"
+
+    def _is_running_number(self, position: int) -> bool:
+        """By its name. A vague one will do only in the first column."""
+        name, column = self._grid.name_of(position) or "", self._grid.columns[position]
+        is_named = _KEY_NAME.search(name) or (position == 0 and _COUNTER_NAME.match(name))
+        if not (is_named and self._grid.head.names and _names_each_row(column)):
+            return False
+        return bool(pc.all(pc.match_substring_regex(as_ids(column), r"^-?\d+$")).as_py())
 
     def _looks_long(self) -> bool:
         """Two columns of ids that repeat, though never as a pair, and one of values."""
-        if self._options.col_id or self._options.value or self._options.categories:
-            return not self._options.categories
+        if self._options.col_id or self._options.value or "category" in self.of_column:
+            return "category" not in self.of_column
         roles = zip(self.of_column, self._grid.columns, strict=True)
-        keys = [at for at, (role, column) in enumerate(roles) if role in ("id", "text") and _can_be_ids(column)][:2]
+        keys = [at for at, (role, column) in enumerate(roles) if role in ("id", "text") and can_be_ids(column)][:2]
         if len(keys) < 2 or self.of_column.count("number") != 1:
             return False
         first, second = (as_ids(self._grid.columns[position]).dictionary_encode() for position in keys)
@@ -107,8 +125,8 @@ class Roles:
     def _cast_long(self) -> None:
         """What the caller has not named is taken in order: the value by its name or its type, and then the two ids."""
         grid, options, roles = self._grid, self._options, self.of_column
-        if options.categories:
-            raise InvalidInput("`categories` is for wide tables.")
+        if self.stated_types:
+            raise InvalidInput("`types` and `categories` are for wide tables.")
         named = {name: getattr(options, name) for name in ("row_id", "col_id", "value")}
         found = {name: grid.position_of(wanted, name) for name, wanted in named.items() if wanted is not None}
         free = [at for at, role in enumerate(roles) if role not in ("empty", "excluded") and at not in found.values()]
@@ -140,18 +158,18 @@ class Roles:
                     f"In {self._grid.title_of(position)}, the numbers have a unit, a percent sign or brackets. "
                     "Save them as plain numbers, or name the column in `exclude`."
                 )
+        words = Words(self._grid, self._options, [])
+        for position, role in enumerate(roles):
+            name = self._grid.name_of(position) or ""
+            if role == "text" and position != self.row_id and not _ID_NAME.search(name) and words.is_category(position):
+                roles[position] = "category"
         if not self._grid.head.names:  # With no names, only the empty columns at the end are stray separators.
             last = max((position for position, role in enumerate(roles) if role != "empty"), default=0)
             roles[:last] = ["number" if role == "empty" else role for role in roles[:last]]
 
 
-def _can_be_ids(column: pa.ChunkedArray) -> bool:
-    kind = column.type
-    return not (pa.types.is_nested(kind) or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType))
-
-
 def _names_each_row(column: pa.ChunkedArray) -> bool:
-    if not _can_be_ids(column):
+    if not can_be_ids(column):
         return False
     distinct = pc.unique(as_ids(column))
     return len(distinct) == len(column) and not pc.any(pc.equal(distinct, "")).as_py()

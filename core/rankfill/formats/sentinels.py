@@ -11,12 +11,13 @@ from rankfill.kernels.arrays import Floats
 _CLASSIC = re.compile(r"-9{2,}|9{3,}")
 
 
-def check_for_undeclared_code(columns: Floats, real: list[float]) -> None:
+def check_for_undeclared_code(columns: Floats, real: list[str]) -> None:
     """A code is the same whole number at the far end of several columns, or a classic one such as -999 in any."""
+    numbers = [float(text) for text in real if re.fullmatch(r"[+-]?\d+(\.\d*)?(e[+-]?\d+)?", text)]
     ends = np.array([np.fmin.reduce(columns, axis=1), np.fmax.reduce(columns, axis=1)])
     for code, n_columns in Counter(ends[(ends == np.round(ends)) & (ends != 0)].tolist()).most_common():
         needed = 1 if _CLASSIC.fullmatch(f"{code:.0f}") else 2
-        if code in real or n_columns < needed:
+        if code in numbers or n_columns < needed:
             continue
         if (
             columns.shape[0] == columns.shape[1]

@@ -9,15 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankfill.data import intake
-from rankfill.data.dataset import MOST_LEVELS, Categories
+from rankfill.data.dataset import Categories
 from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
 from rankfill.data.labels import Labels, Names
-from rankfill.data.reading import ColumnReading, Reading, ReadOptions
-from rankfill.formats.grid import Grid, is_text
+from rankfill.data.reading import COLUMN_TYPES, ColumnReading, Reading, ReadOptions
+from rankfill.formats.grid import Grid, as_ids, is_text
 from rankfill.formats.number_text import Notation
-from rankfill.formats.roles import Roles, as_ids
+from rankfill.formats.roles import Roles, stated_types
 from rankfill.formats.sentinels import check_for_undeclared_code
+from rankfill.formats.words import Words
 from rankfill.kernels.arrays import Floats, Indices
 from rankfill.kernels.threads import over_rows
 
@@ -42,7 +43,7 @@ class LongLines:
 
 def describe(grid: Grid, options: ReadOptions) -> Reading:
     roles = Roles(grid, options)
-    notation = roles.notation()
+    notation, words = roles.notation(), Words(grid, options, [])
     return Reading(
         layout="long" if roles.is_long else "wide",
         header=grid.head.names is not None,
@@ -57,7 +58,10 @@ def describe(grid: Grid, options: ReadOptions) -> Reading:
         from_frame=grid.from_frame,
         row_id=None if roles.row_id is None else roles.row_id + 1,
         columns=[
-            ColumnReading(name=grid.name_of(position), role=role) for position, role in enumerate(roles.of_column)
+            ColumnReading(
+                name=grid.name_of(position), role=role, n_left_open=words.count_gaps(position) if role == "text" else 0
+            )
+            for position, role in enumerate(roles.of_column)
         ],
     )
 
@@ -71,7 +75,8 @@ def wide_entries(
         observed = intake.from_dense(columns.T, limits)
     check_for_undeclared_code(columns, options.real)
     rows = Names.of(as_ids(grid.columns[reading.row_id - 1])) if reading.row_id else None
-    cols = Names.of([grid.name_of(position) or str(position + 1) for position in positions]) if reading.header else None
+    names = [grid.name_of(position) or ("" if grid.from_frame else str(position + 1)) for position in positions]
+    cols = Names.of(names) if reading.header else None
     return observed, Labels(rows, cols), reading
 
 
@@ -124,20 +129,27 @@ def numbers_of(grid: Grid, reading: Reading, options: ReadOptions) -> Floats:
 
 
 def categories_of(grid: Grid, reading: Reading, options: ReadOptions) -> Categories | None:
-    gaps = pa.array(Notation(".", None, tuple(options.missing)).gaps - {"none"})
-    codes = []
-    words: list[str] = []
-    for position in reading.positions("category"):
-        cells = as_ids(grid.columns[position])
-        coded = pc.if_else(pc.is_in(pc.utf8_lower(cells), gaps), pa.scalar(None, cells.type), cells).dictionary_encode()
-        if not 0 < len(coded.dictionary) <= MOST_LEVELS:
+    words = Words(grid, options, [grid.columns[position] for position in reading.positions("number")])
+    positions = reading.positions("category")
+    return Categories.of({grid.label_of(at): words.levels(at) for at in positions}) if positions else None
+
+
+def types_of(grid: Grid, reading: Reading, options: ReadOptions, observed: Observed) -> Indices | None:
+    """What the caller has stated of a wide table's columns of numbers. A cell that its type cannot hold is refused."""
+    if reading.layout == "long":
+        return None
+    stated, positions = stated_types(grid, options), reading.positions("number")
+    types = np.array([COLUMN_TYPES.index(stated[at]) if at in stated else -1 for at in positions], np.int8)
+    if types.max() > 0:
+        own, values = types[observed.cols], observed.values
+        if (wrong := ((own > 0) & (values < 0)) | ((own == COLUMN_TYPES.index("count")) & (values % 1 != 0))).any():
+            at = wrong.argmax()
+            position = positions[observed.cols[at]]
             raise InvalidInput(
-                f"`categories`: {grid.title_of(position)} has {len(coded.dictionary):,} different values; "
-                f"it needs 1 to {MOST_LEVELS}."
+                f"`types`: {values[at]:g}, at {grid.place_of(int(observed.rows[at]))}, {grid.title_of(position)}, "
+                f"is no {stated[position]}."
             )
-        codes.append(pc.add(coded.indices, len(words)).fill_null(-1).to_numpy())
-        words += coded.dictionary.to_pylist()
-    return Categories(np.column_stack(codes), Names.of(words)) if codes else None
+    return types
 
 
 def _as_floats(column: pa.ChunkedArray, title: str) -> Floats:

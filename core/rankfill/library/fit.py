@@ -65,5 +65,5 @@ _QUESTIONS: dict[str, Callable[..., dict[str, Any]]] = {
     "predict": cells.predict,
     "transform": new_rows.transform,
     "top": ranking.top,
-    "labels": lambda model: model.dataset.labels.as_lists(),
+    "labels": lambda model: model.dataset.all_labels(),
 }

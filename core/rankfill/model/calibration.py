@@ -4,13 +4,14 @@ After Gui, Barber and Ma (2023).
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from rankfill.kernels.arrays import Flags, Floats, Indices
 from rankfill.linalg.products import cell_values
 from rankfill.predictors.blocks import Blocks, Cuts
+from rankfill.preprocessing.scales import Scales
 from rankfill.preprocessing.standardization import ZScores
 
 # Far from the held-out entries, a regression can predict any error at all.
@@ -66,9 +67,17 @@ class Calibration:
     """Of the log of the error on those terms."""
     transposed: bool = False
     """Whether the variables are the rows, so that `deviations` and `col_factors` are theirs."""
+    scales: Scales = field(default_factory=lambda: Scales.none(1))
+    """All errors are on these."""
+
+    def moved(self, rows: Indices, cols: Indices, fills: Floats, errors: Floats | float) -> Floats:
+        """The fills plus these multiples of their typical errors."""
+        scales = self.scales.at(rows, cols)
+        on_scale = scales.forward(fills)
+        return scales.inverse(on_scale + errors * self.at(rows, cols, on_scale))
 
     def at(self, rows: Indices, cols: Indices, fills: Floats) -> Floats:
-        """The typical errors of these cells, in the data's units."""
+        """The typical errors of these cells."""
         variables = rows if self.transposed else cols
         sizes, deviations = self.row_residuals[rows] * self.col_residuals[cols], self.deviations[variables]
         if self.row_variances is not None and self.col_variances is not None:

@@ -1,7 +1,7 @@
 """What a finished completion keeps: enough to answer for any cell, without ever holding them all."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -15,8 +15,10 @@ from rankfill.kernels.blas import one_blas_thread
 from rankfill.linalg.factors import Factors
 from rankfill.model.calibration import Calibration
 from rankfill.predictors.symmetric import Symmetric
+from rankfill.predictors.tabular.table import Tabular
 from rankfill.preprocessing.bounds import Limits
 from rankfill.preprocessing.outliers import Screen
+from rankfill.preprocessing.types import Domains
 
 View = Literal["matrix", "fitted", "lower", "upper"]
 
@@ -49,6 +51,11 @@ class Model:
     """The codes of the dataset's categories, with their gaps filled."""
     resists_outliers: bool = False
     """Whether gross errors in new rows are left out of their fills."""
+    domains: Domains | None = None
+    tabular: Tabular | None = None
+    """What fills the categories, and draws them."""
+    draws_jointly: bool = False
+    """Whether it draws the numbers too."""
 
     @property
     def observed(self) -> Observed:
@@ -75,16 +82,19 @@ class Model:
         if errors is None or self.calibration is None:
             return values
         if not self.symmetry:
-            return self.limits.clip(values + errors * self.calibration.at(rows, cols, values), cols)
+            return self.limits.clip(self.calibration.moved(rows, cols, values, errors), cols)
         first, second = np.minimum(rows, cols).ravel(), np.maximum(rows, cols).ravel()
         sizes = self.calibration.at(first, second, values.ravel()) * self.symmetry.is_open(first, second)
         return self.limits.clip(values + errors * sizes.reshape(values.shape), cols)
 
     @one_blas_thread()
-    def fold_in(self, new_rows: Observed) -> Floats:
-        """The new rows with their gaps filled."""
-        trusted = self._screen.trusted(new_rows) if self.resists_outliers else new_rows
-        return new_rows.written_over(self.limits.clip(self.predictor.fold_in(trusted)))
+    def fold_in(self, new_rows: Dataset) -> tuple[Floats, Indices | None]:
+        """The new rows' numbers, and the codes of any categories, with their gaps filled."""
+        sent = new_rows.observed
+        trusted = replace(new_rows, observed=self._screen.trusted(sent)) if self.resists_outliers else new_rows
+        numbers = self.held(self.limits.clip(self.predictor.fold_in(trusted)), np.arange(self.shape[1]))
+        codes = self.tabular.words_of(trusted) if self.tabular and new_rows.categories else None
+        return sent.written_over(numbers), codes
 
     @cached_property
     def _screen(self) -> Screen:
@@ -95,7 +105,7 @@ class Model:
         values = np.empty(len(rows))
         for start in range(0, len(rows), _CELLS_AT_ONCE // 4):
             part = slice(start, start + _CELLS_AT_ONCE // 4)
-            values[part] = self.at(rows[part], cols[part], self.errors_of(view))
+            values[part] = self._viewed(rows[part], cols[part], view)
         if view != "fitted":
             positions = self.observed.positions(rows, cols)
             values[positions >= 0] = self.observed.values[positions[positions >= 0]]
@@ -103,26 +113,13 @@ class Model:
 
     def row_blocks(self, view: View) -> Iterator[Floats]:
         for start, stop in self.spans():
-            block = self.grid(np.arange(start, stop), self.errors_of(view))
-            yield block if view == "fitted" else self._with_observed(block, start)
+            block = self._viewed(np.arange(start, stop)[:, None], np.arange(self.shape[1]), view)
+            yield block if view == "fitted" else self.with_observed(block, start)
 
     def dense(self, view: View = "matrix") -> Floats:
         return np.vstack(list(self.row_blocks(view)))
 
-    def draw_blocks(self, index: int) -> Iterator[Floats]:
-        """One plausible matrix for multiple imputation: each fill plus a held-out error, resampled and rescaled."""
-        assert self.calibration
-        random = np.random.default_rng([self.calibration.seed, index])
-        scores = self.calibration.scores
-        marks = random.integers(len(scores), size=self.shape[0]) if self.symmetry else None
-        for start, stop in self.spans():
-            if marks is None:
-                errors = random.choice(scores, (stop - start, self.shape[1]))
-            else:  # A cell and its mirror image get the same, and any two others are independent.
-                errors = scores[(marks[start:stop, None] + marks) % len(scores)]
-            yield self._with_observed(self.grid(np.arange(start, stop), errors), start)
-
-    def grid(self, rows: Indices, errors: Floats | float | None = None) -> Floats:
+    def grid(self, rows: Indices, errors: Floats | None = None) -> Floats:
         return self.at(rows[:, None], np.arange(self.shape[1]), errors)
 
     def spans(self, n_rows: int | None = None) -> Iterator[tuple[int, int]]:
@@ -138,5 +135,17 @@ class Model:
         assert self.calibration and self.calibration.coverage
         return self.calibration.multiple(self.calibration.coverage) * (1 if view == "upper" else -1)
 
-    def _with_observed(self, block: Floats, start: int) -> Floats:
+    def held(self, expectations: Floats, cols: Indices) -> Floats:
+        """The fills for these expectations: values that their columns can hold."""
+        return self.domains.fills(expectations, cols, self.limits) if self.domains else expectations
+
+    def _viewed(self, rows: Indices, cols: Indices, view: View) -> Floats:
+        values = self.at(rows, cols, self.errors_of(view))
+        if view == "fitted" or not self.domains:
+            return values
+        if view == "matrix":
+            return self.held(values, cols)
+        return (np.minimum if view == "lower" else np.maximum)(values, self._viewed(rows, cols, "matrix"))
+
+    def with_observed(self, block: Floats, start: int) -> Floats:
         return self.observed.row_block(start, start + len(block)).written_over(block)

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from rankfill.data.entries import Observed
+from rankfill.data.reading import ColumnType
 from rankfill.kernels.arrays import Indices
 from rankfill.loop.driver import Iteration, StopReason
 from rankfill.solvers.choice import AnySolver
@@ -41,6 +42,16 @@ class ColumnValidation(BaseModel):
     n_held_out: int
     rmse: float
     baseline_rmse: float
+    name: str | None = None
+    error: float | None = Field(None, description="`rmse` in the column's own units.")
+    baseline_error: float | None = None
+
+
+class CategoryValidation(BaseModel):
+    name: str
+    n_held_out: int
+    accuracy: float = Field(description="The share of the known words that is named right when each is left out.")
+    baseline_accuracy: float = Field(description="Of the commonest word.")
 
 
 class Validation(BaseModel):
@@ -51,7 +62,9 @@ class Validation(BaseModel):
     n_held_out: int
     is_lower_bound: bool = Field(False, description="Whether the true error may be well above it. A warning says why.")
     unit: Literal["data", "column_standard_deviations"]
-    columns: list[ColumnValidation] | None = Field(description="Where columns have their own scale.")
+    columns: list[ColumnValidation] | None = Field(description="In a table, and where columns have their own scale.")
+    categories: list[CategoryValidation] = []
+    hard_to_predict: list[str] = Field([], description="The columns with gaps that beat their baseline by under 5%.")
 
 
 class Suspects(BaseModel):
@@ -68,10 +81,18 @@ class Suspects(BaseModel):
         return cls(count=len(positions), rows=rows.tolist(), cols=observed.cols[first].tolist())
 
 
+class ColumnStructure(BaseModel):
+    column: int | None = Field(description="Its index in the matrix. A column of words has none.")
+    name: str | None
+    type: ColumnType
+    scale: Literal["linear", "square_root", "log"] | None = Field(description="On which a number is modelled.")
+
+
 class Structure(BaseModel):
     """What was found out about the matrix, and used."""
 
     symmetric: bool
+    columns: list[ColumnStructure] | None = Field(None, description="The numbers, up to 1,000, and then the words.")
 
 
 class Report(BaseModel):
@@ -91,7 +112,9 @@ class Report(BaseModel):
     )
     validation: Validation | None = Field(description="Null where it is off or too few entries can be spared.")
     structure: Structure | None = Field(None, description="Jobs from release 0.1.0 have none.")
-    corrections: list[str] = Field(description="Of `order` and `neighbors`, those added to the low-rank part.")
+    corrections: list[str] = Field(
+        description="Of `order`, `neighbors`, `scale` and `trees`, those added to the low-rank part."
+    )
     left_out: dict[str, str] = Field({}, description="For each of those that was not added, why.")
     suspects: Suspects | None = Field(description="From a robust loss, or where `outliers` has found any.")
     warnings: list[ResultWarning]

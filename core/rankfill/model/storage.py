@@ -17,6 +17,7 @@ def dataset_bundle(dataset: Dataset) -> Bundle:
     # In memory, or mapped: the entries of a bucket's bundle are only references.
     observed = dataset.observed.row_block(0, dataset.observed.shape[0], dtype=None)
     bundle: Bundle = {"observed": observed, "labels": dataset.labels.indexed(), "categories": dataset.categories}
+    bundle["stated_types"] = dataset.stated_types
     if source := dataset.source:
         bundle["content"] = source.content
         bundle |= {"options": source.options.model_dump(), "reading": source.reading.model_dump()}
@@ -29,7 +30,13 @@ def dataset_from(bundle: Bundle, with_source: bool = False) -> Dataset:
     if with_source and "content" in bundle:
         source = Source(bundle["content"][:].data, ReadOptions(**bundle["options"]), bundle["reading"])
     categories = rebuild(Categories, bundle["categories"]) if bundle["categories"] else None
-    return Dataset(rebuild(Observed, bundle["observed"]), rebuild(Labels, bundle["labels"]), source, categories)
+    return Dataset(
+        rebuild(Observed, bundle["observed"]),
+        rebuild(Labels, bundle["labels"]),
+        source,
+        categories,
+        stated_types=bundle.get("stated_types"),
+    )
 
 
 def model_bundle(model: Model, result: bytes) -> Bundle:

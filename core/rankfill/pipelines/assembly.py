@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from rankfill.data.dataset import Categories, Dataset, Trusted
+from rankfill.data.dataset import Dataset, Trusted
 from rankfill.data.entries import Entries, Observed
 from rankfill.data.holdout import Holdout
 from rankfill.data.predictor import Predictor
@@ -21,7 +21,8 @@ from rankfill.linalg.factors import Factors
 from rankfill.loop.driver import Driver
 from rankfill.model.calibration import CellTerms
 from rankfill.model.model import Diagnostics, Model
-from rankfill.pipelines.categories import filled_codes
+from rankfill.pipelines.consultation import NO_GAIN, Consultation, Standing
+from rankfill.pipelines.experts import Experts
 from rankfill.pipelines.options import Options
 from rankfill.pipelines.preparation import Prepared
 from rankfill.predictors.blending import KINDS, MOST_CELLS, Blender
@@ -40,10 +41,11 @@ from rankfill.solvers.losses import WITH_LEVELS, Loss, has_loss
 _NOISY = 0.25
 # Folds are added while the error figure's own error is above this share of it. The share grows with their cost.
 _PRECISE_ENOUGH, _MOST_FOLDS = 0.035, 8
+_MOST_CELLS_FOR_BOTH = 1_000_000
 _CHEAP_ENTRIES, _MOST_ENTRIES = 250_000, 1_000_000
 
 
-class Assembly:
+class Assembly(Standing):
     """The model and its validation, which each step improves in turn."""
 
     def __init__(
@@ -64,7 +66,10 @@ class Assembly:
         self._units = ZScores.of(self._final.factors, entries)
         self._depth: Indices | None = None
         self.blocks = Blocks.find(entries)
-        self.model = Model(
+        self.is_exact = solution.noise_model is None
+        is_determined = self.is_exact and bool(entries.counts.all() and entries.col_counts.all())
+        self.types = prepared.types(dataset.stated_types, options.solver.wants_corrections, is_determined)
+        model = Model(
             dataset,
             self._predictor_of(self._final),
             self._final.factors,
@@ -72,9 +77,7 @@ class Assembly:
             diagnostics=Diagnostics(self._trusted.suspects),
             resists_outliers=options.resists_outliers and orientation.scaling != "rows",
         )
-        self.validation: CrossValidation | None = None
-        self.corrections: list[str] = []
-        self.left_out: dict[str, str] = {}
+        super().__init__(model)
 
     def find_suspects(self) -> None:
         """Adds the entries that a robust loss has left far from the fit."""
@@ -119,17 +122,23 @@ class Assembly:
         unlimited = np.concatenate(
             [fold.predictor.at(fold.holdout.hidden.rows, fold.holdout.hidden.cols) for fold in validation.folds]
         )
-        limits = self._evident.yielding(gaps, fills, hidden.cols, unlimited, hidden.values).within(self._options.bounds)
-        self.model, self.validation = replace(self.model, limits=limits), validation
+        limits = self._evident.yielding(gaps, fills, hidden.cols, unlimited, hidden.values)
+        self.types = self.types.without_amounts(limits.lower < self._evident.lower)
+        self.model, self.validation = replace(self.model, limits=limits.within(self._options.bounds)), validation
 
     def correct(self) -> None:
         """Blends in the other predictors that help on the held-out entries, and notes why the rest are left out."""
         model, validation, prepared = self.model, self.validation, self._prepared
-        is_exact, ordering = self._solution.noise_model is None, prepared.ordering
+        is_exact, ordering = self.is_exact, prepared.ordering
         if is_exact and self._entries.counts.all() and self._entries.col_counts.all():
             self.left_out = dict.fromkeys(KINDS, "The low-rank fit is exact.")
         elif validation is None:
             self.left_out = dict.fromkeys(KINDS, "Too few entries could be held out to test it.")
+        elif math.prod(model.shape) > _MOST_CELLS_FOR_BOTH and not ordering.axes and self._consultation.expects_trees:
+            self.left_out = {
+                "order": ordering.why_none,
+                "neighbors": "In a table this large, `trees` takes their place.",
+            }
         elif math.prod(model.shape) > MOST_CELLS:
             self.left_out = dict.fromkeys(KINDS, f"The matrix has over {MOST_CELLS:,} cells.")
         else:
@@ -151,10 +160,20 @@ class Assembly:
                 self._depth, self.corrections = found.depth, found.used
             untried = None if ordering.axes else ordering.why_none, blender.why_no_neighbors(unexplained)
             self.left_out = {
-                kind: why or "It did not lower the held-out error."
-                for kind, why in zip(KINDS, untried, strict=True)
-                if kind not in self.corrections
+                kind: why or NO_GAIN for kind, why in zip(KINDS, untried, strict=True) if kind not in self.corrections
             }
+
+    def consult(self, max_rank: int) -> None:
+        """Mixes in the experts that help, and fills the categories."""
+        options, may_correct = self._options, self._options.solver.wants_corrections and self._entries.density < 1
+        if not self._prepared.by_row:
+            self._keep_amounts_positive()
+        self._consultation.ask_table(may_correct, options.draws > 0)
+        if may_correct:
+            self._consultation.ask_scale(lambda entries: self._refit(max_rank, entries).factors, self._trusted)
+
+    def hold_to_domains(self) -> None:
+        self._consultation.hold_to_domains()
 
     def determinacy(self) -> Determinacy:
         symmetry, scores = self._prepared.symmetry, self.validation.scores if self.validation else None
@@ -166,7 +185,11 @@ class Assembly:
         options, blind = self._options, (determinacy.rows, determinacy.cols)
         if self.validation:
             blind = intervals.untested(blind, self.validation) if self._solution.noise_model else blind
-            calibration = intervals.calibrated(self.validation, self._final, self.model.limits, blind, self._depth)
+            scales = self.types.proportional
+            is_rescaled = {"trees", "scale"} & set(self.corrections) and scales.of_amounts.any()
+            calibration = intervals.calibrated(
+                self.validation, self._final, self.model.limits, blind, self._depth, scales if is_rescaled else None
+            )
         else:
             # Near the information limit, an exact fit's gaps are off by up to a thousand times its residual.
             error = 1.0 if determinacy.reason else float(np.clip(1e3 * self._solution.run.step.residual, 1e-12, 1.0))
@@ -194,15 +217,20 @@ class Assembly:
         self.model = replace(model, predictor=predictor, limits=limits.within(self._options.bounds))
         return least
 
-    def fill_categories(self, categories: Categories, max_rank: int) -> None:
-        codes = filled_codes(
-            self._prepared.entries.whole(), categories, self._driver, max_rank, self._options.solver.seed
-        )
-        self.model = replace(self.model, category_codes=codes)
-
     def finished(self) -> Model:
         held_out = self.validation.scores.examples() if self.validation else None
         return replace(self.model, diagnostics=replace(self.model.diagnostics, held_out=held_out))
+
+    @property
+    def _consultation(self) -> Consultation:
+        experts = Experts(self.model.dataset, self._prepared, self.types, self._driver, self._options.solver.seed)
+        return Consultation(self, experts, self._units, self.is_exact)
+
+    def _keep_amounts_positive(self) -> None:
+        limits, scales = self.model.limits, self.types.scales.of(np.arange(self.model.shape[1]))
+        floors = np.where(scales.of_amounts, scales.floors, -np.inf)
+        limits = Limits(np.maximum(limits.lower, floors), limits.upper).within(self._options.bounds)
+        self.model = replace(self.model, limits=limits)
 
     def _fold(self, drawn: tuple[Observed, Indices], fit: Callable[[Entries], Estimate]) -> Fold | None:
         """Nothing can predict a gross error, so one that a robust loss has found does not count against the fit."""

@@ -14,6 +14,7 @@ from rankfill.loop.driver import Driver
 from rankfill.model.model import Model
 from rankfill.model.report import Report, Structure, Suspects
 from rankfill.pipelines.assembly import Assembly
+from rankfill.pipelines.description import described_columns, described_validation
 from rankfill.pipelines.options import Options
 from rankfill.pipelines.preparation import Prepared
 from rankfill.solvers.auto import AXES
@@ -49,13 +50,13 @@ def complete(
         assembly.validate(imitation, drawn, solution.without_holdout, max_rank)
     if solver.wants_corrections and entries.density < 1:
         assembly.correct()
-    scores, determinacy = assembly.validation.scores if assembly.validation else None, assembly.determinacy()
+    assembly.consult(max_rank)
+    determinacy = assembly.determinacy()
     if options.needs_calibration:
         assembly.calibrate(determinacy)
     least_eigenvalue = assembly.symmetrize(prepared.symmetry) if prepared.symmetry else None
-    if dataset.categories:
-        assembly.fill_categories(dataset.categories, max_rank)
-    model = assembly.finished()
+    assembly.hold_to_domains()
+    model, scores = assembly.finished(), assembly.validation.scores if assembly.validation else None
 
     warnings = [
         *diagnostics.about_run(solution.run),
@@ -83,8 +84,12 @@ def complete(
         solve_seconds=driver.seconds,
         solver=solution.solver.with_resolved(scaling=orientation.scaling, order=order),
         noise=solution.noise_model and solution.noise_model.noise,
-        validation=scores.summary() if scores and options.validation else None,
-        structure=Structure(symmetric=prepared.symmetry is not None),
+        validation=described_validation(dataset, scores, assembly.categories)
+        if scores and options.validation
+        else None,
+        structure=Structure(
+            symmetric=prepared.symmetry is not None, columns=described_columns(dataset, assembly.types)
+        ),
         corrections=assembly.corrections,
         left_out=assembly.left_out,
         suspects=None if suspects is None else Suspects.among(model.observed, suspects),

@@ -3,17 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from rankfill.data.changes import Without
 from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Entries, Observed
 from rankfill.data.partitioned import in_parts
 from rankfill.evaluation.holdout import Imitation
+from rankfill.kernels.arrays import Indices
 from rankfill.pipelines.options import Options
 from rankfill.preprocessing import robust
 from rankfill.preprocessing.ordering import Ordering
 from rankfill.preprocessing.orientation import Orientation
 from rankfill.preprocessing.outliers import Screen
 from rankfill.preprocessing.symmetry import Symmetry, is_symmetric
+from rankfill.preprocessing.types import Types
 from rankfill.preprocessing.units import detect_scaling
 from rankfill.solvers.base import Solver
 
@@ -30,6 +34,8 @@ class Prepared:
     """The known ones less the suspects, where they are worked on."""
     orientation: Orientation
     ordering: Ordering
+    by_row: bool
+    """Whether the variables are the rows. In a table they are the columns, and otherwise the shorter side."""
 
     @classmethod
     def of(cls, dataset: Dataset, options: Options, spread_out: Callable[[Observed], Entries]) -> "Prepared":
@@ -46,7 +52,17 @@ class Prepared:
             orientation = _orientation(entries, solver, symmetric)
         has_use_for_order = solver.wants_corrections and entries.density < 1
         ordering = Ordering.find(entries, orientation, solver.stated_axes) if has_use_for_order else Ordering([])
-        return cls(known, symmetry, suspects, entries, orientation, ordering)
+        by_row = known.shape[0] < known.shape[1] and dataset.stated_types is None and dataset.categories is None
+        return cls(known, symmetry, suspects, entries, orientation, ordering, by_row)
+
+    def types(self, stated: Indices | None, is_open: bool, is_exact: bool) -> Types:
+        """Unless they are open, only those that the caller has stated. Exactly low-rank numbers have no other scale."""
+        if stated is not None and not is_open:
+            stated = np.maximum(stated, 0) if stated.max() > 0 else None
+        if self.symmetry or (stated is None and (is_exact or not is_open)):
+            return Types.none()
+        types = Types.of(self.entries, stated, self.by_row)
+        return types.without_amounts(stated < 0) if is_exact and stated is not None else types
 
     def imitation(self, seed: int) -> Imitation:
         axes = [axis ^ self.orientation.transposed for axis in self.ordering.axes]

@@ -132,6 +132,49 @@ def with_numbers(frame: Any, positions: list[int], matrix: np.ndarray) -> Any:
     return result
 
 
+def text_columns(frame: Any, names: list[str]) -> dict[str, list[str | None]]:
+    """Those of the frame's columns that have these names, spelled as the reader spells them."""
+    columns = {name: frame.iloc[:, position] for position, name in enumerate(column_labels(frame)) if name in names}
+    return {
+        name: [None if is_gap else _spelled(cell) for cell, is_gap in zip(column, column.isna(), strict=True)]
+        for name, column in columns.items()
+    }
+
+
+def with_words(frame: Any, text: dict[str, list[str | None]]) -> Any:
+    """The frame, changed in place to hold these words in its gaps, each column in its own type."""
+    import pandas as pd
+
+    for position, name in enumerate(column_labels(frame)):
+        column = frame.iloc[:, position]
+        if name in text and (gaps := column.isna().to_numpy() & pd.notna(np.array(text[name], object))).any():
+            is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
+            known = {
+                _spelled(cell): cell for cell in (column.cat.categories if is_categorical else column.dropna().unique())
+            }
+            if is_categorical:
+                column = column.cat.add_categories(sorted(set(np.array(text[name], object)[gaps]) - set(known)))
+            elif column.dtype.kind in "fiu" and known:
+                known |= {word: float(word) for word in text[name] if word}
+            elif column.dtype.kind == "b" or any(isinstance(cell, bool | np.bool_) for cell in known.values()):
+                known |= {"true": True, "false": False}
+            elif column.dtype.kind == "f":
+                column = column.astype(object)
+            frame.isetitem(
+                position,
+                column.mask(gaps, np.array([known.get(word or "", word) for word in text[name]], object)).astype(
+                    column.dtype
+                ),
+            )
+    return frame
+
+
+def _spelled(cell: Any) -> str:
+    if isinstance(cell, bool | np.bool_):
+        return str(cell).lower()
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else as_labels([cell])[0]
+
+
 def nearest_integers(values: np.ndarray, dtype: Any) -> np.ndarray:
     """Still as floats, but each one that the type can hold."""
     return np.clip(np.rint(values), np.iinfo(dtype).min, np.iinfo(dtype).max)

@@ -8,8 +8,11 @@ import numpy as np
 
 from .frames import as_labels, is_table
 
-_ONE_COLUMN, _LISTS = {"row_id", "col_id", "value", "sheet"}, {"missing", "exclude", "include", "categories"}
-READING = _ONE_COLUMN | _LISTS | {"format", "layout", "real", "header", "skip_lines", "skip_footer", "duplicates"}
+_ONE_COLUMN, _LISTS = (
+    {"row_id", "col_id", "value", "sheet"},
+    {"missing", "exclude", "include", "categories", "types", "real"},
+)
+READING = _ONE_COLUMN | _LISTS | {"format", "layout", "header", "skip_lines", "skip_footer", "duplicates"}
 READING |= {"delimiter", "decimal", "thousands", "encoding"}
 WRITING = {"whole_numbers", "fill_empty_columns"}
 
@@ -33,9 +36,10 @@ class Request:
             given["solver"] = {"name": given["solver"]}
         for name in given.keys() & _ONE_COLUMN:
             [given[name]] = as_labels([given[name]])
-        for name in given.keys() & (_LISTS | {"real"}):
-            values = [given[name]] if np.isscalar(given[name]) else list(given[name])
-            given[name] = values if name == "real" else as_labels(values)
+        if isinstance(types := given.get("types"), dict):
+            given["types"] = list(map(":".join, zip(as_labels(types), types.values(), strict=True)))
+        for name in given.keys() & _LISTS:
+            given[name] = as_labels([given[name]] if np.isscalar(given[name]) else given[name])
         if is_table(data):
             given = {"skip_footer": 0, "fill_empty_columns": True} | given
         reading, writing = ({name: given.pop(name) for name in given.keys() & own} for own in (READING, WRITING))

@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rankfill.data.dataset import Trusted
-from rankfill.data.entries import Observed
+from rankfill.data.dataset import Dataset, Trusted
 from rankfill.data.predictor import Refinement
 from rankfill.kernels.arrays import Floats, Indices
 from rankfill.linalg.factors import Factors
@@ -36,16 +35,16 @@ class Blend(Refinement):
         changes = self.changes[rows, cols] * self.change_units.at(rows, cols).scale
         return self.limits.clip(self.base.at(rows, cols), cols) + changes
 
-    def fold_in(self, new_rows: Observed) -> Floats:
+    def fold_in(self, new_rows: Dataset) -> Floats:
         fills = self.limits.clip(self.base.fold_in(new_rows))
         if not self.row_weights.any() or np.ptp(self.factors.row_scales) > 0:
             return fills
         units, neighbors = self._candidates
-        asked, changes = Table.of(fills.copy(), new_rows, units), np.zeros(fills.shape)
+        asked, changes = Table.of(fills.copy(), new_rows.observed, units), np.zeros(fills.shape)
         for block, own in neighbors:
             guesses = own.guesses(asked[:, block], np.full(len(fills), -1))
             changes[:, block] = np.tensordot(self.row_weights, guesses - asked.values[:, block], 1)
-        return fills + changes * units.scale * (new_rows.counts > 0)[:, None]
+        return fills + changes * units.scale * (new_rows.observed.counts > 0)[:, None]
 
     @cached_property
     def _candidates(self) -> tuple[ZScores, list[tuple[slice, Neighbors]]]:

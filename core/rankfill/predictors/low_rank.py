@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rankfill.data.dataset import Trusted
+from rankfill.data.dataset import Dataset, Trusted
 from rankfill.data.entries import Observed
 from rankfill.data.predictor import Predictor
 from rankfill.kernels.arrays import Floats, Indices, rms
@@ -29,8 +29,8 @@ class LowRankPredictor(Predictor):
     def at(self, rows: Indices, cols: Indices) -> Floats:
         return self.factors.at(rows, cols)
 
-    def fold_in(self, new_rows: Observed) -> Floats:
-        return self._row_model.posterior_means(new_rows)
+    def fold_in(self, new_rows: Dataset) -> Floats:
+        return self._row_model.posterior_means(new_rows.observed)
 
     def average_row(self, cols: Indices) -> Floats:
         return cell_values(self.factors.average_row()[None, None], self.factors.col_factors(cols))[0]

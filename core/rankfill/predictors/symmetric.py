@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from rankfill.data.dataset import Trusted
+from rankfill.data.dataset import Dataset, Trusted
 from rankfill.data.entries import Observed
 from rankfill.data.predictor import Refinement
 from rankfill.kernels.arrays import Flags, Floats, Indices
@@ -48,7 +48,7 @@ class Symmetric(Refinement):
         is_gap = (known.positions(rows, cols) < 0) & (known.positions(cols, rows) < 0)
         return np.asarray(is_gap & ((rows != cols) | (self.diagonal is None)))
 
-    def fold_in(self, new_rows: Observed) -> Floats:
+    def fold_in(self, new_rows: Dataset) -> Floats:
         return self.limits.clip(self.base.fold_in(new_rows))
 
     def as_correlation(self, known: Observed) -> tuple["Symmetric", float]:

@@ -119,6 +119,10 @@ class Limits:
         """Whether any gap is in a column whose limits leave a choice."""
         return bool(((observed.col_counts < observed.shape[0]) & (self.lower < self.upper)).any())
 
+    def nearest_whole(self, values: Floats, cols: Indices) -> Floats:
+        """Within the limits, unless no whole number is."""
+        return self.clip(np.clip(np.rint(values), np.ceil(self.lower[cols]), np.floor(self.upper[cols])), cols) + 0.0
+
     def clip(self, values: Floats, cols: Indices | slice = slice(None)) -> Floats:
         """The values of cells in these columns, or of whole rows, held within the limits."""
         return np.clip(values, self.lower[cols], self.upper[cols])

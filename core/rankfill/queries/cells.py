@@ -43,7 +43,9 @@ def cells_or_averages(model: Model, rows: Indices, cols: Indices, view: View) ->
     left = np.where(rows[:, None] < 0, factors.average_row(), factors.row_factors(rows))
     averages = np.where(cols < 0, left @ factors.average_col(), model.predictor.average_row(np.maximum(cols, 0)))
     if model.calibration and (errors := model.errors_of(view)):
-        averages += errors * np.append(model.calibration.deviations, model.calibration.deviations.max())[cols]
+        scales, deviations = model.calibration.scales.at(rows, cols), model.calibration.deviations
+        sizes = np.append(deviations, deviations.max())[rows if model.calibration.transposed else cols]
+        averages = scales.inverse(scales.forward(averages) + errors * sizes)
     widest = Limits(np.append(limits.lower, limits.lower.min()), np.append(limits.upper, limits.upper.max()))
     values[unknown] = widest.clip(averages, cols)
     return values

@@ -1,31 +1,82 @@
 """Rows that the fit never saw."""
 
 import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from rankfill.data import intake
+from rankfill.data.dataset import Categories, Dataset
 from rankfill.data.errors import InvalidInput, TooLarge
 from rankfill.data.intake import UNLIMITED
 from rankfill.formats.number_text import Notation
-from rankfill.kernels.arrays import Floats
+from rankfill.kernels.arrays import Floats, Indices
 from rankfill.model.model import Model
 from rankfill.queries.lookup import AskedLabels, known_indices_of
 
+Text = Mapping[str, Sequence[str | None]]
+"""Columns that are not numbers, by name."""
+_MOST_NAMED = 20
+
 
 def transform(
-    model: Model, matrix: Floats, col_labels: AskedLabels = None, max_cells: float = math.inf
+    model: Model, matrix: Floats, col_labels: AskedLabels = None, text: Text | None = None, max_cells: float = math.inf
 ) -> dict[str, Any]:
-    """The `matrix` with its gaps filled. Its columns are those labelled, or else all of the model's."""
-    cols, width = known_indices_of(model, "col", None, col_labels), model.shape[1]
-    UNLIMITED.check_shape(matrix.shape)
+    """The `matrix` and the `text` with their gaps filled, and the `unseen` words of each category.
+
+    The matrix's columns are those labelled, or else all of the model's.
+    """
+    cols, width, text = known_indices_of(model, "col", None, col_labels), model.shape[1], text or {}
+    UNLIMITED.check_shape((len(matrix), matrix.shape[1] + len(text)) if matrix.ndim == 2 else matrix.shape)
     if len(np.unique(cols)) < len(cols):
         raise InvalidInput("col_labels names a column twice.")
     if matrix.shape[1] != len(cols):
         raise InvalidInput(f"matrix has {matrix.shape[1]} columns, but needs {len(cols)}.")
     if len(matrix) * width > max_cells:
         raise TooLarge(f"These rows have {len(matrix) * width:,} cells at full width; the limit is {max_cells:,}.")
+    _check_text(model.dataset, text, len(matrix))
     full, source = np.full((len(matrix), width), np.nan), model.dataset.source
-    full[:, cols] = Notation(".", None, tuple(source.options.missing if source else ())).without_codes(matrix)
-    return {"matrix": model.fold_in(intake.from_dense(full, UNLIMITED, allow_empty=True).whole()).take(cols, axis=1)}
+    notation = Notation(".", None, tuple(source.options.missing if source else ()))
+    full[:, cols] = notation.without_codes(matrix)
+    sent = _coded(model.dataset.categories, text, len(matrix))
+    numbers, codes = model.fold_in(
+        Dataset(intake.from_dense(full, UNLIMITED, allow_empty=True).whole(), categories=sent)
+    )
+    answer: dict[str, Any] = {"matrix": numbers.take(cols, axis=1), "text": dict(text), "unseen": {}}
+    for at, name in enumerate(sent.titles if sent else ()):
+        if sent and codes is not None and name in text:
+            answer["text"][name], unseen = _filled(text[name], sent, at, codes[:, at], notation)
+            answer["unseen"] |= {name: unseen} if unseen else {}
+    return answer
+
+
+def _check_text(dataset: Dataset, text: Text, n_rows: int) -> None:
+    for name, cells in text.items():
+        if name not in dataset.text_names:
+            raise InvalidInput(f"text: the fit uses no column {name[:60]}. It uses {dataset.text_names[:_MOST_NAMED]}.")
+        if len(cells) != n_rows:
+            raise InvalidInput(f"text: {name} has {len(cells)} cells, but matrix has {n_rows} rows.")
+
+
+def _coded(known: Categories | None, text: Text, n_rows: int) -> Categories | None:
+    if known is None:
+        return None
+    columns = (pa.array(text.get(name, [None] * n_rows), pa.string()) for name in known.titles)
+    return replace(known, codes=np.column_stack([known.coded(at, cells) for at, cells in enumerate(columns)]))
+
+
+def _filled(
+    cells: Sequence[str | None], sent: Categories, column: int, codes: Indices, notation: Notation
+) -> tuple[list[str | None], list[str]]:
+    """A word that the fit never saw tells nothing, as a gap does, but comes back as sent."""
+    filled, unseen = list(cells), set()
+    gaps = np.flatnonzero((sent.codes[:, column] < 0) & (codes >= 0))
+    for row, word in zip(gaps.tolist(), sent.words.at(codes[gaps]), strict=True):
+        if (cell := (cells[row] or "").strip()).lower() in notation.gaps - {"none"}:
+            filled[row] = word
+        else:
+            unseen.add(cell)
+    return filled, sorted(unseen)[:_MOST_NAMED]

@@ -51,7 +51,7 @@ async def top(request: Request, record: FinishedCompletion, backend: TheBackend)
 @router.get("/{job_id}/labels", response_model=JobLabels)
 def get_labels(record: FinishedJob, backend: TheBackend) -> Response:
     """The labels that a file gave to the matrix's rows and columns, and so to the factors'."""
-    return json_reply(to_json(backend.store.dataset(record.input_name).labels.as_lists()))
+    return json_reply(to_json(backend.store.dataset(record.input_name).all_labels()))
 
 
 async def _answer(
@@ -70,7 +70,9 @@ def _predict(backend: Backend, record: Record, body: Body) -> bytes:
 def _transform(backend: Backend, record: Record, body: Body) -> bytes:
     asked, model = body.parse(TransformRequest, backend.settings), _kept_model(backend, record.owner, record.id)
     return to_json(
-        new_rows.transform(model, dense_array(asked.matrix), asked.col_labels, backend.settings.max_json_values)
+        new_rows.transform(
+            model, dense_array(asked.matrix), asked.col_labels, asked.text, backend.settings.max_json_values
+        )
     )
 
 

@@ -75,10 +75,15 @@ class TransformRequest(Strict):
     col_labels: LabelList | None = Field(
         None, description="The labels of these rows' columns: any of the job's, in any order."
     )
+    text: dict[str, list[str | None]] = Field(
+        {}, description="These rows' other columns, by name: any of those that the job's labels list under `text`."
+    )
 
 
 class Transformed(BaseModel):
     matrix: list[list[float]]
+    text: dict[str, list[str | None]] = Field(description="As sent, with the gaps of categories filled.")
+    unseen: dict[str, list[str]] = Field(description="Up to 20 new words of each category. They count as gaps.")
 
 
 class TopRequest(Strict):
@@ -104,3 +109,4 @@ class Top(BaseModel):
 class JobLabels(BaseModel):
     rows: list[str] | None
     cols: list[str] | None
+    text: list[str] = Field(description="The columns other than numbers that bear on the fills.")

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from rankfill.data.dataset import MOST_LEVELS
 from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
+from rankfill.formats.words import MOST_LEVELS
 from rankfill.kernels.arrays import Flags, Floats, Indices, starts_of
 from rankfill.solvers.losses import LOSSES, Loss, has_loss, rates
 

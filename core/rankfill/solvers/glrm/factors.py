@@ -6,6 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 import scipy
 
+from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Observed
 from rankfill.data.predictor import Predictor
 from rankfill.kernels import coordinates
@@ -161,13 +162,14 @@ class GlrmFactors(Predictor):
         solved = _descended(np.column_stack([self.right, self.offsets]), grams, rhs, regularizer, rank)
         return replace(self, right=np.ascontiguousarray(solved[:, :rank]), offsets=solved[:, rank].copy())
 
-    def fold_in(self, new_rows: Observed) -> Floats:
+    def fold_in(self, new_rows: Dataset) -> Floats:
         """The half-sweep on new rows, starting from the average one."""
-        features = Features.of(new_rows, self.coding, None)
-        rows = replace(self, left=np.tile(self.left.mean(axis=0), (new_rows.shape[0], 1)))
+        features = Features.of(new_rows.observed, self.coding, None)
+        m, n = new_rows.observed.shape
+        rows = replace(self, left=np.tile(self.left.mean(axis=0), (m, 1)))
         for _ in range(_NEW_ROW_STEPS):
             rows = rows.with_better_rows(features, rows.on(features.observed))
-        return rows.at(np.arange(new_rows.shape[0])[:, None], np.arange(new_rows.shape[1]))
+        return rows.at(np.arange(m)[:, None], np.arange(n))
 
 
 def _descended(start: Floats, grams: Floats, rhs: Floats, regularizer: Regularizer, n_penalized: int) -> Floats:

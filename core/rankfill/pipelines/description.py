@@ -1,0 +1,55 @@
+"""What a report says of each column."""
+
+from typing import Any
+
+import numpy as np
+
+from rankfill.data.dataset import Dataset
+from rankfill.evaluation.scores import Scores
+from rankfill.model.report import CategoryValidation, ColumnStructure, Validation
+from rankfill.preprocessing.types import Types
+
+_MOST_DESCRIBED, _HARDLY_BETTER, _FEWEST_HELD_OUT = 1000, 0.95, 10
+_SCALES: dict[float, Any] = {1: "linear", 0.5: "square_root", 0: "log"}
+
+
+def described_columns(dataset: Dataset, types: Types) -> list[ColumnStructure]:
+    """Where the rows have types of their own, the columns are just numbers."""
+    cols, labels = np.arange(min(dataset.observed.shape[1], _MOST_DESCRIBED)), dataset.labels.cols
+    types = Types.none() if types.scales.by_row and len(types.scales.powers) > 1 else types
+    described = zip(
+        cols.tolist(),
+        labels.at(cols) if labels else [None] * len(cols),
+        types.names(cols),
+        types.scales.of(cols).powers.tolist(),
+        strict=True,
+    )
+    words = dataset.categories.titles if dataset.categories else []
+    return [
+        *(
+            ColumnStructure(column=col, name=name, type=kind, scale=_SCALES[power])
+            for col, name, kind, power in described
+        ),
+        *(ColumnStructure(column=None, name=name, type="category", scale=None) for name in words),
+    ]
+
+
+def described_validation(dataset: Dataset, scores: Scores, categories: list[CategoryValidation]) -> Validation:
+    observed, words = dataset.observed, dataset.categories
+    is_table = dataset.stated_types is not None and observed.shape[1] <= _MOST_DESCRIBED
+    summary = scores.summary(dataset.labels.cols, is_table)
+    hard = [
+        own.name or str(own.column)
+        for own in summary.columns or ()
+        if own.rmse > _HARDLY_BETTER * own.baseline_rmse > 0
+        and own.n_held_out >= _FEWEST_HELD_OUT
+        and observed.col_counts[own.column] < observed.shape[0]
+    ]
+    hard += [
+        own.name
+        for own in categories
+        if 1 - own.accuracy > _HARDLY_BETTER * (1 - own.baseline_accuracy)
+        and words
+        and words.codes[:, words.titles.index(own.name)].min() < 0
+    ]
+    return summary.model_copy(update={"categories": categories, "hard_to_predict": hard})
