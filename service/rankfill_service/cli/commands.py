@@ -77,22 +77,30 @@ def complete(
     pairs: Annotated[Path | None, typer.Option(help="Write the values of this file's pairs of ids instead.")] = None,
     filled: Annotated[Path | None, typer.Option(help="Also list the filled cells in this file.")] = None,
     report: Annotated[Path | None, typer.Option(help="Also write a report, as one HTML file.")] = None,
+    draws: Annotated[
+        int | None, typer.Option(help="Also write N plausible tables, as OUTPUT.draw-1.csv and so on.")
+    ] = None,
+    interval: Annotated[
+        float | None,
+        typer.Option(help="Also write bounds that cover this share, as OUTPUT.lower.csv and OUTPUT.upper.csv."),
+    ] = None,
     whole_numbers: Annotated[bool, typer.Option("--whole-numbers", help="Keep whole-number columns whole.")] = False,
     fill_empty_columns: Annotated[
         bool, typer.Option("--fill-empty-columns", help="Also fill columns with no entry.")
     ] = False,
     missing: Annotated[list[str] | None, typer.Option(help="Another spelling of a gap, such as -200.")] = None,
-    real: Annotated[
-        list[float] | None, typer.Option(help="A value that looks like a code for missing, but is data.")
-    ] = None,
+    real: Annotated[list[str] | None, typer.Option(help="A value that looks like a gap, but is data.")] = None,
     exclude: Annotated[
         list[str] | None, typer.Option(help="A column to pass through, by name or number from 1.")
     ] = None,
     include: Annotated[
         list[str] | None, typer.Option(help="A column to model although it looks like ids or text.")
     ] = None,
+    types: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN:TYPE", help="number, amount, count or category.")
+    ] = None,
     categories: Annotated[
-        list[str] | None, typer.Option("--category", help="A column to fill with its own words.")
+        list[str] | None, typer.Option("--categories", "--category", help="A column of the type category.")
     ] = None,
     layout: Annotated[str | None, typer.Option(help="wide, or long: row id, column id, value.")] = None,
     row_id: Annotated[str | None, typer.Option(help="The column that labels the rows.")] = None,
@@ -125,12 +133,16 @@ def complete(
     gc.freeze()
     gc.enable()
     named = [path for path in (output, filled, report) if path]
+    if (draws or interval) and (top or pairs or not output):
+        raise typer.BadParameter(
+            "--draws and --interval write beside the filled table: give -o, and no --top or --pairs."
+        )
     if top and pairs:
         raise typer.BadParameter("Choose one of --top and --pairs.")
     if ((filled or report) and len(files) > 1) or len(set(named)) < len(named):
         raise typer.BadParameter("--filled and --report each need a file of their own, and a single input.")
     with _configured() as settings:
-        options = completion_options(solver, assignments or [])
+        options = completion_options(solver, assignments or [], draws=draws, interval=interval)
         reading = reading_options(**{name: given[name] for name in ReadOptions.model_fields})
         writing = {"whole_numbers": whole_numbers, "fill_empty_columns": fill_empty_columns}
         listing, page = (Destination(path, force) if path else None for path in (filled, report))

@@ -21,7 +21,7 @@ from rankfill.model.report import Report, WarningCode
 from rankfill.pipelines.completion import complete
 from rankfill.pipelines.options import Options
 from rankfill_service.cli.files import Destination, format_of, plan_destinations
-from rankfill_service.cli.summary import about_reading, about_result, say
+from rankfill_service.cli.summary import about_columns, about_reading, about_result, say
 from rankfill_worker.settings import Settings
 from rankfill_worker.tasks.completion import admit
 from rankfill_worker.tasks.costs import affordable_rank, footprint
@@ -64,6 +64,7 @@ def complete_files(inputs: list[Path], output: Path | None, overwrite: bool, ord
 
 def _complete_file(path: Path, destination: Destination, order: Order) -> Report:
     settings, limits = order.settings, order.settings.size_limits
+    extras = _extras(destination, order)
     with _progress(path, order.quiet) as listener:
         dataset = read_dataset(path, ReadOptions(**{"format": format_of(path), **order.reading}), limits)
         observed = dataset.observed
@@ -76,11 +77,14 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
             affordable_rank(footprint(order.options.solver, observed, settings), settings),
         )
 
-    def outputs_for(target: Destination) -> Outputs:
-        return Outputs(model, limits, OutputOptions(format=target.format, n=order.top or 1, **order.writing))
+    def outputs_for(target: Destination, index: int = 0) -> Outputs:
+        options = OutputOptions(format=target.format, n=order.top or 1, index=index, as_table=True, **order.writing)
+        return Outputs(model, limits, options)
 
-    def write(name: str, target: Destination) -> None:
-        target.write(outputs_for(target).downloads()[name]().within(settings.max_download_cells).write(target.format))
+    def write(name: str, target: Destination, index: int = 0) -> None:
+        target.write(
+            outputs_for(target, index).downloads()[name]().within(settings.max_download_cells).write(target.format)
+        )
 
     outputs = outputs_for(destination)
     if order.pairs:
@@ -88,8 +92,12 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
         destination.write(outputs.pairs(read_content(order.pairs, limits), reading))
     else:
         write("top" if order.top else "matrix", destination)
+    for extra in extras:
+        write(*extra)
     if order.filled:
         write("filled", order.filled)
+        if dataset.categories and dataset.categories.codes.min() < 0 and order.filled.is_file:
+            write("filled_words", order.filled.beside("words"))
     if order.report:
         from rankfill_service.web.report import completion_page
 
@@ -97,10 +105,20 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
         order.report.write([completion_page(report.model_dump(), model, command).html().encode()])
     if not order.quiet:
         say(f"{path}: {about_reading(dataset)}")
+        for line in about_columns(report) if dataset.stated_types is not None else ():
+            say(f"{path}: {line}")
         say(f"{path}: {about_result(report, None if order.top or order.pairs else outputs.count_filled())}")
     for warning in report.warnings:
         say(f"{path}: warning ({warning.code}): {warning.message}")
     return report
+
+
+def _extras(destination: Destination, order: Order) -> list[tuple[str, Destination, int]]:
+    """The bounds and the draws, which go beside a filled table that is written to a file."""
+    if order.top or order.pairs or not destination.is_file:
+        return []
+    bounds = [(name, destination.beside(name), 0) for name in ("lower", "upper") if order.options.interval]
+    return [*bounds, *(("draw", destination.beside(f"draw-{at + 1}"), at) for at in range(order.options.draws))]
 
 
 def _check_something_is_asked(dataset: Dataset, destination: Destination, order: Order) -> None:

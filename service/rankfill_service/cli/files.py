@@ -41,6 +41,12 @@ class Destination:
     def format(self) -> OutputFormat:
         return cast(OutputFormat, format_of(self.path)) if self.path else "csv"
 
+    def beside(self, mark: str) -> "Destination":
+        """The file whose name has this mark before its ending."""
+        assert self.path
+        stem = Path(self.path.stem).stem if self.path.suffix.lower() == ".gz" else self.path.stem
+        return Destination(self.path.with_name(f"{stem}.{mark}{self.path.name.removeprefix(stem)}"), self.overwrite)
+
     def write(self, content: Iterable[bytes]) -> None:
         if self.path is None or self._is_stream:
             with self.path.open("wb") if self.path else nullcontext(sys.stdout.buffer) as stream:
@@ -51,6 +57,10 @@ class Destination:
             with gzip.GzipFile("", "wb", 6, file) if self.path.suffix.lower() == ".gz" else nullcontext(file) as sink:
                 sink.writelines(content)
             self._check_is_free()
+
+    @property
+    def is_file(self) -> bool:
+        return self.path is not None and not self._is_stream
 
     @property
     def _is_stream(self) -> bool:

@@ -9,10 +9,10 @@ from rankfill.data.schema import parsed
 from rankfill.pipelines.options import Options
 
 
-def completion_options(solver: str, assignments: list[str]) -> Options:
+def completion_options(solver: str, assignments: list[str], **flags: Any) -> Options:
     """A name such as `interval` or `validation` sets that option; any other sets a parameter of the solver."""
     parameters: dict[str, Any] = {"name": solver}
-    options: dict[str, Any] = {"solver": parameters}
+    options: dict[str, Any] = {"solver": parameters} | {name: own for name, own in flags.items() if own is not None}
     for assignment in assignments:
         name, equals, text = assignment.partition("=")
         if not equals:

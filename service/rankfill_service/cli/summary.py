@@ -1,8 +1,10 @@
 """What `rankfill complete` says on standard error."""
 
 import sys
+from collections.abc import Iterator
 
 from rankfill.data.dataset import Dataset
+from rankfill.data.reading import COLUMN_TYPES
 from rankfill.model.report import Report
 
 _NAMED = 6
@@ -31,13 +33,27 @@ def about_reading(dataset: Dataset) -> str:
         parts += [f"{reading.skip_footer} last rows left out"] if reading.skip_footer else []
         parts += [] if reading.header else ["no header"]
         if passed := [
-            name
+            name + (f" ({column.n_left_open:,} gaps stay open)" if column.n_left_open else "")
             for name, column in zip(names, reading.columns, strict=True)
             if column.role in ("id", "text", "excluded")
         ]:
-            more = f" and {len(passed) - _NAMED} more" if len(passed) > _NAMED else ""
-            parts.append(f"passed through: {', '.join(passed[:_NAMED])}{more}")
+            parts.append(f"passed through: {_listed(sorted(passed, key=lambda own: not own.endswith('open)')))}")
     return "; ".join(parts)
+
+
+def about_columns(report: Report) -> Iterator[str]:
+    columns = (report.structure and report.structure.columns) or []
+    names = {
+        kind: [own.name or f"column {(own.column or 0) + 1}" for own in columns if own.type == kind]
+        for kind in COLUMN_TYPES
+    }
+    if len(names["number"]) < len(columns):
+        yield "; ".join(f"{kind}: {_listed(own)}" for kind, own in names.items() if own)
+    if validation := report.validation:
+        if words := [f"{own.name} {own.accuracy:.0%} ({own.baseline_accuracy:.0%})" for own in validation.categories]:
+            yield f"words right (commonest word): {_listed(words)}"
+        if validation.hard_to_predict:
+            yield f"could hardly be predicted: {_listed(validation.hard_to_predict)}"
 
 
 def about_result(report: Report, n_filled: int | None) -> str:
@@ -51,3 +67,7 @@ def about_result(report: Report, n_filled: int | None) -> str:
     else:
         parts.append("no held-out error")
     return "; ".join([*parts, f"{report.solve_seconds:.2f} s"])
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
