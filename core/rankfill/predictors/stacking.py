@@ -47,7 +47,7 @@ def _trust(changes: Floats, errors: Floats) -> Floats:
     """Huber's weights, so that a few wild entries do not choose for all the rest."""
     trust: Floats = np.ones(len(errors))
     for _ in range(3):
-        trust = huber_roots(np.abs(errors - _nonnegative((changes * trust).T, errors * trust) @ changes), 0.95)
+        trust = huber_roots(np.abs(errors - _nonnegative((changes * trust).T, errors * trust) @ changes))
     return trust
 
 

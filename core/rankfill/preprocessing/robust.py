@@ -19,7 +19,7 @@ def huber_threshold(residuals: Floats) -> float:
     return _HUBER * deviation(residuals)
 
 
-def huber_roots(sizes: Floats, share: float = 0.98) -> Floats:
+def huber_roots(sizes: Floats, share: float = 0.95) -> Floats:
     """The roots of Huber's weights for errors of these sizes, with the threshold above this share of them."""
     return np.sqrt(np.minimum(1, (np.quantile(sizes, share) + 1e-300) / (sizes + 1e-300)))
 

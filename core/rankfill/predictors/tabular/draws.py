@@ -35,7 +35,8 @@ class Draw:
         self._linear, self._sampler = Linear(coding, normal), cache(self._new_sampler)
 
     def completed(self, records: Floats, own_rows: Indices) -> Floats:
-        for variable in np.flatnonzero(np.isnan(records).any(axis=0)).tolist():
+        # The categories go first: given those, a number is far more like a normal.
+        for variable in np.flatnonzero(np.isnan(records).any(axis=0))[::-1].tolist():
             gaps = np.isnan(records[:, variable])
             records[gaps, variable] = self._sampler(variable)(records[gaps], own_rows[gaps])
         return records

@@ -18,7 +18,7 @@ from rankfill.preprocessing.robust import huber_roots
 from rankfill.preprocessing.scales import Scales
 
 # A forest has as many trees as grow on this many rows in all, within these limits.
-_TREE_ROWS, _FEWEST_TREES, _MOST_TREES = 130_000, 24, 96
+_TREE_ROWS, _FEWEST_TREES, _MOST_TREES = 120_000, 24, 72
 # A forest on many rows goes on only if its first few trees take this share off the squared error.
 _TRIAL_TREES, _MANY_ROWS, _LEAST_GAIN = 10, 500, 0.002
 # A variable's weights are drawn toward the other variables' by this many entries' worth.

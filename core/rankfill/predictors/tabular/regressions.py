@@ -26,9 +26,11 @@ class Expected:
 
     means: Floats
     variances: Floats
+    features: Floats
+    """The means before a hidden cell's pull on them is undone. From that undoing, a forest could read the cell."""
 
     def __getitem__(self, rows: Flags) -> "Expected":
-        return Expected(self.means[rows], self.variances[rows])
+        return Expected(self.means[rows], self.variances[rows], self.features[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +46,14 @@ class Linear:
         Its pull on a cell that is hidden now is undone, as in a regression's leave-one-out residual.
         """
         means, variances = self.normal.conditioned(self.coding.encode(records))
+        features = means
         if learned is not None and counts is not None:
+            means = means.copy()
             rows, places = np.nonzero((np.isnan(records) & ~np.isnan(learned)).repeat(self.coding.widths, axis=1))
             leverages = (1 + self.normal.distances(means))[rows] / counts.repeat(self.coding.widths)[places]
             truth = self.coding.encode(learned)[rows, places]
             means[rows, places] = truth - (truth - means[rows, places]) / (1 - np.minimum(leverages, _MOST_LEVERAGE))
-        return Expected(means, variances)
+        return Expected(means, variances, features)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +116,9 @@ class Regressions:
         was_grown_on = (given.own_rows >= 0) & ~np.isnan(self.training[given.own_rows, variable])
         own_rows = np.where(was_grown_on, places[given.own_rows], -1)
         width = 3 if variable < self.coding.n_numbers else self.coding.widths[variable]
-        return guess(variable, given, forest.predict(given.scaled.means, width, own_rows) if forest else None)
+        return guess(
+            variable, given, forest.predict(self._features(variable, given), width, own_rows) if forest else None
+        )
 
     def forest(self, variable: int) -> Forest | None:
         if self.n_trees[variable] and variable not in self.forests:
@@ -122,15 +128,17 @@ class Regressions:
         return self.forests.get(variable)
 
     def planted(self, variable: int, given: Given, truth: Floats) -> tuple[Forest, Iterator[Tree]]:
-        """An empty forest, and the trees for it. Its features are the expected rows, which have not seen the truth."""
-        coding, features = self.coding, given.scaled.means
+        """An empty forest, and the trees for it."""
+        coding, features = self.coding, self._features(variable, given)
         if variable < coding.n_numbers:
             scores = coding.scores(variable, truth)
-            forest = Forest(np.column_stack([scores, scores - features[:, variable], truth]), np.zeros(0, np.int64), [])
+            forest = Forest(
+                np.column_stack([scores, scores - given.scaled.means[:, variable], truth]), np.zeros(0, np.int64), []
+            )
         else:
             forest = Forest(np.zeros((len(truth), 0)), truth.astype(np.int64), [])
         # A number is tried as often as a category of two levels.
-        choices = np.append(np.arange(coding.n_numbers), np.arange(coding.starts[-1]))
+        choices = np.concatenate([np.arange(coding.n_numbers), np.arange(coding.starts[-1] + 1), coding.starts[-1:]])
         return forest, forest.saplings(features, choices, self.blocks[given.own_rows], [self.seed, variable])
 
     @cached_property
@@ -146,6 +154,12 @@ class Regressions:
         own = self.training[:, variable]
         counts = np.bincount(own[~np.isnan(own)].astype(np.int64), minlength=self.coding.widths[variable]) + 0.1
         return counts / counts.sum()
+
+    def _features(self, variable: int, given: Given) -> Floats:
+        """The expected rows, which have not seen the variable, and how unsure of it they leave the normal."""
+        return np.column_stack(
+            [given.scaled.features, given.scaled.variances[:, self.coding.place_of(variable)].sum(axis=1)]
+        )
 
     def _of_number(self, variable: int, given: Given, leaves: Floats | None) -> Floats:
         """The linear median and mean, both again with the forest's residual, the raw line, the forest, the mean."""
