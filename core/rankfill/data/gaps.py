@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rankfill.data.entries import Entries, Observed
-from rankfill.kernels.arrays import Floats, Indices, starts_of
+from rankfill.kernels.arrays import Flags, Floats, Indices, starts_of
 
 Cells = tuple[Indices, Indices]
 """Rows, and as many columns."""
@@ -42,6 +42,14 @@ def gap_depth(entries: Entries, cells: Cells, axes: list[int]) -> Floats:
     return depth
 
 
+def depth_down(known: Flags) -> Floats:
+    """The same for every cell of an array, along its first axis."""
+    index = np.arange(len(known), dtype=np.float32).reshape(-1, *[1] * (known.ndim - 1))
+    above = np.maximum.accumulate(np.where(known, index, -np.inf), axis=0)
+    below = np.minimum.accumulate(np.where(known, index, np.inf)[::-1], axis=0)[::-1]
+    return depth_between(index - above, below - index)
+
+
 def depth_between(before: Floats | Indices, after: Floats | Indices) -> Floats:
     """The variance of a random walk that is tied at these distances on either side: 0.5 in a lone gap."""
     return 1 / np.maximum(1 / np.maximum(before, 1) + 1 / np.maximum(after, 1), 1 / DEEPEST)
@@ -52,4 +60,6 @@ def depth_class(depth: Floats) -> Indices:
     return np.rint(8 * np.log2(2 * depth)).astype(np.uint8)
 
 
+DEPTH_EDGES = 0.55, 0.85, 2.5, 8, 32, 128
+"""Gaps are weighed in groups, from lone ones to those deep in a run."""
 CLASS_DEPTHS = 2 ** (np.arange(8 * math.log2(2 * DEEPEST) + 1) / 8) / 2

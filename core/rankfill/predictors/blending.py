@@ -9,7 +9,7 @@ import numpy as np
 from rankfill.data.changes import Without
 from rankfill.data.dataset import Trusted
 from rankfill.data.entries import Entries, Observed
-from rankfill.data.gaps import SPARSE, Cells, depth_class
+from rankfill.data.gaps import DEPTH_EDGES, SPARSE, Cells, depth_class
 from rankfill.data.holdout import Holdout
 from rankfill.data.predictor import Predictor
 from rankfill.kernels.arrays import Flags, Floats, Indices
@@ -28,9 +28,8 @@ KINDS = "order", "neighbors"
 MOST_CELLS, BYTES_A_CELL = 400_000_000, 5
 """Corrections are kept for every cell."""
 _PROBED_ROWS, _PROBED_CELLS = 800, 1500
-# Gaps are weighed in groups: from lone ones to those deep in a run, and the same again in empty rows.
-_DEPTH_EDGES = 0.55, 0.85, 2.5, 8, 32, 128
-_N_DEPTHS = len(_DEPTH_EDGES) + 1
+# There is a group of gaps for each depth, and the same again in empty rows.
+_N_DEPTHS = len(DEPTH_EDGES) + 1
 _N_GROUPS = 2 * _N_DEPTHS
 # Where all columns share a unit and this much is noise, as in ratings, neighbours seldom add anything.
 # They are then tried only where that is cheap.
@@ -205,7 +204,7 @@ class _Guesses:
         self.table = self.start = table
         self.changes = [(guess - table.values) * follows for guess in order.guesses(table, axes)]
         self.depth = table.depth(axes)
-        self.groups = (np.searchsorted(_DEPTH_EDGES, self.depth) if axes else 0) + _N_DEPTHS * is_empty.astype(np.int8)
+        self.groups = (np.searchsorted(DEPTH_EDGES, self.depth) if axes else 0) + _N_DEPTHS * is_empty.astype(np.int8)
 
     def at(self, cells: Cells) -> Floats:
         return np.array([change[cells] for change in self.changes]).reshape(-1, len(cells[0]))

@@ -1,13 +1,14 @@
 """The matrix as the corrections see it: tile by tile, each held whole, so that time and memory grow with its size."""
 
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from rankfill.data.entries import Observed
-from rankfill.data.gaps import DEEPEST, Cells, depth_between
+from rankfill.data.gaps import DEEPEST, Cells, depth_down
 from rankfill.kernels.arrays import Flags, Floats, Indices
 from rankfill.preprocessing.standardization import ZScores
 
@@ -36,15 +37,8 @@ class Table:
 
     def depth(self, axes: list[int]) -> Floats:
         """For every cell, what `gap_depth` gives."""
-        depth = np.full(self.known.shape, DEEPEST if axes else 0.5, np.float32)
-        for axis in axes:
-            known = self.known.T if axis else self.known
-            index = np.arange(len(known), dtype=np.float32)[:, None]
-            above = np.maximum.accumulate(np.where(known, index, -np.inf), axis=0)
-            below = np.minimum.accumulate(np.where(known, index, np.inf)[::-1], axis=0)[::-1]
-            own = depth_between(index - above, below - index)
-            depth = np.minimum(depth, own.T if axis else own)
-        return depth
+        each = (depth_down(self.known.T).T if axis else depth_down(self.known) for axis in axes)
+        return reduce(np.minimum, each, np.full(self.known.shape, DEEPEST if axes else 0.5, np.float32))
 
     def filled(self, guess: Floats) -> "Table":
         return Table(np.where(self.known, self.values, guess), self.known)
