@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-
 from rankfill_client.client import Client
 from rankfill_client.fit import Fit
 from rankfill_client.portable.imputing import BaseImputer
@@ -23,9 +21,9 @@ class RankfillImputer(BaseImputer):
         self.solver = solver
         self.keep = keep
 
-    def _fit_to(self, numbers: np.ndarray) -> Fit:
+    def _fit_to(self, data: Any, **reading: Any) -> Fit:
         with Client(self.url) as client:
-            fit = client.fit(numbers, solver=self.solver, keep=self.keep)
+            fit = client.fit(data, solver=self.solver, keep=self.keep, **reading)
         self.job_id_ = fit.job_id
         return fit
 

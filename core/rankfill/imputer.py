@@ -3,8 +3,6 @@
 from contextlib import nullcontext
 from typing import Any
 
-import numpy as np
-
 from rankfill.library.calls import fit
 from rankfill.library.fit import Fit
 from rankfill.portable.imputing import BaseImputer
@@ -17,8 +15,8 @@ class RankfillImputer(BaseImputer):
         self.solver = solver
         self.bounds = bounds
 
-    def _fit_to(self, numbers: np.ndarray) -> Fit:
-        self.fit_ = fit(numbers, solver=self.solver, bounds=self.bounds)
+    def _fit_to(self, data: Any, **reading: Any) -> Fit:
+        self.fit_ = fit(data, solver=self.solver, bounds=self.bounds, **reading)
         return self.fit_
 
     def _fitted(self) -> nullcontext[Fit]:
