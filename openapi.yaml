@@ -224,10 +224,10 @@ paths:
           type: array
           items:
             type: string
-          description: Values that look like a gap, such as -999 or the level NA, but are data.
+          description: Values that look like a gap, such as -999 or the level NA, but are data. `*` is any number.
           default: []
           title: Real
-        description: Values that look like a gap, such as -999 or the level NA, but are data.
+        description: Values that look like a gap, such as -999 or the level NA, but are data. `*` is any number.
       - name: exclude
         in: query
         required: false
@@ -246,10 +246,10 @@ paths:
           type: array
           items:
             type: string
-          description: Columns to model although they look like ids or text.
+          description: Columns to model although they look like ids or text. `*` is all numbers.
           default: []
           title: Include
-        description: Columns to model although they look like ids or text.
+        description: Columns to model although they look like ids or text. `*` is all numbers.
       - name: types
         in: query
         required: false
@@ -273,6 +273,40 @@ paths:
           default: []
           title: Categories
         description: Columns of the type `category`.
+      - name: time
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The column that orders the rows, or `none`.
+          title: Time
+        description: The column that orders the rows, or `none`.
+      - name: group
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+          description: The columns that name an entity, or `none`.
+          default: []
+          title: Group
+        description: The columns that name an entity, or `none`.
+      - name: date_order
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - dmy
+            - mdy
+            type: string
+          - type: 'null'
+          description: Whether 01/02 has its day or its month first.
+          title: Date Order
+        description: Whether 01/02 has its day or its month first.
       - name: row_id
         in: query
         required: false
@@ -864,10 +898,10 @@ paths:
           type: array
           items:
             type: string
-          description: Values that look like a gap, such as -999 or the level NA, but are data.
+          description: Values that look like a gap, such as -999 or the level NA, but are data. `*` is any number.
           default: []
           title: Real
-        description: Values that look like a gap, such as -999 or the level NA, but are data.
+        description: Values that look like a gap, such as -999 or the level NA, but are data. `*` is any number.
       - name: exclude
         in: query
         required: false
@@ -886,10 +920,10 @@ paths:
           type: array
           items:
             type: string
-          description: Columns to model although they look like ids or text.
+          description: Columns to model although they look like ids or text. `*` is all numbers.
           default: []
           title: Include
-        description: Columns to model although they look like ids or text.
+        description: Columns to model although they look like ids or text. `*` is all numbers.
       - name: types
         in: query
         required: false
@@ -913,6 +947,40 @@ paths:
           default: []
           title: Categories
         description: Columns of the type `category`.
+      - name: time
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The column that orders the rows, or `none`.
+          title: Time
+        description: The column that orders the rows, or `none`.
+      - name: group
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+          description: The columns that name an entity, or `none`.
+          default: []
+          title: Group
+        description: The columns that name an entity, or `none`.
+      - name: date_order
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - dmy
+            - mdy
+            type: string
+          - type: 'null'
+          description: Whether 01/02 has its day or its month first.
+          title: Date Order
+        description: Whether 01/02 has its day or its month first.
       - name: row_id
         in: query
         required: false
@@ -2019,6 +2087,24 @@ components:
           - mean
           - last
           type: string
+        times:
+          anyOf:
+          - items:
+              anyOf:
+              - type: string
+              - type: number
+            type: array
+          - type: 'null'
+          description: A date or a number for each row, where no column tells the time.
+        groups:
+          anyOf:
+          - items:
+              anyOf:
+              - type: string
+              - type: integer
+            type: array
+          - type: 'null'
+          description: The entity of each row.
         solver:
           discriminator:
             mapping:
@@ -2074,6 +2160,15 @@ components:
           - type: boolean
           - type: 'null'
           description: Whether cell (i, j) is cell (j, i). Left open, the data decides.
+        periods:
+          anyOf:
+          - items:
+              minimum: 2
+              type: number
+            maxItems: 4
+            type: array
+          - type: 'null'
+          description: The lengths of the cycles, in steps along the order. Left open, they are found.
         fail_on:
           description: Warnings that fail the job instead.
           items:
@@ -3457,6 +3552,21 @@ components:
       properties:
         symmetric:
           type: boolean
+        time:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The column that orders the rows; or `header`, or the request's `times`.
+        group:
+          items:
+            type: string
+          type: array
+          description: The columns that name an entity, or the request's `groups`.
+        periods:
+          items:
+            type: number
+          type: array
+          description: The lengths of the cycles, in steps along the order.
         columns:
           anyOf:
           - items:
@@ -3601,6 +3711,24 @@ components:
           - null
           - null
       properties:
+        times:
+          anyOf:
+          - items:
+              anyOf:
+              - type: string
+              - type: number
+            type: array
+          - type: 'null'
+          description: A date or a number for each row, where no column tells the time.
+        groups:
+          anyOf:
+          - items:
+              anyOf:
+              - type: string
+              - type: integer
+            type: array
+          - type: 'null'
+          description: The entity of each row.
         matrix:
           description: New rows, as wide as the job's matrix, with null for a gap.
           items:

@@ -43,7 +43,10 @@ class Fit(BaseFit):
         path = f"/v1/jobs/{self.job_id}/{question}"
         if not request:
             return self._transport.call("GET", path).json()
-        long = {"predict": ["rows", "cols", "row_labels", "col_labels"], "transform": ["matrix"]}.get(question, [])
+        long = {
+            "predict": ["rows", "cols", "row_labels", "col_labels"],
+            "transform": ["matrix", "times", "groups"],
+        }.get(question, [])
         long = [name for name in long if name in request]
         step = max(1, _CELLS_AT_ONCE // (self.result["n_cols"] if "matrix" in long else 2))
         answer: dict[str, Any] = {}

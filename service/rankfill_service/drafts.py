@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from rankfill.data.dataset import Dataset
+from rankfill.formats.times import with_stated_times
 from rankfill.model.storage import dataset_bundle
 from rankfill.pipelines.decomposition import DecompositionOptions
 from rankfill.pipelines.options import Options
@@ -73,6 +74,8 @@ def draft_of(request: CompletionRequest, backend: Backend, owner: str) -> Draft:
     if request.weights is not None:
         weights, second = _dataset_of(request.weights, backend, owner)
         dataset.weighted(weights.observed)
+    if (timed := with_stated_times(dataset, request.times, request.groups)) is not dataset:
+        second = {"timeline": timed.timeline}
     return Draft("completion", request, Options, lane, source, second)
 
 

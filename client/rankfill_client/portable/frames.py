@@ -133,8 +133,15 @@ def with_numbers(frame: Any, positions: list[int], matrix: np.ndarray) -> Any:
 
 
 def text_columns(frame: Any, names: list[str]) -> dict[str, list[str | None]]:
-    """Those of the frame's columns that have these names, spelled as the reader spells them."""
-    columns = {name: frame.iloc[:, position] for position, name in enumerate(column_labels(frame)) if name in names}
+    """Those of the frame's columns and index levels that have these names, spelled as the reader spells them."""
+    index = {
+        str("index" if name is None else name): frame.index.get_level_values(at)
+        for at, name in enumerate(frame.index.names)
+    }
+    columns = {
+        name: own for name, own in index.items() if name in names and (name != "index" or own.dtype.kind not in "iu")
+    }
+    columns |= {name: frame.iloc[:, position] for position, name in enumerate(column_labels(frame)) if name in names}
     return {
         name: [None if is_gap else _spelled(cell) for cell, is_gap in zip(column, column.isna(), strict=True)]
         for name, column in columns.items()

@@ -1,58 +1,16 @@
 """The entries with all that is known about them."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
+from rankfill.data.categories import Categories
 from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
-from rankfill.data.labels import Labels, Names
+from rankfill.data.labels import Labels
 from rankfill.data.reading import Source
-from rankfill.kernels.arrays import Indices, ranges, starts_of
-
-
-@dataclass(frozen=True, eq=False)
-class Categories:
-    """Columns of a table whose cells are each one of a few words."""
-
-    codes: Indices
-    """A row for each of the table's, and a column for each category: the cell's place in `words`, or -1 for a gap."""
-    words: Names
-    """The levels of one column after another."""
-    names: Names | None = None
-
-    @classmethod
-    def of(cls, columns: dict[str, pa.DictionaryArray]) -> "Categories":
-        starts = starts_of(np.array([len(column.dictionary) for column in columns.values()]))
-        own = np.column_stack([column.indices.fill_null(-1).to_numpy() for column in columns.values()])
-        words = [word for column in columns.values() for word in column.dictionary.to_pylist()]
-        return cls(np.where(own < 0, -1, own + starts[:-1]).astype(np.int32), Names.of(words), Names.of(list(columns)))
-
-    @cached_property
-    def starts(self) -> Indices:
-        """Where each column's levels start in `words`, and the last one's end."""
-        return np.append(0, np.maximum.accumulate(self.codes.max(axis=0)) + 1)
-
-    @property
-    def titles(self) -> list[str]:
-        return self.names.array.to_pylist() if self.names else [str(at + 1) for at in range(self.codes.shape[1])]
-
-    def levels(self, column: int) -> pa.Array:
-        return self.words.array[self.starts[column] : self.starts[column + 1]]
-
-    def coded(self, column: int, cells: pa.Array) -> Indices:
-        """The codes of other cells of a column, with -1 for a gap or a word that it does not have."""
-        found = pc.index_in(level_keys(cells), level_keys(self.levels(column))).fill_null(-1).to_numpy()
-        return np.where(found < 0, -1, found + self.starts[column])
-
-
-def level_keys(words: pa.Array) -> pa.Array:
-    """What tells levels apart. Letter case does not, except in codes such as Aa and AA."""
-    words = pc.utf8_trim_whitespace(words.cast(pa.string()))
-    return pc.if_else(pc.greater(pc.utf8_length(words), 2), pc.utf8_lower(words), words)
+from rankfill.data.timeline import Timeline
+from rankfill.kernels.arrays import Indices, ranges
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,11 +26,15 @@ class Dataset:
     """A factor on each entry's loss. A cell that it lacks has weight 1."""
     stated_types: Indices | None = None
     """For a wide table, each column's place in `COLUMN_TYPES`, or -1 where the caller has left it open."""
+    timeline: Timeline | None = None
 
     @property
     def text_names(self) -> list[str]:
-        """The columns other than numbers that bear on the fills."""
-        return self.categories.titles if self.categories else []
+        """The columns that bear on the fills as words, times or keys."""
+        names = self.categories.titles if self.categories else []
+        if self.timeline and self.timeline.axis == 0:
+            names = [*self.timeline.source_names, *self.timeline.group_names, *names]
+        return list(dict.fromkeys(names))
 
     def all_labels(self) -> dict[str, list[str] | None]:
         return self.labels.as_lists() | {"text": self.text_names}

@@ -24,14 +24,19 @@ class ReadOptions(BaseModel):
     layout: Layout | None = Field(None, description="`long` is one entry a line: row id, column id, value.")
     missing: list[str] = Field([], description="More spellings of a gap, such as -200.")
     real: list[Annotated[str, BeforeValidator(str)]] = Field(
-        [], description="Values that look like a gap, such as -999 or the level NA, but are data."
+        [], description="Values that look like a gap, such as -999 or the level NA, but are data. `*` is any number."
     )
     exclude: list[str] = Field([], description="Columns that pass through and stay out of the model.")
-    include: list[str] = Field([], description="Columns to model although they look like ids or text.")
+    include: list[str] = Field(
+        [], description="Columns to model although they look like ids or text. `*` is all numbers."
+    )
     types: list[Annotated[str, Field(pattern=f"^.+:({'|'.join(COLUMN_TYPES)})$")]] = Field(
         [], description="`column:type`, where the type is `number`, `amount`, `count` or `category`."
     )
     categories: list[str] = Field([], description="Columns of the type `category`.")
+    time: str | None = Field(None, description="The column that orders the rows, or `none`.")
+    group: list[str] = Field([], description="The columns that name an entity, or `none`.")
+    date_order: Literal["dmy", "mdy"] | None = Field(None, description="Whether 01/02 has its day or its month first.")
     row_id: str | None = Field(None, description="The column that labels the rows.")
     col_id: str | None = Field(None, description="In a long file, the column that holds the column ids.")
     value: str | None = Field(None, description="In a long file, the column that holds the values.")

@@ -11,6 +11,7 @@ from rankfill.kernels.arrays import Floats, Indices, rms
 from rankfill.linalg.factors import Factors
 from rankfill.linalg.products import multiply_transposed
 from rankfill.model.calibration import CellTerms
+from rankfill.preprocessing.ordering import Ordering
 from rankfill.preprocessing.standardization import ZScores
 
 OF_ROW, OF_COL, OF_DEPTH, OF_LEVEL, OF_CELL = slice(0, 3), slice(3, 6), slice(6, 8), slice(8, 10), slice(8, 11)
@@ -26,12 +27,12 @@ class Covariates:
     """The entries that it has seen."""
     counts: tuple[Floats, Floats]
     """Of its rows and its columns. That all long ones have lost a share says nothing about a cell, and is undone."""
-    axes: list[int]
+    ordering: Ordering
     terms: CellTerms
 
     @classmethod
     def of(
-        cls, factors: Factors, pattern: Entries, entries: Entries, transposed: bool, axes: list[int], units: ZScores
+        cls, factors: Factors, pattern: Entries, entries: Entries, transposed: bool, ordering: Ordering, units: ZScores
     ) -> "Covariates":
         """`entries` are all of them, whose gaps are the real ones."""
         left: Floats
@@ -48,14 +49,14 @@ class Covariates:
         by_record = records * max((len(entries) - len(records)) / len(pattern), 1.0)
         by_variable = np.maximum(in_all - 1.0, variables) * (variables > 0)
         counts = (by_variable, by_record) if transposed else (by_record, by_variable)
-        return cls(pattern, counts, axes, CellTerms(units, left, right))
+        return cls(pattern, counts, ordering, CellTerms(units, left, right))
 
     def at(self, cells: Cells, fills: Floats) -> Floats:
         """A row for each cell: `count_terms` of its row and of its column, `depth_terms`, and its own `terms`."""
+        panel = self.ordering.panel if self.ordering.is_by_time else None
+        depth = panel.depth(self.pattern)[cells] if panel else gap_depth(self.pattern, cells, self.ordering.axes)
         counts = (count_terms(own[at]) for own, at in zip(self.counts, cells, strict=True))
-        return np.column_stack(
-            [*counts, depth_terms(gap_depth(self.pattern, cells, self.axes)), *self.terms.at(*cells, fills)]
-        )
+        return np.column_stack([*counts, depth_terms(depth), *self.terms.at(*cells, fills)])
 
 
 def count_terms(counts: Floats | Indices) -> Floats:

@@ -53,12 +53,13 @@ class Determinacy:
         has_open_gaps: bool,
         axes: list[int],
         is_connected: bool,
+        rests_on_rank: bool,
     ) -> "Determinacy":
         observed, step = orientation.observed, solution.run.step
         flags, cuts = [np.zeros(size, dtype=bool) for size in observed.shape], None
         if not has_open_gaps or observed.density == 1:
             return cls(None, *orientation.restore_flags(*flags))
-        reason = _why_underdetermined(orientation, solution, scores)
+        reason = _why_underdetermined(orientation, solution, scores) if rests_on_rank or not scores else None
         is_exact = not solution.noise_model and step.residual <= _EXACT_FIT
         unexplained = _unexplained(scores) if scores else step.residual
         if rank := 0 if reason else step.estimate.rank if is_exact else _rank_above(step.estimate, unexplained):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rankfill.data.entries import Entries, Observed
+from rankfill.data.entries import Observed
 from rankfill.data.labels import Labels
 from rankfill.evaluation.scores import Scores
 from rankfill.kernels.arrays import Flags
@@ -26,10 +26,11 @@ _WHY_NOT_CONVERGED = {
 }
 
 
-def about_pattern(observed: Entries, blocks: Blocks | None, labels: Labels) -> Iterator[ResultWarning]:
+def about_pattern(informed: tuple[Flags, Flags], blocks: Blocks | None, labels: Labels) -> Iterator[ResultWarning]:
+    """`informed` are the rows and the columns that have an entry, or something else to go by."""
     for code, noun, filled in (
-        (WarningCode.EMPTY_ROWS, "row", observed.counts > 0),
-        (WarningCode.EMPTY_COLUMNS, "column", observed.col_counts > 0),
+        (WarningCode.EMPTY_ROWS, "row", informed[0]),
+        (WarningCode.EMPTY_COLUMNS, "column", informed[1]),
     ):
         if not filled.all():
             message = f"Nothing is observed in {name_flagged(noun, ~filled, labels)}: other {noun}s decide the fill."

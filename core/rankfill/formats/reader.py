@@ -1,6 +1,7 @@
 """The one reader: a file of any format becomes entries, their labels, and what it takes to write the file back."""
 
 import io
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from rankfill.formats.grid import Grid
 from rankfill.formats.market import read_mtx
 from rankfill.formats.number_text import Notation
 from rankfill.formats.numpy_files import read_npy, read_npz
+from rankfill.formats.timelines import TimelineFinder
 
 
 def read_dataset(path: Path, options: ReadOptions, limits: SizeLimits) -> Dataset:
@@ -34,7 +36,8 @@ def read_table(content: memoryview, options: ReadOptions, limits: SizeLimits) ->
     entries = tables.long_entries if reading.layout == "long" else tables.wide_entries
     observed, labels, reading = entries(grid, reading, options, limits)
     categories, types = tables.categories_of(grid, reading, options), tables.types_of(grid, reading, options, observed)
-    return Dataset(observed, labels, Source(content, options, reading), categories, stated_types=types)
+    dataset = Dataset(observed, labels, Source(content, options, reading), categories, stated_types=types)
+    return replace(dataset, timeline=TimelineFinder(grid, reading, options, dataset).find())
 
 
 def read_grid(content: memoryview, options: ReadOptions, limits: SizeLimits) -> Grid:

@@ -11,6 +11,7 @@ from rankfill.data.errors import InvalidInput
 from rankfill.data.reading import ColumnType, ReadOptions, Role
 from rankfill.formats.grid import Grid, as_ids, can_be_ids, is_text
 from rankfill.formats.number_text import Notation, is_word, looks_numeric
+from rankfill.formats.times import is_time_of_day, may_be_dates
 from rankfill.formats.words import Words
 from rankfill.portable.frames import LABEL_COLUMN
 
@@ -47,7 +48,7 @@ class Roles:
         for position, kind in self.stated_types.items():
             self.of_column[position] = "category" if kind == "category" else "number"
         for option, role in ("include", "number"), ("exclude", "excluded"):
-            for wanted in getattr(options, option):
+            for wanted in set(getattr(options, option)) - {"*"}:
                 self.of_column[grid.position_of(wanted, option)] = role  # type: ignore[call-overload]
         self.row_id = None if options.row_id is None else grid.position_of(options.row_id, "row_id")
         self.is_long = options.layout == "long" or (options.layout is None and self._looks_long())
@@ -97,6 +98,8 @@ class Roles:
             for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_null)
         ):
             return "text"
+        if "*" in self._options.include:
+            return "number"
         if name and (_ID_NAME.search(name) or _TIME_NAME.match(name)):
             return "id"
         return "id" if self._is_running_number(position) else "number"
@@ -116,6 +119,11 @@ class Roles:
         roles = zip(self.of_column, self._grid.columns, strict=True)
         keys = [at for at, (role, column) in enumerate(roles) if role in ("id", "text") and can_be_ids(column)][:2]
         if len(keys) < 2 or self.of_column.count("number") != 1:
+            return False
+        if any(
+            is_time_of_day(self._grid.columns[at]) and may_be_dates(self._grid.columns[other])
+            for at, other in (keys, keys[::-1])
+        ):
             return False
         first, second = (as_ids(self._grid.columns[position]).dictionary_encode() for position in keys)
         pairs = first.indices.to_numpy().astype(np.int64) * len(second.dictionary) + second.indices.to_numpy()
@@ -161,7 +169,8 @@ class Roles:
         words = Words(self._grid, self._options, [])
         for position, role in enumerate(roles):
             name = self._grid.name_of(position) or ""
-            if role == "text" and position != self.row_id and not _ID_NAME.search(name) and words.is_category(position):
+            is_key = position == self.row_id or _ID_NAME.search(name) or name in self._options.group
+            if role == "text" and not is_key and words.is_category(position):
                 roles[position] = "category"
         if not self._grid.head.names:  # With no names, only the empty columns at the end are stray separators.
             last = max((position for position, role in enumerate(roles) if role != "empty"), default=0)

@@ -17,7 +17,7 @@ def check_for_undeclared_code(columns: Floats, real: list[str]) -> None:
     ends = np.array([np.fmin.reduce(columns, axis=1), np.fmax.reduce(columns, axis=1)])
     for code, n_columns in Counter(ends[(ends == np.round(ends)) & (ends != 0)].tolist()).most_common():
         needed = 1 if _CLASSIC.fullmatch(f"{code:.0f}") else 2
-        if code in numbers or n_columns < needed:
+        if code in numbers or "*" in real or n_columns < needed:
             continue
         if (
             columns.shape[0] == columns.shape[1]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankfill.data import intake
-from rankfill.data.dataset import Categories
+from rankfill.data.categories import Categories
 from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
 from rankfill.data.labels import Labels, Names

@@ -6,11 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rankfill.data.dataset import level_keys
+from rankfill.data.categories import level_keys
 from rankfill.data.errors import InvalidInput
 from rankfill.data.reading import ReadOptions
+from rankfill.formats.dates import Dates
 from rankfill.formats.grid import Grid, as_ids, can_be_ids, is_text
 from rankfill.formats.number_text import Notation
+from rankfill.formats.times import may_be_dates
 
 MOST_LEVELS = 200
 # The share of the cells whose word stands only once is the chance that a gap's word was never seen (Good, 1953).
@@ -38,6 +40,8 @@ class Words:
             or pa.types.is_temporal(column.type)
             or _FREE_TEXT_NAME.match(self._grid.name_of(position) or "")
         ):
+            return False
+        if may_be_dates(column) and not np.isnan(Dates.of(as_ids(column[:20])).dmy).all():
             return False
         if len(pc.unique(as_ids(column[:_PROBED]))) > 3 * MOST_LEVELS:
             return False

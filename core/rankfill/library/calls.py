@@ -12,6 +12,7 @@ from typing import Any
 from rankfill.data.errors import InvalidInput, refusing
 from rankfill.data.schema import parsed
 from rankfill.export.results import render_completion
+from rankfill.formats.times import with_stated_times
 from rankfill.kernels.threads import use_threads
 from rankfill.library.fit import Fit
 from rankfill.library.inputs import dataset_of
@@ -19,7 +20,7 @@ from rankfill.loop.driver import Driver, Iteration, Listener
 from rankfill.pipelines import completion
 from rankfill.pipelines.options import MAX_RANK, Options
 from rankfill.portable.fits import Progress
-from rankfill.portable.requests import Request
+from rankfill.portable.requests import Request, plain
 
 _PROGRESS_SECONDS = 0.5
 
@@ -48,15 +49,16 @@ def _fit(data: Any, request: Request, progress: Progress | bool, threads: int | 
     if threads is not None and threads < 1:
         raise InvalidInput(f"threads is {threads}; it must be 1 or more.")
     mask, weights, earlier = (request.fields.pop(name, None) for name in ("mask", "weights", "start_from"))
+    times, groups = (plain(request.fields.pop(name, None)) for name in ("times", "groups"))
     before = use_threads(threads)
     try:
-        dataset = dataset_of(data, request.reading, mask)
+        dataset = with_stated_times(dataset_of(data, request.reading, mask), times, groups)
         with refusing():
             options = parsed(
                 Options,
                 request.with_column_indices(dataset.labels.cols.array.to_pylist() if dataset.labels.cols else None),
             )
-        options.check_extras(earlier is not None, weights is not None)
+        options.check_extras(earlier is not None, weights is not None, (times, groups) != (None, None))
         options.check(dataset.observed)
         if weights is not None:
             dataset = dataset.weighted(dataset_of(weights, {}).observed)

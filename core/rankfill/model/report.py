@@ -92,6 +92,11 @@ class Structure(BaseModel):
     """What was found out about the matrix, and used."""
 
     symmetric: bool
+    time: str | None = Field(
+        None, description="The column that orders the rows; or `header`, or the request's `times`."
+    )
+    group: list[str] = Field([], description="The columns that name an entity, or the request's `groups`.")
+    periods: list[float] = Field([], description="The lengths of the cycles, in steps along the order.")
     columns: list[ColumnStructure] | None = Field(None, description="The numbers, up to 1,000, and then the words.")
 
 

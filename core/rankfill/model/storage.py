@@ -1,11 +1,14 @@
 """Datasets and models as bundles. The service stores the two apart; a model's file holds both."""
 
+from dataclasses import replace
 from typing import Any
 
-from rankfill.data.dataset import Categories, Dataset, Trusted
+from rankfill.data.categories import Categories
+from rankfill.data.dataset import Dataset, Trusted
 from rankfill.data.entries import Observed
 from rankfill.data.labels import Labels
 from rankfill.data.reading import ReadOptions, Source
+from rankfill.data.timeline import Timeline
 from rankfill.formats.bundles import as_tree, rebuild
 from rankfill.model.migration import model_of_format_1
 from rankfill.model.model import Model
@@ -17,7 +20,7 @@ def dataset_bundle(dataset: Dataset) -> Bundle:
     # In memory, or mapped: the entries of a bucket's bundle are only references.
     observed = dataset.observed.row_block(0, dataset.observed.shape[0], dtype=None)
     bundle: Bundle = {"observed": observed, "labels": dataset.labels.indexed(), "categories": dataset.categories}
-    bundle["stated_types"] = dataset.stated_types
+    bundle |= {"stated_types": dataset.stated_types, "timeline": dataset.timeline}
     if source := dataset.source:
         bundle["content"] = source.content
         bundle |= {"options": source.options.model_dump(), "reading": source.reading.model_dump()}
@@ -36,14 +39,25 @@ def dataset_from(bundle: Bundle, with_source: bool = False) -> Dataset:
         source,
         categories,
         stated_types=bundle.get("stated_types"),
+        timeline=timeline_from(bundle),
     )
+
+
+def timeline_from(bundle: Bundle) -> Timeline | None:
+    return rebuild(Timeline, bundle["timeline"]) if bundle.get("timeline") else None
 
 
 def model_bundle(model: Model, result: bytes) -> Bundle:
     """The model without its dataset, and the job's `result` as JSON."""
-    return {"model": as_tree(model, omit=("dataset", "trusted")), "json": result}
+    return {"model": as_tree(model, omit=("dataset", "trusted")), "json": result} | _stated_timeline(model.dataset)
 
 
 def model_from(bundle: Bundle, dataset: Dataset) -> Model:
+    dataset = replace(dataset, timeline=timeline_from(bundle) or dataset.timeline)
     tree = model_of_format_1(bundle["model"]) if bundle["format"] == 1 else bundle["model"]
     return rebuild(Model, tree, dataset=dataset, trusted=Trusted(dataset.observed, tree["diagnostics"]["suspects"]))
+
+
+def _stated_timeline(dataset: Dataset) -> Bundle:
+    """One from the request is no part of the stored input, which other jobs may share."""
+    return {"timeline": dataset.timeline} if dataset.timeline and dataset.timeline.is_stated else {}

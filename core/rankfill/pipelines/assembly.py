@@ -9,20 +9,21 @@ import numpy as np
 
 from rankfill.data.dataset import Dataset, Trusted
 from rankfill.data.entries import Entries, Observed
+from rankfill.data.gaps import depth_class
 from rankfill.data.holdout import Holdout
 from rankfill.data.predictor import Predictor
 from rankfill.evaluation import intervals
 from rankfill.evaluation.covariates import Covariates
 from rankfill.evaluation.determinacy import Determinacy
-from rankfill.evaluation.holdout import Imitation
 from rankfill.evaluation.validation import CrossValidation, Fold
-from rankfill.kernels.arrays import Indices
+from rankfill.kernels.arrays import Flags, Indices
 from rankfill.linalg.factors import Factors
 from rankfill.loop.driver import Driver
 from rankfill.model.calibration import CellTerms
 from rankfill.model.model import Diagnostics, Model
 from rankfill.pipelines.consultation import NO_GAIN, Consultation, Standing
 from rankfill.pipelines.experts import Experts
+from rankfill.pipelines.holdouts import Holdouts
 from rankfill.pipelines.options import Options
 from rankfill.pipelines.preparation import Prepared
 from rankfill.predictors.blending import KINDS, MOST_CELLS, Blender
@@ -31,7 +32,9 @@ from rankfill.predictors.low_rank import LowRankPredictor
 from rankfill.predictors.symmetric import MOST_CORRELATIONS, Symmetric
 from rankfill.preprocessing import robust
 from rankfill.preprocessing.bounds import Bounds, Limits
+from rankfill.preprocessing.ordering import Ordering
 from rankfill.preprocessing.orientation import Orientation
+from rankfill.preprocessing.panel import MOST_JOINT
 from rankfill.preprocessing.standardization import ZScores
 from rankfill.preprocessing.symmetry import Symmetry
 from rankfill.solvers.base import Estimate, Solution, Task
@@ -41,7 +44,7 @@ from rankfill.solvers.losses import WITH_LEVELS, Loss, has_loss
 _NOISY = 0.25
 # Folds are added while the error figure's own error is above this share of it. The share grows with their cost.
 _PRECISE_ENOUGH, _MOST_FOLDS = 0.035, 8
-_MOST_CELLS_FOR_BOTH = 1_000_000
+_WITH_EXPERTS, _MOST_CELLS_FOR_BOTH = 4, 1_000_000
 _CHEAP_ENTRIES, _MOST_ENTRIES = 250_000, 1_000_000
 
 
@@ -94,9 +97,7 @@ class Assembly(Standing):
         if len(judged) < len(observed) and not self._prepared.symmetry:
             self._entries = observed.without(judged)
 
-    def validate(
-        self, imitation: Imitation, drawn: tuple[Observed, Indices], estimate: Estimate, max_rank: int
-    ) -> None:
+    def validate(self, imitation: Holdouts, drawn: tuple[Observed, Indices], estimate: Estimate, max_rank: int) -> None:
         """Scores the solver's own fit without held-out entries. A noise model is fitted again if they are too few."""
         transposed, entries = self._orientation.transposed, self._entries
         fold = self._fold(
@@ -104,7 +105,7 @@ class Assembly(Standing):
         )
         if fold is None:
             return
-        gaps = imitation.gaps[::-1] if transposed else imitation.gaps
+        gaps = imitation.gaps
         fills, covariates = self.model.predictor.at(*gaps), self._covariates(self._final.factors, entries)
         per_column = self._orientation.scaling == "columns" or bool(np.ptp(self._losses))
         nominal = has_loss(self._losses, Loss.CATEGORICAL, Loss.LOGISTIC)
@@ -112,8 +113,13 @@ class Assembly(Standing):
         validation = CrossValidation(
             entries, transposed, covariates, gaps, described, per_column, nominal, [fold], fold.predictions
         )
-        for number in range(1, min(_MOST_FOLDS, _MOST_ENTRIES // len(entries)) if self._solution.noise_model else 0):
-            cost = max((number + 1) * len(entries) / _CHEAP_ENTRIES, 1)
+        has_experts = self._options.solver.wants_corrections and (
+            self._prepared.ordering.panel or self._consultation.expects_trees
+        )
+        work = len(entries) * (_WITH_EXPERTS if has_experts else 1)
+        is_open = self._solution.noise_model or (has_experts and not entries.counts.all())
+        for number in range(1, min(_MOST_FOLDS, _MOST_ENTRIES // work) if is_open else 0):
+            cost = max((number + 1) * work / _CHEAP_ENTRIES, 1)
             if validation.relative_standard_error < _PRECISE_ENOUGH * math.sqrt(cost):
                 break
             if (more := imitation.draw(number)) and (fold := self._fold(more, partial(self._refit, max_rank))):
@@ -126,51 +132,35 @@ class Assembly(Standing):
         self.types = self.types.without_amounts(limits.lower < self._evident.lower)
         self.model, self.validation = replace(self.model, limits=limits.within(self._options.bounds)), validation
 
-    def correct(self) -> None:
-        """Blends in the other predictors that help on the held-out entries, and notes why the rest are left out."""
-        model, validation, prepared = self.model, self.validation, self._prepared
-        is_exact, ordering = self.is_exact, prepared.ordering
-        if is_exact and self._entries.counts.all() and self._entries.col_counts.all():
-            self.left_out = dict.fromkeys(KINDS, "The low-rank fit is exact.")
-        elif validation is None:
-            self.left_out = dict.fromkeys(KINDS, "Too few entries could be held out to test it.")
-        elif math.prod(model.shape) > _MOST_CELLS_FOR_BOTH and not ordering.axes and self._consultation.expects_trees:
-            self.left_out = {
-                "order": ordering.why_none,
-                "neighbors": "In a table this large, `trees` takes their place.",
-            }
-        elif math.prod(model.shape) > MOST_CELLS:
-            self.left_out = dict.fromkeys(KINDS, f"The matrix has over {MOST_CELLS:,} cells.")
-        else:
-            blender = Blender(
-                prepared.known,
-                prepared.suspects,
-                self._trusted,
-                model.factors,
-                model.limits,
-                self._units,
-                ordering,
-                self._driver,
-            )
-            unexplained = validation.scores.unexplained
-            if found := blender.fit(model.predictor, list(validation.folds), unexplained, is_exact):
-                predictions = model.limits.clip(validation.predictions + found.held_out_changes, validation.hidden.cols)
-                self.model = replace(model, predictor=found.blend)
-                self.validation = replace(validation, predictions=predictions)
-                self._depth, self.corrections = found.depth, found.used
-            untried = None if ordering.axes else ordering.why_none, blender.why_no_neighbors(unexplained)
-            self.left_out = {
-                kind: why or NO_GAIN for kind, why in zip(KINDS, untried, strict=True) if kind not in self.corrections
-            }
-
-    def consult(self, max_rank: int) -> None:
-        """Mixes in the experts that help, and fills the categories."""
-        options, may_correct = self._options, self._options.solver.wants_corrections and self._entries.density < 1
+    def improve(self, max_rank: int) -> None:
+        """Adds the predictors that help on the held-out entries, and fills the categories."""
+        options, consultation = self._options, self._consultation
+        may_correct = options.solver.wants_corrections and self._entries.density < 1
         if not self._prepared.by_row:
             self._keep_amounts_positive()
-        self._consultation.ask_table(may_correct, options.draws > 0)
+        offer = consultation.time_offer(self._trusted) if may_correct else None
+        if offer and consultation.is_enough(offer):
+            self.left_out |= dict.fromkeys(("neighbors", "scale", "trees"), "`order` leaves too little to be worth it.")
+            may_correct = False
         if may_correct:
-            self._consultation.ask_scale(lambda entries: self._refit(max_rank, entries).factors, self._trusted)
+            self._correct()
+        consultation.ask_table(may_correct, options.draws > 0)
+        if may_correct:
+            consultation.ask_scale(lambda entries: self._refit(max_rank, entries).factors, self._trusted)
+        if offer and (panel := self._prepared.ordering.panel):
+            consultation.ask_time(offer)
+            self._depth = depth_class(panel.depth(self._entries)) if "order" in self.corrections else None
+        self.left_out = {kind: why for kind, why in self.left_out.items() if kind not in self.corrections}
+
+    def informed(self) -> tuple[Flags, Flags]:
+        """The rows and the columns that have an entry, a word, or a place in an order that is of use."""
+        sides, dataset = [self._prepared.entries.counts > 0, self._prepared.entries.col_counts > 0], self.model.dataset
+        if dataset.categories and "trees" in self.corrections:
+            sides[0] |= dataset.categories.codes.max(axis=1) >= 0
+        if (panel := self._prepared.ordering.panel) and "order" in self.corrections:
+            has_values = np.bincount(panel.entities, sides[panel.placement.axis]) > 0
+            sides[panel.placement.axis] |= (panel.steps >= 0) & has_values[panel.entities]
+        return sides[0], sides[1]
 
     def hold_to_domains(self) -> None:
         self._consultation.hold_to_domains()
@@ -179,16 +169,23 @@ class Assembly(Standing):
         symmetry, scores = self._prepared.symmetry, self.validation.scores if self.validation else None
         has_open_gaps = self.model.limits.leave_gaps_open(self._entries) and (symmetry is None or symmetry.has_gaps)
         axes = self._prepared.ordering.axes if self._depth is not None else []
-        return Determinacy.of(self._orientation, self._solution, scores, has_open_gaps, axes, self.blocks is None)
+        return Determinacy.of(
+            self._orientation, self._solution, scores, has_open_gaps, axes, self.blocks is None, not self._experts_taken
+        )
 
     def calibrate(self, determinacy: Determinacy) -> None:
         options, blind = self._options, (determinacy.rows, determinacy.cols)
         if self.validation:
             blind = intervals.untested(blind, self.validation) if self._solution.noise_model else blind
             scales = self.types.proportional
-            is_rescaled = {"trees", "scale"} & set(self.corrections) and scales.of_amounts.any()
+            is_own = "order" in self._experts_taken or (self._experts_taken and scales.of_amounts.any())
             calibration = intervals.calibrated(
-                self.validation, self._final, self.model.limits, blind, self._depth, scales if is_rescaled else None
+                self.validation,
+                self._final,
+                self.model.limits,
+                blind,
+                self._depth,
+                scales if is_own else None,
             )
         else:
             # Near the information limit, an exact fit's gaps are off by up to a thousand times its residual.
@@ -221,6 +218,50 @@ class Assembly(Standing):
         held_out = self.validation.scores.examples() if self.validation else None
         return replace(self.model, diagnostics=replace(self.model.diagnostics, held_out=held_out))
 
+    def _correct(self) -> None:
+        """Blends in the other predictors that help on the held-out entries, and notes why the rest are left out."""
+        model, validation, prepared = self.model, self.validation, self._prepared
+        # Series have an expert of their own, but it knows no covariances between very many.
+        is_exact, panel = self.is_exact, prepared.ordering.panel
+        ordering = Ordering([]) if panel and not (panel.is_plain and panel.shape[1] > MOST_JOINT) else prepared.ordering
+        if is_exact and self._entries.counts.all() and self._entries.col_counts.all():
+            left_out = dict.fromkeys(KINDS, "The low-rank fit is exact.")
+        elif validation is None:
+            left_out = dict.fromkeys(KINDS, "Too few entries could be held out to test it.")
+        elif math.prod(model.shape) > _MOST_CELLS_FOR_BOTH and not ordering.axes and self._consultation.expects_trees:
+            left_out = {
+                "order": ordering.why_none,
+                "neighbors": "In a table this large, `trees` takes their place.",
+            }
+        elif math.prod(model.shape) > MOST_CELLS:
+            left_out = dict.fromkeys(KINDS, f"The matrix has over {MOST_CELLS:,} cells.")
+        else:
+            blender = Blender(
+                prepared.known,
+                prepared.suspects,
+                self._trusted,
+                model.factors,
+                model.limits,
+                self._units,
+                ordering,
+                self._driver,
+            )
+            unexplained = validation.scores.unexplained
+            if found := blender.fit(model.predictor, list(validation.folds), unexplained, is_exact):
+                predictions = model.limits.clip(validation.predictions + found.held_out_changes, validation.hidden.cols)
+                self.model = replace(model, predictor=found.blend)
+                self.validation = replace(validation, predictions=predictions)
+                self._depth, self.corrections = found.depth, found.used
+            untried = None if ordering.axes else ordering.why_none, blender.why_no_neighbors(unexplained)
+            left_out = {
+                kind: why or NO_GAIN for kind, why in zip(KINDS, untried, strict=True) if kind not in self.corrections
+            }
+        self.left_out = left_out | self.left_out
+
+    @property
+    def _experts_taken(self) -> set[str]:
+        return set(self.corrections) - {"neighbors", None if self._prepared.ordering.panel else "order"}
+
     @property
     def _consultation(self) -> Consultation:
         experts = Experts(self.model.dataset, self._prepared, self.types, self._driver, self._options.solver.seed)
@@ -234,7 +275,7 @@ class Assembly(Standing):
 
     def _fold(self, drawn: tuple[Observed, Indices], fit: Callable[[Entries], Estimate]) -> Fold | None:
         """Nothing can predict a gross error, so one that a robust loss has found does not count against the fit."""
-        clustered = self._orientation.turn(drawn[0].with_values(drawn[1] * 1.0))
+        clustered = drawn[0].with_values(drawn[1] * 1.0)
         values = self._entries.values_at(clustered.rows, clustered.cols)
         kept = np.flatnonzero(~np.isnan(values))
         if not 0 < len(kept) < len(self._entries):
@@ -255,7 +296,7 @@ class Assembly(Standing):
 
     def _covariates(self, factors: Factors, pattern: Entries) -> Covariates:
         return Covariates.of(
-            factors, pattern, self._entries, self._orientation.transposed, self._prepared.ordering.axes, self._units
+            factors, pattern, self._entries, self._orientation.transposed, self._prepared.ordering, self._units
         )
 
     def _predictor_of(self, estimate: Estimate) -> Predictor:

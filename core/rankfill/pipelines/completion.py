@@ -12,9 +12,10 @@ from rankfill.kernels.blas import one_blas_thread
 from rankfill.linalg.factors import Factors
 from rankfill.loop.driver import Driver
 from rankfill.model.model import Model
-from rankfill.model.report import Report, Structure, Suspects
+from rankfill.model.report import Report, Suspects
 from rankfill.pipelines.assembly import Assembly
-from rankfill.pipelines.description import described_columns, described_validation
+from rankfill.pipelines.description import described_structure, described_validation
+from rankfill.pipelines.holdouts import Holdouts
 from rankfill.pipelines.options import Options
 from rankfill.pipelines.preparation import Prepared
 from rankfill.solvers.auto import AXES
@@ -34,9 +35,9 @@ def complete(
     # An attempt on another machine must make the same runs as the first.
     max_rank, solver = driver.journal.once(lambda: max_rank), options.solver
     prepared = Prepared.of(dataset, options, spread_out)
-    entries, orientation, imitation = prepared.entries, prepared.orientation, prepared.imitation(solver.seed)
+    entries, orientation, imitation = prepared.entries, prepared.orientation, Holdouts(prepared, solver.seed)
     drawn = imitation.draw()
-    holdout = Holdout.of(orientation.observed, orientation.forward(orientation.turn(drawn[0]))) if drawn else None
+    holdout = Holdout.of(orientation.observed, orientation.forward(drawn[0])) if drawn else None
     validate = options.validation or options.needs_calibration or (solver.wants_corrections and entries.density < 1)
     first, scaled = orientation.factors_of(start) if start else None, orientation.scaling != "none"
     solution = solver.fit(
@@ -48,9 +49,7 @@ def complete(
         assembly.find_suspects()
     if validate and drawn and solution.without_holdout:
         assembly.validate(imitation, drawn, solution.without_holdout, max_rank)
-    if solver.wants_corrections and entries.density < 1:
-        assembly.correct()
-    assembly.consult(max_rank)
+    assembly.improve(max_rank)
     determinacy = assembly.determinacy()
     if options.needs_calibration:
         assembly.calibrate(determinacy)
@@ -60,7 +59,7 @@ def complete(
 
     warnings = [
         *diagnostics.about_run(solution.run),
-        *diagnostics.about_pattern(entries, assembly.blocks, dataset.labels),
+        *diagnostics.about_pattern(assembly.informed(), assembly.blocks, dataset.labels),
         *diagnostics.about_suspects(prepared.suspects, dataset.labels),
         *determinacy.warnings(dataset.labels),
         *(diagnostics.about_validation(scores, dataset.labels) if scores else ()),
@@ -87,9 +86,7 @@ def complete(
         validation=described_validation(dataset, scores, assembly.categories)
         if scores and options.validation
         else None,
-        structure=Structure(
-            symmetric=prepared.symmetry is not None, columns=described_columns(dataset, assembly.types)
-        ),
+        structure=described_structure(dataset, prepared, assembly.types, "order" in assembly.corrections),
         corrections=assembly.corrections,
         left_out=assembly.left_out,
         suspects=None if suspects is None else Suspects.among(model.observed, suspects),

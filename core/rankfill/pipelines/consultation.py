@@ -12,13 +12,14 @@ from rankfill.kernels.arrays import Flags, Floats
 from rankfill.linalg.factors import Factors
 from rankfill.model.model import Model
 from rankfill.model.report import CategoryValidation
-from rankfill.pipelines.experts import Experts, Offer
+from rankfill.pipelines.experts import Experts, Offer, Test
 from rankfill.predictors.mixing import Contest
 from rankfill.predictors.mixture import Mixture
 from rankfill.preprocessing.standardization import ZScores
 from rankfill.preprocessing.types import MOST_VARIABLES
 
 NO_GAIN = "It did not lower the held-out error."
+_MANY_ENTRIES, _SOME_HELP, _GREAT_HELP = 20_000, 0.99, 0.8
 
 
 @dataclass(eq=False)
@@ -82,6 +83,35 @@ class Consultation:
         elif not self._mix("scale", self.experts.rescaled(factorize, trusted), untested=False):
             standing.left_out["scale"] = NO_GAIN
 
+    def time_offer(self, trusted: Trusted) -> Offer | None:
+        """With many entries and neither dates nor cycles, only where plain interpolation is of some help."""
+        ordering, why = self.experts.prepared.ordering, self._why_not_needed
+        if not ordering.panel:
+            return None
+        if (
+            not (why or ordering.is_by_time or len(ordering.periods))
+            and self._left_by(self.experts.interpolation) > _SOME_HELP
+        ):
+            why = NO_GAIN
+        self.standing.left_out["order"] = why or NO_GAIN
+        return None if why else self.experts.temporal(trusted)
+
+    def is_enough(self, offer: Offer) -> bool:
+        """Whether it leaves so little of many entries' error that slower predictors are not worth their time."""
+        return 0 < self._left_by(offer.tested, offer.n_depths) < _GREAT_HELP
+
+    def ask_time(self, offer: Offer) -> None:
+        if self._mix("order", offer, untested=True):
+            # Drawn row by row, a series would lose its course.
+            self.standing.model = replace(self.standing.model, draws_jointly=False)
+
+    def _left_by(self, test: Test, n_depths: int = 1) -> float:
+        """The share of the held-out error that a mixture would leave. It is 0 where entries are too few to ask."""
+        validation = self.standing.validation
+        if not validation or len(validation.entries) < _MANY_ENTRIES:
+            return 0.0
+        return self._contest(validation, test, (1, 2, n_depths)).left()
+
     def hold_to_domains(self) -> None:
         """From here on, the validation is that of the fills as they come back."""
         standing, types = self.standing, self.experts.types
@@ -111,7 +141,7 @@ class Consultation:
         shape = n_variables if n_variables <= MOST_VARIABLES else 1, 2, offer.n_depths
         weights: Floats = np.full(shape, float(untested))
         if validation:
-            if not (outcome := self._contest(validation, offer, shape).outcome()):
+            if not (outcome := self._contest(validation, offer.tested, shape).outcome()):
                 return False
             weights, predictions = outcome
             standing.validation = replace(validation, predictions=predictions)
@@ -121,16 +151,16 @@ class Consultation:
                 model.predictor, offer.expert, model.limits, replace(scales, by_row=by_row), weights, self._has_entries
             )
             standing.model = replace(model, predictor=mixture)
-            standing.corrections.append(name)
+            standing.corrections += [name] * (name not in standing.corrections)
         return bool(weights.any())
 
-    def _contest(self, validation: CrossValidation, offer: Offer, shape: tuple[int, int, int]) -> Contest:
+    def _contest(self, validation: CrossValidation, test: Test, shape: tuple[int, int, int]) -> Contest:
         by_row, hidden, columns = self.experts.prepared.by_row, validation.hidden, []
         for fold in validation.folds:
             self.experts.driver.pause()
             own, training = fold.holdout.hidden, fold.holdout.training
             is_empty = (training.col_counts[own.cols] if by_row else training.counts[own.rows]) == 0
-            values, depths = offer.tested(fold.holdout)
+            values, depths = test(fold.holdout)
             columns.append(
                 np.broadcast_arrays(np.where(is_empty | (not self.is_exact), values, np.nan), is_empty, depths)
             )

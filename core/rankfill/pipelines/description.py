@@ -1,4 +1,4 @@
-"""What a report says of each column."""
+"""What a report says of the data's structure, and of each column."""
 
 from typing import Any
 
@@ -6,14 +6,28 @@ import numpy as np
 
 from rankfill.data.dataset import Dataset
 from rankfill.evaluation.scores import Scores
-from rankfill.model.report import CategoryValidation, ColumnStructure, Validation
+from rankfill.model.report import CategoryValidation, ColumnStructure, Structure, Validation
+from rankfill.pipelines.preparation import Prepared
 from rankfill.preprocessing.types import Types
 
 _MOST_DESCRIBED, _HARDLY_BETTER, _FEWEST_HELD_OUT = 1000, 0.95, 10
 _SCALES: dict[float, Any] = {1: "linear", 0.5: "square_root", 0: "log"}
 
 
-def described_columns(dataset: Dataset, types: Types) -> list[ColumnStructure]:
+def described_structure(dataset: Dataset, prepared: Prepared, types: Types, uses_order: bool) -> Structure:
+    ordering = prepared.ordering
+    timeline = dataset.timeline if uses_order and ordering.is_by_time else None
+    unnamed = "times" if timeline and not np.isnan(timeline.times).all() else None
+    return Structure(
+        symmetric=prepared.symmetry is not None,
+        time=" + ".join(timeline.source_names) or unnamed if timeline else None,
+        group=timeline.group_names or ["groups"] if timeline and timeline.groups else [],
+        periods=ordering.periods.round(2).tolist() if uses_order else [],
+        columns=_described_columns(dataset, types),
+    )
+
+
+def _described_columns(dataset: Dataset, types: Types) -> list[ColumnStructure]:
     """Where the rows have types of their own, the columns are just numbers."""
     cols, labels = np.arange(min(dataset.observed.shape[1], _MOST_DESCRIBED)), dataset.labels.cols
     types = Types.none() if types.scales.by_row and len(types.scales.powers) > 1 else types

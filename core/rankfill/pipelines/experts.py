@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from rankfill.data.dataset import Dataset, Trusted
 from rankfill.data.entries import Entries
-from rankfill.data.gaps import runs_along, sample_gaps
+from rankfill.data.gaps import DEPTH_EDGES, runs_along, sample_gaps
 from rankfill.data.holdout import Holdout
 from rankfill.kernels.arrays import Floats, Indices
 from rankfill.linalg.factors import Factors
@@ -20,18 +21,22 @@ from rankfill.predictors.rescaled import Rescaled
 from rankfill.predictors.tabular.fitting import fit_regressions
 from rankfill.predictors.tabular.records import Variables, training_rows
 from rankfill.predictors.tabular.table import Tabular
+from rankfill.predictors.temporal.series import Temporal
+from rankfill.preprocessing.cycles import interpolated
 from rankfill.preprocessing.types import MOST_VARIABLES, Types
 
 _LEAST_KNOWN, _FEWEST_RECORDS, _RECORDS_A_VARIABLE = 0.15, 8, 2
 _FEWEST_BLOCKS, _CHANCE_RUN = 20, 4
 
 
+Test = Callable[[Holdout], tuple[Floats, Indices | int]]
+"""Gives the values at a holdout's hidden entries, and their groups by depth."""
+
+
 @dataclass(frozen=True, eq=False)
 class Offer:
-    """An expert, and how to test it: its values at a holdout's hidden entries, and their depths."""
-
     expert: Expert
-    tested: Callable[[Holdout], tuple[Floats, Indices | int]]
+    tested: Test
     n_depths: int = 1
 
 
@@ -51,6 +56,8 @@ class Experts:
             return f"There are over {MOST_VARIABLES} variables, or over {MOST_CELLS:,} cells."
         if self.prepared.symmetry or m < max(_FEWEST_RECORDS, _RECORDS_A_VARIABLE * n):
             return "There are too few records for so many variables."
+        if int(not self.prepared.by_row) in self.prepared.ordering.axes:
+            return "The variables are steps along an order."
         if n == 1 and not self.dataset.categories:
             return "There is only one variable."
         return f"Under {_LEAST_KNOWN:.0%} is known." if entries.density < _LEAST_KNOWN else None
@@ -100,13 +107,37 @@ class Experts:
             lambda holdout: (fitted(holdout.training).at(holdout.hidden.rows, holdout.hidden.cols), 0),
         )
 
+    def interpolation(self, holdout: Holdout) -> tuple[Floats, Indices | int]:
+        """Straight lines along the order, as a cheap sign of whether it is of any use."""
+        panel = self.prepared.ordering.panel
+        assert panel
+        series = panel.series(holdout.training)
+        fills = np.where(np.isnan(series).all(axis=2, keepdims=True), np.nan, interpolated(series))
+        return panel.matrix(fills)[holdout.hidden.rows, holdout.hidden.cols], 0
+
+    def temporal(self, trusted: Trusted) -> Offer:
+        entries, ordering, panel = self.prepared.entries, self.prepared.ordering, self.prepared.ordering.panel
+        assert panel
+        expert = Temporal.fit(
+            self.dataset, trusted, entries, panel, ordering.periods, ordering.is_by_time, self.driver.pause
+        )
+
+        @cache
+        def tested(holdout: Holdout) -> tuple[Floats, Indices]:
+            fills, depths = expert.smoothed(holdout.training, panel, self.driver.pause)
+            return fills[holdout.hidden.rows, holdout.hidden.cols], depths[holdout.hidden.rows, holdout.hidden.cols]
+
+        return Offer(expert, tested, len(DEPTH_EDGES) + 1)
+
     def _turned(self, entries: Entries) -> Entries:
         return entries.T if self.prepared.by_row else entries
 
     def _blocks(self, entries: Entries, rows: Indices) -> Indices:
         """Where gaps come in runs along an order, rows are left out in runs too."""
-        length = 1
+        length, panel = 1, self.prepared.ordering.panel
         if int(self.prepared.by_row) in self.prepared.ordering.axes and entries.density < 1:
+            if panel:
+                entries, rows = self._turned(panel.sorted(self.prepared.entries)), panel.ranks[rows]
             starts, stops = runs_along(entries, sample_gaps(entries, 500, np.random.default_rng(self.seed)), 0)
             if (usual := int(np.median(stops - starts))) > _CHANCE_RUN:
                 length = max(min(2 * usual, entries.shape[0] // _FEWEST_BLOCKS), 1)

@@ -1,6 +1,6 @@
 """What a caller asks of a completion."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -30,6 +30,11 @@ class Options(Strict):
         None, description="`resist` leaves gross errors out of the fit, and lists them. It is the default of `auto`."
     )
     symmetric: bool | None = Field(None, description="Whether cell (i, j) is cell (j, i). Left open, the data decides.")
+    periods: list[Annotated[float, Field(ge=2)]] | None = Field(
+        None,
+        max_length=4,
+        description="The lengths of the cycles, in steps along the order. Left open, they are found.",
+    )
     fail_on: list[WarningCode] = Field(default=[], fail_fast=True, description="Warnings that fail the job instead.")
 
     @property
@@ -50,7 +55,11 @@ class Options(Strict):
         if self.needs_calibration and has_loss(self.solver.loss_codes(observed.shape[1]), *WITH_LEVELS).any():
             raise InvalidInput("interval and draws are for numbers, and some columns here have levels.")
 
-    def check_extras(self, has_start: bool, has_weights: bool) -> None:
-        for name, is_given, solver in ("start_from", has_start, "als"), ("weights", has_weights, "glrm"):
+    def check_extras(self, has_start: bool, has_weights: bool, has_times: bool) -> None:
+        for name, is_given, solver in (
+            ("start_from", has_start, "als"),
+            ("weights", has_weights, "glrm"),
+            ("Each of times, groups and periods", has_times or bool(self.periods), "auto"),
+        ):
             if is_given and self.solver.name != solver:
                 raise InvalidInput(f"{name} goes only with the solver {solver}")

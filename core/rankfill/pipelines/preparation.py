@@ -9,13 +9,13 @@ from rankfill.data.changes import Without
 from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Entries, Observed
 from rankfill.data.partitioned import in_parts
-from rankfill.evaluation.holdout import Imitation
 from rankfill.kernels.arrays import Indices
 from rankfill.pipelines.options import Options
 from rankfill.preprocessing import robust
 from rankfill.preprocessing.ordering import Ordering
 from rankfill.preprocessing.orientation import Orientation
 from rankfill.preprocessing.outliers import Screen
+from rankfill.preprocessing.panel import Panel, Placement
 from rankfill.preprocessing.symmetry import Symmetry, is_symmetric
 from rankfill.preprocessing.types import Types
 from rankfill.preprocessing.units import detect_scaling
@@ -45,13 +45,20 @@ class Prepared:
         symmetry = Symmetry.of(known) if symmetric else None
         known, entries = (symmetry.entries, in_parts(symmetry.entries)) if symmetry else (known, spread_out(known))
         orientation = _orientation(entries, solver, symmetric)
-        if suspects := _suspects(entries, orientation) if options.resists_outliers else None:
+        has_use_for_order, timeline = solver.wants_corrections and entries.density < 1, dataset.timeline
+        timed = (
+            Panel.of(timeline, Placement.of(timeline, known.shape))
+            if timeline and has_use_for_order and not symmetry
+            else None
+        )
+        if suspects := _suspects_in_time(entries, orientation, timed) if options.resists_outliers else None:
             if symmetry:
                 suspects = Symmetry.of(suspects).entries
             entries = entries.changed(Without(suspects))
             orientation = _orientation(entries, solver, symmetric)
-        has_use_for_order = solver.wants_corrections and entries.density < 1
-        ordering = Ordering.find(entries, orientation, solver.stated_axes) if has_use_for_order else Ordering([])
+        ordering, insists = Ordering([]), bool(timeline and timeline.is_stated)
+        if has_use_for_order:
+            ordering = Ordering.of(entries, orientation, solver.stated_axes, timed, insists, options.periods)
         by_row = known.shape[0] < known.shape[1] and dataset.stated_types is None and dataset.categories is None
         return cls(known, symmetry, suspects, entries, orientation, ordering, by_row)
 
@@ -64,9 +71,13 @@ class Prepared:
         types = Types.of(self.entries, stated, self.by_row)
         return types.without_amounts(stated < 0) if is_exact and stated is not None else types
 
-    def imitation(self, seed: int) -> Imitation:
-        axes = [axis ^ self.orientation.transposed for axis in self.ordering.axes]
-        return Imitation(self.orientation.turn(self.entries), seed, axes, self.symmetry is not None)
+
+def _suspects_in_time(entries: Entries, orientation: Orientation, timed: Panel | None) -> Observed | None:
+    """The rows above and below bear a value out, so they must be its neighbours in time."""
+    if timed is None or (ordered := timed.sorted(entries)) is entries:
+        return _suspects(entries, orientation)
+    found = _suspects(ordered, Orientation.of(ordered, orientation.scaling))
+    return found and timed.unsorted(found)
 
 
 def _suspects(entries: Entries, orientation: Orientation) -> Observed | None:

@@ -7,14 +7,14 @@ import numpy as np
 from rankfill.data.changes import Standardized
 from rankfill.data.entries import Observed
 from rankfill.data.labels import Names
-from rankfill.kernels import cells, conditional, coordinates, nearest, trees
+from rankfill.kernels import cells, conditional, coordinates, nearest, spectra, trees
 from rankfill.linalg.products import multiply_transposed, refine_rows, sample
 from rankfill.linalg.regression import Prior, regress_rows
 
 
 def load_kernels() -> None:
     """They are compiled, or come from numba's cache on disk."""
-    for name in "ndimage", "optimize", "special":
+    for name in "fft", "ndimage", "optimize", "special":
         importlib.import_module(f"scipy.{name}")
     first = np.zeros(1, dtype=np.int32)
     one = Observed.from_sorted((1, 2), first, first, np.ones(1))
@@ -29,6 +29,7 @@ def load_kernels() -> None:
     coordinates.descend(left, left, 0.0, 0.0, False, 1, 1, left.copy(), 0, 1)
     single, index = np.ones((1, 1), dtype=np.float32), np.zeros((1, 1), dtype=np.int64)
     nearest.smallest_ratios(single, single, index[0], index.copy(), left.copy())
+    spectra.mix(np.ones((1, 1, 1)), np.ones((1, 1, 2)), np.ones((1, 1, 2)))
     conditional.condition(left, left.copy(), left.copy(), left[0], left.copy())
     rows, nodes, thresholds = np.zeros(1, np.uint32), np.zeros((2, 2), np.int32), np.zeros(2, np.float32)
     trees.grow(single, single[0], index[0], index[0], 1, 1, 0, rows, nodes, thresholds)

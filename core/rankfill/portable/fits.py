@@ -20,6 +20,7 @@ from .frames import (
     with_numbers,
     with_words,
 )
+from .requests import timed
 
 Progress = Callable[[dict[str, Any]], object]
 """Gets the latest `phase`, `iteration`, `residual`, `objective`, `rank` and `seconds`."""
@@ -59,13 +60,15 @@ class BaseFit(ABC):
             warnings.warn(message, RankfillWarning, stacklevel=2)
         return np.asarray(answer["values"], dtype=float)
 
-    def transform(self, rows: Any) -> Any:
+    def transform(self, rows: Any, *, times: Any = None, groups: Any = None) -> Any:
         """New rows with their gaps filled, with no refit. A table's columns are matched by name, and others pass."""
         if not is_table(rows):
-            return np.asarray(self._ask("transform", matrix=as_array(rows))["matrix"])
+            return np.asarray(self._ask("transform", matrix=as_array(rows), **timed(times, groups))["matrix"])
         frame = rows if is_frame(rows) else rows.to_pandas()
         (positions, labels), text = self._matched(frame), text_columns(frame, self.labels["text"] or [])
-        answer = self._ask("transform", matrix=as_array(frame.iloc[:, positions]), col_labels=labels, text=text)
+        answer = self._ask(
+            "transform", matrix=as_array(frame.iloc[:, positions]), col_labels=labels, text=text, **timed(times, groups)
+        )
         for name, words in answer["unseen"].items():
             message = f"unseen_levels: in {name}, the fit never saw {', '.join(words)}. Those count as gaps."
             warnings.warn(message, RankfillWarning, stacklevel=2)

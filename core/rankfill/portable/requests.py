@@ -9,11 +9,11 @@ import numpy as np
 from .frames import as_labels, is_table
 
 _ONE_COLUMN, _LISTS = (
-    {"row_id", "col_id", "value", "sheet"},
-    {"missing", "exclude", "include", "categories", "types", "real"},
+    {"row_id", "col_id", "value", "sheet", "time"},
+    {"missing", "exclude", "include", "categories", "types", "real", "group"},
 )
 READING = _ONE_COLUMN | _LISTS | {"format", "layout", "header", "skip_lines", "skip_footer", "duplicates"}
-READING |= {"delimiter", "decimal", "thousands", "encoding"}
+READING |= {"delimiter", "decimal", "thousands", "encoding", "date_order"}
 WRITING = {"whole_numbers", "fill_empty_columns"}
 
 _FORMATS = {name: name for name in ("csv", "tsv", "xlsx", "parquet", "mtx", "npy", "npz")}
@@ -40,6 +40,9 @@ class Request:
             given["types"] = list(map(":".join, zip(as_labels(types), types.values(), strict=True)))
         for name in given.keys() & _LISTS:
             given[name] = as_labels([given[name]] if np.isscalar(given[name]) else given[name])
+        if "periods" in given:
+            given["periods"] = np.atleast_1d(given["periods"])
+        given |= timed(given.get("times"), given.get("groups"))
         if is_table(data):
             given = {"skip_footer": 0, "fill_empty_columns": True} | given
         reading, writing = ({name: given.pop(name) for name in given.keys() & own} for own in (READING, WRITING))
@@ -55,6 +58,15 @@ class Request:
                         raise ValueError(f"{name}.columns: no column of numbers is named {label}.")
                     item["column"] = (labels or []).index(label)
         return fields
+
+
+def timed(times: Any, groups: Any) -> dict[str, Any]:
+    """Those of the two that are given, as text. Times that are numbers stay numbers."""
+    given = {name: np.asarray(own) for name, own in (("times", times), ("groups", groups)) if own is not None}
+    return {
+        name: own.tolist() if name == "times" and own.dtype.kind in "fiu" else as_labels(own)
+        for name, own in given.items()
+    }
 
 
 def format_of(path: Path) -> str:

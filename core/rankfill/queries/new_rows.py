@@ -1,7 +1,7 @@
 """Rows that the fit never saw."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,21 +9,27 @@ import numpy as np
 import pyarrow as pa
 
 from rankfill.data import intake
-from rankfill.data.dataset import Categories, Dataset
+from rankfill.data.categories import Categories
+from rankfill.data.dataset import Dataset
 from rankfill.data.errors import InvalidInput, TooLarge
 from rankfill.data.intake import UNLIMITED
 from rankfill.formats.number_text import Notation
 from rankfill.kernels.arrays import Floats, Indices
 from rankfill.model.model import Model
 from rankfill.queries.lookup import AskedLabels, known_indices_of
+from rankfill.queries.new_times import Text, new_timeline
 
-Text = Mapping[str, Sequence[str | None]]
-"""Columns that are not numbers, by name."""
 _MOST_NAMED = 20
 
 
 def transform(
-    model: Model, matrix: Floats, col_labels: AskedLabels = None, text: Text | None = None, max_cells: float = math.inf
+    model: Model,
+    matrix: Floats,
+    col_labels: AskedLabels = None,
+    text: Text | None = None,
+    times: Sequence[str | float] | None = None,
+    groups: Sequence[str | int] | None = None,
+    max_cells: float = math.inf,
 ) -> dict[str, Any]:
     """The `matrix` and the `text` with their gaps filled, and the `unseen` words of each category.
 
@@ -42,9 +48,9 @@ def transform(
     notation = Notation(".", None, tuple(source.options.missing if source else ()))
     full[:, cols] = notation.without_codes(matrix)
     sent = _coded(model.dataset.categories, text, len(matrix))
-    numbers, codes = model.fold_in(
-        Dataset(intake.from_dense(full, UNLIMITED, allow_empty=True).whole(), categories=sent)
-    )
+    observed = intake.from_dense(full, UNLIMITED, allow_empty=True).whole()
+    timeline = new_timeline(model.dataset, full, text, times, groups)
+    numbers, codes = model.fold_in(Dataset(observed, categories=sent, timeline=timeline))
     answer: dict[str, Any] = {"matrix": numbers.take(cols, axis=1), "text": dict(text), "unseen": {}}
     for at, name in enumerate(sent.titles if sent else ()):
         if sent and codes is not None and name in text:

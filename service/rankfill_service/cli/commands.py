@@ -102,6 +102,10 @@ def complete(
     categories: Annotated[
         list[str] | None, typer.Option("--categories", "--category", help="A column of the type category.")
     ] = None,
+    time: Annotated[str | None, typer.Option(help="The column that orders the rows, or none.")] = None,
+    group: Annotated[list[str] | None, typer.Option(help="A column that names an entity, or none.")] = None,
+    date_order: Annotated[str | None, typer.Option(help="dmy or mdy, for dates such as 01/02/2026.")] = None,
+    periods: Annotated[list[float] | None, typer.Option(help="The length of a cycle, in steps.")] = None,
     layout: Annotated[str | None, typer.Option(help="wide, or long: row id, column id, value.")] = None,
     row_id: Annotated[str | None, typer.Option(help="The column that labels the rows.")] = None,
     col_id: Annotated[str | None, typer.Option(help="A long file's column of column ids.")] = None,
@@ -142,7 +146,7 @@ def complete(
     if ((filled or report) and len(files) > 1) or len(set(named)) < len(named):
         raise typer.BadParameter("--filled and --report each need a file of their own, and a single input.")
     with _configured() as settings:
-        options = completion_options(solver, assignments or [], draws=draws, interval=interval)
+        options = completion_options(solver, assignments or [], draws=draws, interval=interval, periods=periods)
         reading = reading_options(**{name: given[name] for name in ReadOptions.model_fields})
         writing = {"whole_numbers": whole_numbers, "fill_empty_columns": fill_empty_columns}
         listing, page = (Destination(path, force) if path else None for path in (filled, report))

@@ -105,7 +105,7 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
         order.report.write([completion_page(report.model_dump(), model, command).html().encode()])
     if not order.quiet:
         say(f"{path}: {about_reading(dataset)}")
-        for line in about_columns(report) if dataset.stated_types is not None else ():
+        for line in about_columns(report):
             say(f"{path}: {line}")
         say(f"{path}: {about_result(report, None if order.top or order.pairs else outputs.count_filled())}")
     for warning in report.warnings:

@@ -42,6 +42,15 @@ def about_reading(dataset: Dataset) -> str:
 
 
 def about_columns(report: Report) -> Iterator[str]:
+    if structure := report.structure:
+        periods = [f"{period:g}" for period in structure.periods]
+        found = {
+            "time": [structure.time] if structure.time else [],
+            "entities": structure.group,
+            "cycles, in steps": periods,
+        }
+        if any(found.values()):
+            yield "; ".join(f"{title}: {_listed(own)}" for title, own in found.items() if own)
     columns = (report.structure and report.structure.columns) or []
     names = {
         kind: [own.name or f"column {(own.column or 0) + 1}" for own in columns if own.type == kind]
@@ -53,7 +62,8 @@ def about_columns(report: Report) -> Iterator[str]:
         if words := [f"{own.name} {own.accuracy:.0%} ({own.baseline_accuracy:.0%})" for own in validation.categories]:
             yield f"words right (commonest word): {_listed(words)}"
         if validation.hard_to_predict:
-            yield f"could hardly be predicted: {_listed(validation.hard_to_predict)}"
+            unnamed = {str(own.column): f"column {(own.column or 0) + 1}" for own in columns if own.name is None}
+            yield f"could hardly be predicted: {_listed([unnamed.get(name, name) for name in validation.hard_to_predict])}"
 
 
 def about_result(report: Report, n_filled: int | None) -> str:

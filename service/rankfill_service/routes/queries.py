@@ -71,7 +71,13 @@ def _transform(backend: Backend, record: Record, body: Body) -> bytes:
     asked, model = body.parse(TransformRequest, backend.settings), _kept_model(backend, record.owner, record.id)
     return to_json(
         new_rows.transform(
-            model, dense_array(asked.matrix), asked.col_labels, asked.text, backend.settings.max_json_values
+            model,
+            dense_array(asked.matrix),
+            asked.col_labels,
+            asked.text,
+            asked.times,
+            asked.groups,
+            backend.settings.max_json_values,
         )
     )
 

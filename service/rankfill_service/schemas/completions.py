@@ -12,7 +12,14 @@ from rankfill_service.schemas.matrices import IndexList, MatrixSource, Rows
 LabelList = Annotated[list[str], Field(fail_fast=True)]
 
 
-class CompletionRequest(JobOptions, Options, MatrixSource):
+class Timed(Strict):
+    times: list[str | float] | None = Field(
+        None, fail_fast=True, description="A date or a number for each row, where no column tells the time."
+    )
+    groups: list[str | int] | None = Field(None, fail_fast=True, description="The entity of each row.")
+
+
+class CompletionRequest(JobOptions, Options, Timed, MatrixSource):
     """Exactly one of `matrix`, `entries` and `matrix_id`, and how to fill its gaps."""
 
     model_config = ConfigDict(
@@ -47,7 +54,9 @@ class CompletionRequest(JobOptions, Options, MatrixSource):
 
     @model_validator(mode="after")
     def _suits_the_solver(self) -> Self:
-        self.check_extras(self.start_from is not None, self.weights is not None)
+        self.check_extras(
+            self.start_from is not None, self.weights is not None, (self.times, self.groups) != (None, None)
+        )
         return self
 
 
@@ -68,7 +77,7 @@ class Predictions(BaseModel):
     unknown: list[bool] | None = Field(description="With labels: true where one is new, and an average stands in.")
 
 
-class TransformRequest(Strict):
+class TransformRequest(Timed):
     model_config = ConfigDict(json_schema_extra={"examples": [{"matrix": [[5, None, None]]}]})
 
     matrix: Rows = Field(description="New rows, as wide as the job's matrix, with null for a gap.")

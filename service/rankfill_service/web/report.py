@@ -56,10 +56,18 @@ def completion_page(result: Result, model: Model, command: str) -> Page:
             f"{validation['rmse']:.3g}{unit}, against {validation['baseline_rmse']:.3g} for column means"
         )
     if result["corrections"]:
-        page.facts["Corrected by"] = " and ".join(result["corrections"])
+        page.facts["Corrected by"] = ", ".join(result["corrections"])
     page.facts |= {f"Not corrected by {kind}": why for kind, why in result.get("left_out", {}).items()}
-    if model.symmetry:
-        page.facts["Structure"] = "symmetric"
+    structure = result.get("structure") or {}
+    found = {
+        "Structure": ["symmetric"] * bool(model.symmetry),
+        "Time": [structure["time"]] if structure.get("time") else [],
+        "Entities": structure.get("group"),
+        "Cycles, in steps": [f"{period:g}" for period in structure.get("periods", ())],
+        "Words right": [f"{own['name']} {own['accuracy']:.0%}" for own in (validation or {}).get("categories", ())],
+        "Hard to predict": (validation or {}).get("hard_to_predict", [])[:_FIRST_COLUMNS],
+    }
+    page.facts |= {title: ", ".join(own) for title, own in found.items() if own}
     page.figures = _heat_maps(model, is_image=result["solver"].get("order") == "both") | page.figures
     if model.diagnostics.held_out is not None:
         page.figures["Held-out predictions"] = figures.against_truth(*model.diagnostics.held_out)

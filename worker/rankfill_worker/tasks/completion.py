@@ -1,7 +1,8 @@
-"""A completion as a job. Its second source, if any, is the fit that `als` starts from or the weights of `glrm`."""
+"""A completion as a job. A second source holds `auto`'s times, the fit that `als` starts from, or `glrm`'s weights."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 
 from rankfill.data.entries import Entries, Observed
 from rankfill.data.partitioned import in_parts
@@ -10,7 +11,7 @@ from rankfill.export.results import render_completion
 from rankfill.export.streams import Download
 from rankfill.loop.driver import Driver
 from rankfill.model.model import Model
-from rankfill.model.storage import model_bundle, model_from
+from rankfill.model.storage import model_bundle, model_from, timeline_from
 from rankfill.pipelines.completion import complete
 from rankfill.pipelines.options import Options
 from rankfill_worker.jobs.record import Lane, Record
@@ -37,6 +38,8 @@ def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -
     start = None
     if store.exists(record.start_name) and options.solver.name == "als":
         start = model_from(store.read(record.start_name), dataset).factors
+    elif store.exists(record.start_name) and options.solver.name == "auto":
+        dataset = replace(dataset, timeline=timeline_from(store.read(record.start_name)))
     elif store.exists(record.start_name):
         dataset = dataset.weighted(store.dataset(record.start_name).observed)
     max_rank = costs.affordable_rank(costs.footprint(options.solver, dataset.observed, settings), settings)

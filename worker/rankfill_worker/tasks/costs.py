@@ -8,7 +8,8 @@ from rankfill.data.entries import Observed
 from rankfill.data.errors import TooLarge
 from rankfill.data.partitioned import MOST_KEPT
 from rankfill.predictors.blending import BYTES_A_CELL, MOST_CELLS
-from rankfill.preprocessing.ordering import MOST_CELLS_AN_ENTRY
+from rankfill.preprocessing.ordering import LEAST_KNOWN_OF_SERIES, MOST_CELLS_AN_ENTRY
+from rankfill.preprocessing.panel import MOST_SERIES_CELLS
 from rankfill.solvers.base import Solver
 from rankfill_worker.jobs.record import Lane
 from rankfill_worker.settings import MIB, Settings
@@ -19,6 +20,7 @@ _S = TypeVar("_S", bound=Solver)
 _SMALL_WORK = 1e9
 # Peak memory, rounded up: copies of the entries, whole or in parts, and copies of the factors for each unit of rank.
 _BYTES_PER_ENTRY, _BYTES_PER_ENTRY_IN_PARTS, _BYTES_PER_FACTOR, _USUAL_RANK = 110, 35, 160, 10
+_BYTES_A_SERIES_CELL = 60
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ class Footprint:
 def footprint(solver: Solver, observed: Observed, settings: Settings) -> Footprint:
     cells = math.prod(observed.shape)
     may_correct = solver.wants_corrections and cells <= min(MOST_CELLS, MOST_CELLS_AN_ENTRY * len(observed))
-    corrections = cells * BYTES_A_CELL * may_correct
+    may_be_series = cells <= MOST_SERIES_CELLS and observed.density >= LEAST_KNOWN_OF_SERIES
+    corrections = cells * (_BYTES_A_SERIES_CELL if may_be_series else BYTES_A_CELL) * may_correct
     if goes_to_cluster(solver, observed, settings):
         return Footprint(observed.shape, corrections)
     if not solver.works_in_parts:

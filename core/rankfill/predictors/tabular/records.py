@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rankfill.data.dataset import Categories
+from rankfill.data.categories import Categories
 from rankfill.data.entries import Entries
 from rankfill.kernels.arrays import Floats, Indices
 from rankfill.preprocessing.types import MOST_VARIABLES

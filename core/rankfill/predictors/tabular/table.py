@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rankfill.data.dataset import Categories, Dataset
+from rankfill.data.categories import Categories
+from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Entries
 from rankfill.data.gaps import Cells
 from rankfill.kernels.arrays import Floats, Indices, starts_of
