@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+import rankfill
 from rankfill_client import Client
 from tests.harness import Serve
 
@@ -23,3 +24,9 @@ def api(server):
 def client(api):
     with Client(str(api.base_url)) as connected:
         yield connected
+
+
+@pytest.fixture(params=["library", "client"])
+def tool(request):
+    """The two have the same names, and must give the same answers."""
+    return rankfill if request.param == "library" else request.getfixturevalue("client")

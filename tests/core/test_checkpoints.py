@@ -3,8 +3,11 @@
 import numpy as np
 import pytest
 
+from rankfill.library.inputs import dataset_of
 from rankfill.loop.driver import Driver
+from rankfill.pipelines.completion import complete
 from rankfill.pipelines.decomposition import DecompositionOptions, decompose
+from rankfill.pipelines.options import Options
 from rankfill.pipelines.recovery import RecoveryOptions, recover
 from rankfill_worker import checkpoints
 from rankfill_worker.checkpoints import StoredCheckpoints
@@ -12,6 +15,7 @@ from rankfill_worker.jobs.record import Lane, Record
 from rankfill_worker.settings import Settings
 from rankfill_worker.store.choice import open_store
 from tests.problems import SOLVERS, as_observed, dense, low_rank, solve, with_gaps
+from tests.tables import amounts, members, regions
 
 
 class Killed(Exception):
@@ -63,6 +67,16 @@ def test_a_completion(name, noise, tmp_path):
     assert resumed_report.validation.rmse == pytest.approx(report.validation.rmse, abs=1e-9)
     assert_same_history(report, resumed_report)
     assert extra == 0
+
+
+@pytest.mark.parametrize("table", [members(), regions(), amounts(shape=(120, 110))], ids=["typed", "panel", "amounts"])
+def test_a_completion_with_experts(table, tmp_path):
+    dataset = dataset_of(table.given, {})
+    (model, report), (resumed, resumed_report), _ = Attempts(tmp_path).cut_off(
+        lambda driver: complete(dataset, Options(), driver, 500)
+    )
+    assert resumed_report.corrections == report.corrections != []
+    assert np.allclose(dense(resumed), dense(model), rtol=1e-6)
 
 
 @pytest.mark.parametrize("is_symmetric", [False, True])

@@ -7,10 +7,12 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.files.tables import CLEAN, RATINGS
 from tests.harness import RANKFILL
+from tests.tables import members, meters
 
 FILLED = CLEAN.replace(",,", ",7,").replace("9,\n", "9,22.5\n")
 
@@ -87,3 +89,33 @@ def test_progress_shows_on_a_terminal(run, tmp_path):
 def test_help_loads_no_numerics():
     code = "import sys, rankfill_service.cli.commands; print({'numpy', 'numba', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_types_and_time_are_told_and_draws_and_bounds_are_written_beside(run, tmp_path):
+    table = members().given.assign(remark=["late", "", "moved", ""] * 100)
+    table.to_csv(tmp_path / "club.csv", index=False)
+    done = run(
+        "club.csv",
+        "-o",
+        "out.csv.gz",
+        "--draws",
+        "2",
+        "--interval",
+        "0.9",
+        "--types",
+        "visits:number",
+        "--filled",
+        "new.csv",
+    )
+    assert done.returncode == 0
+    for words in "remark (200 gaps stay open)", "number: age, visits", "category: retired, zone, plan", "words right":
+        assert words in done.stderr
+    out, lower, upper, first, second = (
+        pd.read_csv(tmp_path / f"out{mark}.csv.gz") for mark in ("", ".lower", ".upper", ".draw-1", ".draw-2")
+    )
+    assert (out.fee.between(lower.fee, upper.fee) & first.plan.notna() & (first.name == table.name)).all()
+    assert ((first.fee != second.fee) == table.fee.isna()).mean() > 0.98
+    assert pd.read_csv(tmp_path / "new.words.csv").value.tolist() == out.plan[table.plan.isna()].tolist()
+    meters().given.to_csv(tmp_path / "meters.csv", index=False)
+    assert "time: date; cycles, in steps: 24, 168" in run("meters.csv").stderr
+    assert "give -o" in run("meters.csv", "--draws", "2").stderr

@@ -15,6 +15,7 @@ from scipy.linalg import block_diag
 import rankfill
 from tests.harness import RANKFILL, T
 from tests.problems import as_rows, low_rank, with_gaps
+from tests.tables import amounts, members, regions, walk
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -37,7 +38,7 @@ def assert_same_answers(fit, other):
     new_rows = np.where(np.eye(3, fit.result["n_cols"]), np.nan, 1.0)
     assert np.array_equal(fit.transform(new_rows), other.transform(new_rows))
     assert (fit.top(2), fit.labels) == (other.top(2), other.labels)
-    assert np.array_equal(fit.predict([0, 1], [1, 0]), other.predict([0, 1], [1, 0]))
+    assert np.array_equal(fit.predict([0, 1], [0, 0]), other.predict([0, 1], [0, 0]))
 
 
 WHOLE = low_rank((40, 12), 2, 1, noise=0.1)[1]
@@ -51,6 +52,10 @@ CASES = {
     "symmetric": (with_gaps(np.corrcoef(low_rank((25, 30), 3, 1, noise=0.5)[1]), 0.6), {"interval": 0.9, "draws": 1}),
     "weakly joined": (np.column_stack([WHOLE[:, :1], APART]), {"interval": 0.9, "draws": 1, "outliers": "keep"}),
     "categories": (shops().assign(note=["x", "y", None] * 50), {"categories": ["note"]}),
+    "typed": (members().given, {"interval": 0.9, "draws": 1}),
+    "amounts": (amounts(shape=(120, 110)).given.to_numpy(), {"interval": 0.9, "draws": 1}),
+    "panel": (regions().given, {"interval": 0.9, "draws": 1}),
+    "timed": (walk().given[["x0"]].to_numpy()[::-1], {"times": walk().given.date[::-1], "periods": [7]}),
 }
 
 

@@ -15,6 +15,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import rankfill
 from rankfill.imputer import RankfillImputer
 from tests.problems import low_rank, with_gaps
+from tests.tables import members
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -44,3 +45,11 @@ def test_text_passes_through():
     imputer = RankfillImputer()
     for filled in imputer.fit_transform(frame), imputer.transform(frame[["b", "name", "a"]]):
         assert_frame_equal(filled, frame.fillna(8))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_table_is_filled_as_complete_fills_it():
+    given = members().given.rename(columns={"visits": "visit_id"})
+    imputer = RankfillImputer()
+    assert_frame_equal(imputer.fit_transform(given), rankfill.complete(given, include="visit_id"))
+    assert imputer.transform(given[:50]).notna().all(axis=None)
