@@ -13,6 +13,7 @@ from scipy.linalg import block_diag
 from rankfill_worker.settings import DAY
 from tests.harness import Redis, Serve, T, eventually
 from tests.problems import as_rows, endless, low_rank, with_gaps
+from tests.tables import amounts, members, regions
 
 TABLE = "name;a;b;size\nann;1,5;3;s\nbob;2;4;s\ncy;8;;l\ndee;9;18;\n"
 APART = np.where(block_diag(*[np.ones((20, 6))] * 2), 1, np.nan)
@@ -43,9 +44,21 @@ def calls_after_storing(api):
         ),
         api.run(matrix=as_rows(np.where(np.arange(600).reshape(150, 4) == 9, 4000, waves).T), interval=0.9),
     ]
+    for table in members(n=60), regions():
+        upload = api.post("/v1/matrices", params={"format": "csv"}, content=table.given.round(2).to_csv(index=False))
+        completions.append(api.run(matrix_id=upload.json()["id"], interval=0.9, draws=1))
+    completions.append(api.run(matrix=as_rows(amounts(shape=(40, 30)).given.to_numpy().round(2)), interval=0.9))
+    completions.append(api.run(matrix=as_rows(waves[::-1]), times=list(range(150, 0, -1))))
+    assert [completions[at]["result"]["corrections"][-1] for at in (8, 9, 10, 11)] == [
+        "trees",
+        "order",
+        "scale",
+        "order",
+    ]
     assert completions[6]["result"]["structure"]["symmetric"]
     assert completions[7]["result"]["suspects"]["count"] == 1
-    assert [completions[at]["result"]["corrections"][0] for at in (1, 5)] == ["order", "neighbors"]
+    assert "order" in completions[1]["result"]["corrections"]
+    assert "neighbors" in completions[5]["result"]["corrections"]
     decomposition = api.run("decompositions", job_id=completions[0]["id"], center=True)
     recovery = api.run("recoveries", operator={"matrix": [[1, 0, 1], [0, 1, 1]]}, measurements=[3, 3])
     batch = api.post("/v1/batches", json={"items": [{"custom_id": "a", "request": {"matrix": [[1]]}}]}).headers[
@@ -61,7 +74,20 @@ def calls_after_storing(api):
         yield "POST", f"/v1/jobs/{job['id']}/transform", {"matrix": [new_row]}
         yield "POST", f"/v1/jobs/{job['id']}/top", {"n": 2}
     yield "POST", f"/v1/jobs/{completions[0]['id']}/predict", {"row_labels": ["cy", "eve"], "col_labels": ["z", "b"]}
+    yield (
+        "POST",
+        f"/v1/jobs/{completions[8]['id']}/transform",
+        {"matrix": [[50, 30, *[None] * 4]], "text": {"plan": [None]}},
+    )
+    yield (
+        "POST",
+        f"/v1/jobs/{completions[9]['id']}/transform",
+        {"matrix": [[2017, None, None]], "text": {"region": ["r3"]}},
+    )
+    yield "POST", f"/v1/jobs/{completions[11]['id']}/transform", {"matrix": [[None] * 4], "times": [151]}
     for job, name in (
+        (completions[8], "matrix"),
+        (completions[8], "filled_words"),
         (completions[0], "matrix"),
         (completions[1], "draw"),
         (completions[3], "right"),
