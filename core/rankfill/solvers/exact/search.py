@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rankfill.data import intake
 from rankfill.data.entries import Entries
 from rankfill.data.holdout import Holdout
+from rankfill.data.intake import UNLIMITED
 from rankfill.linalg.spectrum import hides_low_rank
 from rankfill.loop.driver import Run, RunPlan, Step, StopReason
 from rankfill.preprocessing import robust
@@ -25,6 +27,7 @@ _PRECISION = 1e-14
 _PATIENCE = 1.5e9
 # Where values repeat, only small matrices get the second-order search.
 _MOST_ENTRIES_WITH_REPEATS = 6000
+_SAMPLED_A_RANK, _MOST_SAMPLED_CELLS = 100, 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,8 +102,16 @@ class Search:
         residuals = swept.step.estimate.residuals(training) if swept else training
         if not hides_low_rank(residuals, swept.step.rank if swept else 0):
             return None
-        patience = _PATIENCE / 5 if repeats else _PATIENCE + 500 * len(observed)
-        return self._run(newton_steps(observed, self.seed, max_rank, patience), self.max_iterations)
+
+        def search(entries: Entries) -> Run | None:
+            patience = _PATIENCE / 5 if repeats else _PATIENCE + 500 * len(entries)
+            return self._run(newton_steps(entries, self.seed, max_rank, patience), self.max_iterations)
+
+        if (sample := _enough_rows(observed, max_rank)) and not (
+            (run := search(sample)) and self._is_exact(sample, run)
+        ):
+            return None
+        return search(observed)
 
     def _run(self, steps: Iterator[Step], max_iterations: int, after: Run | None = None) -> Run | None:
         if after:  # Its best step is no answer for these entries.
@@ -114,6 +125,15 @@ class Search:
         spare = len(observed) * run.step.residual / run.step.expected_error if run.step.expected_error else np.inf
         # A handful of spare entries can be met that closely by chance.
         return spare >= 10 and run.step.expected_error < _ROUNDING * variation
+
+
+def _enough_rows(observed: Entries, rank: int) -> Entries | None:
+    """Of a very tall matrix, a few rows that would determine its columns, and so tell cheaply whether it is exact."""
+    (m, n), step = observed.shape, observed.col_counts.min() // (_SAMPLED_A_RANK * rank)
+    if step < 4 or m // step * n > _MOST_SAMPLED_CELLS:
+        return None
+    rows = np.sort(np.random.default_rng(0).choice(m, m // step, replace=False))
+    return intake.from_dense(observed.dense_rows(rows), UNLIMITED).whole()
 
 
 def _is_evenly_spread(residuals: Entries) -> bool:
