@@ -48,8 +48,8 @@ def about_run(run: Run) -> Iterator[ResultWarning]:
         yield ResultWarning(code=WarningCode.NOT_CONVERGED, message=message)
 
 
-def about_validation(scores: Scores, labels: Labels) -> Iterator[ResultWarning]:
-    validation, worse_columns = scores.summary(), scores.worse_columns()
+def about_validation(scores: Scores, has_gaps: Flags, labels: Labels) -> Iterator[ResultWarning]:
+    validation, worse_columns = scores.summary(), scores.worse_columns() & has_gaps
     if validation.rmse > _NO_BETTER * validation.baseline_rmse > 0:
         message = f"The held-out error is {validation.rmse:.3g}; column means reach {validation.baseline_rmse:.3g}."
         yield ResultWarning(code=WarningCode.NO_BETTER_THAN_MEANS, message=message)

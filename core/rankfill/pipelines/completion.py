@@ -62,7 +62,11 @@ def complete(
         *diagnostics.about_pattern(assembly.informed(), assembly.blocks, dataset.labels),
         *diagnostics.about_suspects(prepared.suspects, dataset.labels),
         *determinacy.warnings(dataset.labels),
-        *(diagnostics.about_validation(scores, dataset.labels) if scores else ()),
+        *(
+            diagnostics.about_validation(scores, entries.col_counts < entries.shape[0], dataset.labels)
+            if scores
+            else ()
+        ),
         *diagnostics.about_rank(solver, solution),
         *diagnostics.about_calibration(model.calibration, is_measured=scores is not None),
         *diagnostics.about_correlation(least_eigenvalue),

@@ -63,7 +63,8 @@ def about_columns(report: Report) -> Iterator[str]:
             yield f"words right (commonest word): {_listed(words)}"
         if validation.hard_to_predict:
             unnamed = {str(own.column): f"column {(own.column or 0) + 1}" for own in columns if own.name is None}
-            yield f"could hardly be predicted: {_listed([unnamed.get(name, name) for name in validation.hard_to_predict])}"
+            hard = [unnamed.get(name, name) for name in validation.hard_to_predict]
+            yield f"could hardly be predicted: {_listed(hard)}"
 
 
 def about_result(report: Report, n_filled: int | None) -> str:
