@@ -43,7 +43,7 @@ def unseen_tables(bench):
         "cigarettes": source("panel", "plm/Cigar", ("state", "year")),
         "guns": source("panel", "AER/Guns", ("state", "year"), ("law",)),
         "temperatures": source("series", "datasets/nottem", drop=("time",), start="1920-01", step="MS", period=12),
-        "carbon": source("series", "datasets/co2", drop=("time",), start="1959-01", step="MS", period=12),
+        "gas": source("series", "datasets/UKgas", drop=("time",), start="1960-01", step="QS", period=4),
         "stocks": source("series", "datasets/EuStockMarkets", start="1991-07-01", step="B"),
     }
     _against_peers(bench, sources, ("mixed",))

@@ -15,6 +15,7 @@ _LATER = 3
 _USUAL_PEAK, _CAP = 10, 40
 # Periods that drift apart by less than this share of a cycle over the whole length cannot be told apart.
 _DRIFT = 0.3
+_SHARPEST = 3
 # The log of how far a day's harmonics stand above the week's others.
 _CONTRAST = 1.5
 # Gaps smear a peak over so many bins, at up to this share of its height.
@@ -95,7 +96,12 @@ class _Spectrum:
             scipy.ndimage.median_filter(power[::_FINER], _BACKGROUND_BINS, mode="mirror"),
             np.arange(len(power)),
         )
-        return cls(power * np.log(2) / (np.interp(bins, bins[::_FINER], medians) + 1e-7 * power.max()), length, known)
+        excess = power / (np.interp(bins, bins[::_FINER], medians) + 1e-7 * power.max()) - 1
+        # The mean of many series scatters less than one does. An exponential's lower quartile is 0.415 medians.
+        sharpening = np.clip(
+            0.585 / max(-np.quantile(excess, 0.25), 1e-9), 1, _SHARPEST if len(changes) > _SHARPEST**2 else 1
+        )
+        return cls(np.log(2) * np.maximum(1 + sharpening * excess, 0), length, known)
 
     def candidates(self) -> list[float]:
         """The periods of the highest peaks and their multiples, each also with the whole numbers near it."""

@@ -175,7 +175,8 @@ class Regressions:
                 np.full(len(linear), np.nanmean(known)),
             ]
         )
-        held, normal = guesses.clip(np.nanmin(known), np.nanmax(known)), self.scaled.normal
+        low, high, normal = np.nanmin(known), np.nanmax(known), self.scaled.normal
+        held, guesses = guesses.clip(low, high), guesses.clip(2 * low - high, 2 * high - low)
         if normal.precision[variable, variable] * _PRECISE > 1 and (beyond := held[0] != guesses[0]).any():
             beyond[beyond] = normal.distances(given.scaled.means[beyond]) < scipy.special.chdtri(len(normal.mean), _ODD)
             held[:, beyond] = guesses[[0, 1, 0, 1, 4, 0, 4, 0]][:, beyond]  # A forest knows nothing out there.
