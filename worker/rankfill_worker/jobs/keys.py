@@ -36,5 +36,10 @@ def listing(owner: str) -> str:
     return f"rankfill:jobs-of:{owner}"
 
 
+def models(owner: str) -> str:
+    """A hash from each name to its job's id."""
+    return f"rankfill:models-of:{owner}"
+
+
 def idempotency(owner: str, key_hash: str) -> str:
     return f"rankfill:idempotency:{key_hash}:{owner}"

@@ -33,7 +33,34 @@ class Jobs:
         return self.database.insert(record, lambda pipe: self.write(pipe, None, record))
 
     def get(self, owner: str, job_id: str) -> Record:
-        return self.database.get(Record, owner, job_id)
+        """By its id, or by the name of a model."""
+        named = None if job_id.startswith("job_") else self.database.redis.hget(keys.models(owner), job_id)
+        return self.database.get(Record, owner, text(named) if named else job_id)
+
+    def models(self, owner: str) -> dict[str, str]:
+        found = self.database.redis.hgetall(keys.models(owner))
+        return dict(sorted((text(name), text(job_id)) for name, job_id in found.items()))
+
+    def name(self, owner: str, name: str, job_id: str | None) -> None:
+        """Moves the name to this job, or removes it. The job that loses it starts to expire."""
+        models, retention = keys.models(owner), self.settings.retention_seconds
+
+        def move(pipe: Pipeline) -> None:
+            earlier = pipe.hget(models, name)
+            if not (ids := {own for own in (text(earlier) if earlier else None, job_id) if own}):
+                raise NotFound("There is no such model.")
+            pipe.watch(*map(keys.record, ids))
+            records = [self._must_exist(self.database.find(Record, own, pipe)) for own in ids]
+            pipe.multi()
+            for record in records:
+                names = sorted(set(record.names) - {name} | ({name} if record.id == job_id else set()))
+                self.write(pipe, record, record.changed(names=names).kept(record.keep, retention))
+            if job_id:
+                pipe.hset(models, name, job_id)
+            else:
+                pipe.hdel(models, name)
+
+        self.database.atomically([models], move)
 
     def page(self, owner: str, limit: int, cursor: str | None) -> tuple[list[Record], str | None]:
         """The newest first, and the cursor for the next page."""
@@ -59,6 +86,8 @@ class Jobs:
         def remove(pipe: Pipeline) -> None:
             record = self.database.find(Record, job_id, pipe)
             if record and (record.has_expired or not only_if_expired):
+                if record.names:
+                    raise Conflict(f"The job is the model {record.names[0]}. Move or delete that name first.")
                 pipe.multi()
                 self.database.drop(pipe, record)
                 self._leave_status(pipe, record, None)  # Second, as it puts off deleting what may still be written.

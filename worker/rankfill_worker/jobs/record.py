@@ -114,6 +114,8 @@ class Record(Stored):
     started_at: datetime | None = None
     completed_at: datetime | None = None
     keep: bool = False
+    names: list[str] = Field(default_factory=list)
+    """Of the models that stand for it."""
     webhook: Webhook | None = None
     batch_id: str | None = None
     custom_id: str | None = None
@@ -132,6 +134,11 @@ class Record(Stored):
         return self.source_names(self.id)[1]
 
     @property
+    def earlier_input_name(self) -> str:
+        """Of the job that an update goes on from."""
+        return f"{self.id}.earlier"
+
+    @property
     def result_name(self) -> str:
         return f"{self.id}.result-{self.token}"
 
@@ -141,7 +148,9 @@ class Record(Stored):
 
     @property
     def array_names(self) -> list[str]:
-        return [self.input_name, self.start_name, self.result_name, self.checkpoint_name]
+        return [self.input_name, self.start_name, self.result_name, self.checkpoint_name] + [
+            self.earlier_input_name
+        ] * ("updates" in self.sources)
 
     def is_run_by(self, attempt: "Record") -> bool:
         return self.status is Status.RUNNING and self.token == attempt.token
@@ -158,5 +167,5 @@ class Record(Stored):
         return self.changed(status=status, error=error, worker=None, completed_at=now()).kept(self.keep, retention)
 
     def kept(self, keep: bool, retention: float) -> "Record":
-        expires = self.status.is_final and not keep
+        expires = self.status.is_final and not (keep or self.names)
         return self.changed(keep=keep, expires_at=now() + timedelta(seconds=retention) if expires else None)
