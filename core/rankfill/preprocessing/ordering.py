@@ -122,8 +122,8 @@ def _likeness(series: Entries) -> tuple[float, Flags]:
             ratios, pairs = np.abs(values[lag:] - values[:-lag])[usable] / far[own], np.bincount(own, minlength=m)
             pooled = max(pooled, -math.log(ratios.mean() + 1e-6))
             each = np.maximum(each, -np.log((np.bincount(own, ratios, m) + 1) / (pairs + 1)))
-    # One smooth series among many that are not is reason enough, if chance cannot explain it.
-    surely = each - 6 / np.sqrt(pairs + 1)
+    # Unless little is known, one smooth series among many is reason enough, if chance cannot explain it.
+    surely = (each - 6 / np.sqrt(pairs + 1)) * (series.density >= LEAST_KNOWN_OF_SERIES)
     return max(pooled, min(float(surely.max()), 1.01 * _ALIKE)), (pairs >= 100) & (
         each < _UNLIKE + 1 / np.sqrt(pairs + 1)
     )
