@@ -235,7 +235,7 @@ class Observed(Entries):
 
     def col_block(self, start: int, stop: int) -> "Observed":
         rows = np.arange(self.shape[0])
-        firsts, lasts = (self._first_from(rows, np.full(len(rows), col)) for col in (start, stop))
+        firsts, lasts = (self.first_from(rows, np.full(len(rows), col)) for col in (start, stop))
         picked, starts = ranges(firsts, lasts), starts_of(lasts - firsts)
         return Observed((len(rows), stop - start), starts, self.cols[picked] - np.int32(start), self.values[picked])
 
@@ -256,7 +256,7 @@ class Observed(Entries):
 
     def positions(self, rows: Indices, cols: Indices) -> Indices:
         """Where these cells stand in `values`, or -1 for a gap."""
-        found = self._first_from(rows, cols)
+        found = self.first_from(rows, cols)
         return np.where((found < self.starts[rows + 1]) & (self._col_at(found) == cols), found, -1)
 
     def dense(self, values: Floats) -> Floats:
@@ -283,11 +283,11 @@ class Observed(Entries):
 
     def run_around(self, rows: Indices, cols: Indices) -> Indices:
         """For each of these gaps, the column at which its run of gaps starts, and the one past its end."""
-        found = self._first_from(rows, cols)
+        found = self.first_from(rows, cols)
         start = np.where(found > self.starts[rows], self._col_at(found - 1) + 1, 0)
         return np.column_stack([start, np.where(found < self.starts[rows + 1], self._col_at(found), self.shape[1])])
 
-    def _first_from(self, rows: Indices, cols: Indices) -> Indices:
+    def first_from(self, rows: Indices, cols: Indices) -> Indices:
         """Each row's first position that is not left of its column."""
         return self._bisect(rows, lambda at: self._col_at(at) < cols)
 

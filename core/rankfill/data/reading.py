@@ -15,13 +15,16 @@ ColumnType = Literal["number", "amount", "count", "category"]
 COLUMN_TYPES: tuple[ColumnType, ...] = get_args(ColumnType)
 
 
+NO_NUMBERS = "The file has no column of numbers. Check its `delimiter` and `skip_lines`, or see `include`."
+
+
 class ReadOptions(BaseModel):
     """What is left out is decided from the file. A column is given by its name, or by its number from 1."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     format: Format = Field(description="`csv` and `tsv` may be gzipped.")
-    layout: Layout | None = Field(None, description="`long` is one entry a line: row id, column id, value.")
+    layout: Layout | None = Field(None, description="`long` is one entry a line: row id, column id, and any value.")
     missing: list[str] = Field([], description="More spellings of a gap, such as -200.")
     real: list[Annotated[str, BeforeValidator(str)]] = Field(
         [], description="Values that look like a gap, such as -999 or the level NA, but are data. `*` is any number."

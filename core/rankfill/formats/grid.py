@@ -211,3 +211,10 @@ def as_ids(column: pa.ChunkedArray) -> pa.Array:
 def can_be_ids(column: pa.ChunkedArray) -> bool:
     kind = column.type
     return not (pa.types.is_nested(kind) or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType))
+
+
+def names_each_row(column: pa.ChunkedArray) -> bool:
+    if not can_be_ids(column):
+        return False
+    distinct = pc.unique(as_ids(column))
+    return len(distinct) == len(column) and not pc.any(pc.equal(distinct, "")).as_py()

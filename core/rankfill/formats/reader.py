@@ -33,11 +33,13 @@ def read_dataset(path: Path, options: ReadOptions, limits: SizeLimits) -> Datase
 def read_table(content: memoryview, options: ReadOptions, limits: SizeLimits) -> Dataset:
     grid = read_grid(content, options, limits)
     reading = tables.describe(grid, options)
-    entries = tables.long_entries if reading.layout == "long" else tables.wide_entries
-    observed, labels, reading = entries(grid, reading, options, limits)
-    categories, types = tables.categories_of(grid, reading, options), tables.types_of(grid, reading, options, observed)
-    dataset = Dataset(observed, labels, Source(content, options, reading), categories, stated_types=types)
-    return replace(dataset, timeline=TimelineFinder(grid, reading, options, dataset).find())
+    read = tables.long_dataset if reading.layout == "long" else tables.wide_dataset
+    dataset = read(grid, Source(content, options, reading), limits)
+    return (
+        replace(dataset, timeline=TimelineFinder(grid, reading, options, dataset).find())
+        if len(dataset.observed)
+        else dataset
+    )
 
 
 def read_grid(content: memoryview, options: ReadOptions, limits: SizeLimits) -> Grid:

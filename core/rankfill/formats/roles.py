@@ -8,14 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankfill.data.errors import InvalidInput
-from rankfill.data.reading import ColumnType, ReadOptions, Role
-from rankfill.formats.grid import Grid, as_ids, can_be_ids, is_text
+from rankfill.data.reading import NO_NUMBERS, ColumnType, ReadOptions, Role
+from rankfill.formats.grid import Grid, as_ids, can_be_ids, is_text, names_each_row
 from rankfill.formats.number_text import Notation, is_word, looks_numeric
 from rankfill.formats.times import is_time_of_day, may_be_dates
 from rankfill.formats.words import Words
 from rankfill.portable.frames import LABEL_COLUMN
 
-_SAMPLE_CELLS = 1500
+_SAMPLE_CELLS, _FEWEST_DESCRIBED = 1500, 20
 _ID_NAME = re.compile(
     r"(?i:^(.*[\W_])?id$|^id[\W_]|^(user|item|movie|product|customer|row|col)id$"
     r"|^__index_level|^(zip|post(al)?)[\W_]?(code)?$|^phone$)|[a-z]I[dD]$"
@@ -25,6 +25,7 @@ _COUNTER_NAME = re.compile(r"^(no\.?|nr\.?|#|index|row|key|unnamed: 0|)$", re.IG
 _KEY_NAME = re.compile(
     r"^[A-Z]{1,4}ID$|(?i:^(row[\W_]?(names?|num(ber)?|no)|serial([\W_]?(no\.?|number))?|seqn?|obs)$)"
 )
+_WHO, _WHAT = ("user", "customer"), ("item", "movie", "product")
 _VALUE_NAME = re.compile(r"^(value|rating|score|stars)s?$", re.IGNORECASE)
 _WITH_UNIT = re.compile(r"^(-?[$€£¥]\s?-?[\d.,]+|-?[\d.,]+\s?[%$€£¥]|\([\d.,]+\))$")
 
@@ -56,10 +57,10 @@ class Roles:
             self._cast_long()
         else:
             self._cast_wide()
-        if "number" not in self.of_column:
-            raise InvalidInput(
-                "The file has no column of numbers. Check its `delimiter` and `skip_lines`, or see `include`."
-            )
+        # Labelled rows of words may be the features of another matrix.
+        may_be_features = self.row_id is not None and (options.layout == "wide" or grid.n_rows >= _FEWEST_DESCRIBED)
+        if "number" not in self.of_column and not self.is_long and not (may_be_features and len(grid.columns) > 1):
+            raise InvalidInput(NO_NUMBERS)
 
     def notation(self) -> Notation:
         modelled = (sample for sample, role in zip(self._samples, self.of_column, strict=True) if role == "number")
@@ -100,15 +101,20 @@ class Roles:
             return "text"
         if "*" in self._options.include:
             return "number"
-        if name and (_ID_NAME.search(name) or _TIME_NAME.match(name)):
+        if name and (_ID_NAME.search(name) or _TIME_NAME.match(name) or self._is_party(name)):
             return "id"
         return "id" if self._is_running_number(position) else "number"
+
+    def _is_party(self, name: str) -> bool:
+        """A column named just user is an id beside one named just item."""
+        names = [own.casefold() for own in self._grid.head.names or ()]
+        return name.casefold() in _WHO + _WHAT and all(set(side) & set(names) for side in (_WHO, _WHAT))
 
     def _is_running_number(self, position: int) -> bool:
         """By its name. A vague one will do only in the first column."""
         name, column = self._grid.name_of(position) or "", self._grid.columns[position]
         is_named = _KEY_NAME.search(name) or (position == 0 and _COUNTER_NAME.match(name))
-        if not (is_named and self._grid.head.names and _names_each_row(column)):
+        if not (is_named and self._grid.head.names and names_each_row(column)):
             return False
         return bool(pc.all(pc.match_substring_regex(as_ids(column), r"^-?\d+$")).as_py())
 
@@ -118,7 +124,7 @@ class Roles:
             return "category" not in self.of_column
         roles = zip(self.of_column, self._grid.columns, strict=True)
         keys = [at for at, (role, column) in enumerate(roles) if role in ("id", "text") and can_be_ids(column)][:2]
-        if len(keys) < 2 or self.of_column.count("number") != 1:
+        if len(keys) < 2 or (n_numbers := self.of_column.count("number")) > 1:
             return False
         if any(
             is_time_of_day(self._grid.columns[at]) and may_be_dates(self._grid.columns[other])
@@ -128,7 +134,7 @@ class Roles:
         first, second = (as_ids(self._grid.columns[position]).dictionary_encode() for position in keys)
         pairs = first.indices.to_numpy().astype(np.int64) * len(second.dictionary) + second.indices.to_numpy()
         repeat = max(len(first.dictionary), len(second.dictionary)) < len(pairs)
-        return repeat and int(np.count_nonzero(np.diff(np.sort(pairs)))) + 1 > 0.5 * len(pairs)
+        return repeat and (not n_numbers or int(np.count_nonzero(np.diff(np.sort(pairs)))) + 1 > 0.5 * len(pairs))
 
     def _cast_long(self) -> None:
         """What the caller has not named is taken in order: the value by its name or its type, and then the two ids."""
@@ -138,25 +144,31 @@ class Roles:
         named = {name: getattr(options, name) for name in ("row_id", "col_id", "value")}
         found = {name: grid.position_of(wanted, name) for name, wanted in named.items() if wanted is not None}
         free = [at for at, role in enumerate(roles) if role not in ("empty", "excluded") and at not in found.values()]
-        if len(free) > 3 and free[0] == 0 and roles[0] == "id" and _names_each_row(grid.columns[0]):
+        if len(free) > 3 and free[0] == 0 and roles[0] == "id" and names_each_row(grid.columns[0]):
             free.pop(0)  # A line number.
         numbers = [at for at in free if roles[at] == "number"]
         likely = [at for at in numbers if len(numbers) == 1 or _VALUE_NAME.match(grid.name_of(at) or "")]
         if likely and "value" not in found:
             found["value"] = free.pop(free.index(likely[0]))
-        found |= zip([name for name in named if name not in found], free, strict=False)
-        if len(set(found.values())) < 3:
-            raise InvalidInput("A long file needs three different columns: `row_id`, `col_id` and `value`.")
+        # With no number beside the two ids, the lines are events.
+        has_values = "value" in found or any(roles[at] == "number" for at in free[2 - len(found) :])
+        found |= zip(
+            [name for name in named if name not in found and (has_values or name != "value")], free, strict=False
+        )
+        if len(set(found.values())) < 2 + has_values:
+            raise InvalidInput("A long file needs different columns for `row_id`, `col_id` and any `value`.")
         self.row_id = found["row_id"]
         self.of_column = roles = ["excluded" if role == "number" else role for role in roles]
-        roles[self.row_id], roles[found["col_id"]], roles[found["value"]] = "row_id", "col_id", "number"
+        roles[self.row_id], roles[found["col_id"]] = "row_id", "col_id"
+        if has_values:
+            roles[found["value"]] = "number"
 
     def _cast_wide(self) -> None:
         roles = self.of_column
         if self.row_id is None:
             keys = [position for position, role in enumerate(roles) if role in ("id", "text")]
             keys.sort(key=lambda position: self._grid.name_of(position) != LABEL_COLUMN)
-            self.row_id = next((position for position in keys if _names_each_row(self._grid.columns[position])), None)
+            self.row_id = next((position for position in keys if names_each_row(self._grid.columns[position])), None)
         elif roles[self.row_id] == "number":
             roles[self.row_id] = "id"
         for position, role in enumerate(roles):
@@ -175,10 +187,3 @@ class Roles:
         if not self._grid.head.names:  # With no names, only the empty columns at the end are stray separators.
             last = max((position for position, role in enumerate(roles) if role != "empty"), default=0)
             roles[:last] = ["number" if role == "empty" else role for role in roles[:last]]
-
-
-def _names_each_row(column: pa.ChunkedArray) -> bool:
-    if not can_be_ids(column):
-        return False
-    distinct = pc.unique(as_ids(column))
-    return len(distinct) == len(column) and not pc.any(pc.equal(distinct, "")).as_py()

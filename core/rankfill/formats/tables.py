@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 
 from rankfill.data import intake
 from rankfill.data.categories import Categories
+from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
 from rankfill.data.labels import Labels, Names
-from rankfill.data.reading import COLUMN_TYPES, ColumnReading, Reading, ReadOptions
+from rankfill.data.reading import COLUMN_TYPES, ColumnReading, Reading, ReadOptions, Source
 from rankfill.formats.grid import Grid, as_ids, is_text
 from rankfill.formats.number_text import Notation
 from rankfill.formats.roles import Roles, stated_types
@@ -38,7 +39,8 @@ class LongLines:
     def of(cls, grid: Grid, reading: Reading, options: ReadOptions) -> "LongLines":
         rows, cols = (_ids(grid, *reading.positions(role)) for role in ("row_id", "col_id"))
         labels = Labels(Names.of(rows.dictionary), Names.of(cols.dictionary))
-        return cls(rows.indices.to_numpy(), cols.indices.to_numpy(), numbers_of(grid, reading, options)[0], labels)
+        values = numbers_of(grid, reading, options)[0] if reading.positions("number") else np.ones(grid.n_rows)
+        return cls(rows.indices.to_numpy(), cols.indices.to_numpy(), values, labels)
 
 
 def describe(grid: Grid, options: ReadOptions) -> Reading:
@@ -66,23 +68,26 @@ def describe(grid: Grid, options: ReadOptions) -> Reading:
     )
 
 
-def wide_entries(
-    grid: Grid, reading: Reading, options: ReadOptions, limits: intake.SizeLimits
-) -> tuple[Observed, Labels, Reading]:
-    positions = reading.positions("number")
+def wide_dataset(grid: Grid, source: Source, limits: intake.SizeLimits) -> Dataset:
+    reading, options = source.reading, source.options
+    positions, categories = reading.positions("number"), categories_of(grid, reading, options)
+    rows = Names.of(as_ids(grid.columns[reading.row_id - 1])) if reading.row_id else None
+    if not positions:
+        nothing = intake.from_dense(np.full((grid.n_rows, 1), np.nan), limits, allow_empty=True)
+        return Dataset(nothing, Labels(rows), source, categories)
     columns = numbers_of(grid, reading, options)
     with _placed(lambda row, col: f"{grid.place_of(row)}, {grid.title_of(positions[col])}"):
         observed = intake.from_dense(columns.T, limits)
     check_for_undeclared_code(columns, options.real)
-    rows = Names.of(as_ids(grid.columns[reading.row_id - 1])) if reading.row_id else None
     names = [grid.name_of(position) or ("" if grid.from_frame else str(position + 1)) for position in positions]
     cols = Names.of(names) if reading.header else None
-    return observed, Labels(rows, cols), reading
+    return Dataset(
+        observed, Labels(rows, cols), source, categories, stated_types=types_of(grid, reading, options, observed)
+    )
 
 
-def long_entries(
-    grid: Grid, reading: Reading, options: ReadOptions, limits: intake.SizeLimits
-) -> tuple[Observed, Labels, Reading]:
+def long_dataset(grid: Grid, source: Source, limits: intake.SizeLimits) -> Dataset:
+    reading, options = source.reading, source.options
     lines = LongLines.of(grid, reading, options)
     known = ~np.isnan(lines.values)
     shape = (int(lines.rows.max()) + 1, int(lines.cols.max()) + 1)
@@ -96,7 +101,8 @@ def long_entries(
             shape, lines.rows[known], lines.cols[known], lines.values[known], limits, options.duplicates
         )
     check_for_undeclared_code(lines.values[None], options.real)
-    return observed, lines.labels, reading.model_copy(update={"blank_values": int((~known).sum())})
+    source = replace(source, found=reading.model_copy(update={"blank_values": int((~known).sum())}))
+    return Dataset(observed, lines.labels, source).with_events(lines.rows[known], lines.cols[known])
 
 
 def numbers_of(grid: Grid, reading: Reading, options: ReadOptions) -> Floats:
@@ -134,10 +140,8 @@ def categories_of(grid: Grid, reading: Reading, options: ReadOptions) -> Categor
     return Categories.of({grid.label_of(at): words.levels(at) for at in positions}) if positions else None
 
 
-def types_of(grid: Grid, reading: Reading, options: ReadOptions, observed: Observed) -> Indices | None:
+def types_of(grid: Grid, reading: Reading, options: ReadOptions, observed: Observed) -> Indices:
     """What the caller has stated of a wide table's columns of numbers. A cell that its type cannot hold is refused."""
-    if reading.layout == "long":
-        return None
     stated, positions = stated_types(grid, options), reading.positions("number")
     types = np.array([COLUMN_TYPES.index(stated[at]) if at in stated else -1 for at in positions], np.int8)
     if types.max() > 0:
