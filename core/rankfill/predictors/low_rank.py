@@ -12,7 +12,7 @@ from rankfill.kernels.arrays import Floats, Indices, rms
 from rankfill.linalg.factors import Factors
 from rankfill.linalg.products import cell_values, multiply_transposed, sample
 from rankfill.linalg.regression import Moments, Prior, pack, regress_rows, unpack
-from rankfill.solvers.bayes.side import fitted_prior, noise_precisions
+from rankfill.solvers.bayes.side import Regression, noise_precisions
 
 _LEARNING_ENTRIES = 100_000
 _EM_STEPS = 8
@@ -67,7 +67,7 @@ class _RowModel:
         prior = Prior(np.zeros(features.shape[1]), np.eye(features.shape[1]))
         for _ in range(_EM_STEPS):
             moments = _posterior(rows, features, baseline, prior, noise)
-            fitted = fitted_prior(moments.means, moments.total_second, np.ones_like(rows.counts))
+            fitted = Regression.of(np.ones_like(rows.counts)).prior(moments.means, moments.total_second)
             prior = Prior(fitted.means[0], fitted.covariance)
             noise = 1 / noise_precisions(_squared_errors(rows, moments, features, baseline), rows.col_counts)
         return cls(units, baseline, features, prior, noise)

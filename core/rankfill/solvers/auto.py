@@ -3,17 +3,23 @@
 import math
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
 
 from rankfill.data.errors import InvalidInput
 from rankfill.loop.driver import RunPlan
+from rankfill.preprocessing.regressors import regressors
 from rankfill.preprocessing.standardization import Standardization
 from rankfill.solvers.base import Estimate, NoiseModel, Solution, Solver, Task
 from rankfill.solvers.bayes.posterior import VariationalPosterior
+from rankfill.solvers.bayes.side import Regression
+from rankfill.solvers.bayes.summary import SideSummary, Summary
 from rankfill.solvers.exact.search import TOLERANCE, Search
 
 Order = Literal["none", "rows", "columns", "both"]
 AXES: dict[Order, list[int]] = {"none": [], "rows": [0], "columns": [1], "both": [0, 1]}
+
+_TIGHTEST, _LOOSEST = 0.002, 0.015
 
 
 class Auto(Solver):
@@ -54,7 +60,7 @@ class Auto(Solver):
         return AXES[self.order] if self.order else None
 
     def fit(self, task: Task) -> Solution:
-        exact = self._fit_exactly(task) if self.model != "bayesian" else None
+        exact = self._fit_exactly(task) if self.model != "bayesian" and not task.earlier else None
         if exact is None and self.model == "exact":
             raise InvalidInput("solver.model: no low-rank matrix was found that matches the entries. Leave it open.")
         return exact or self._fit_with_noise(task)
@@ -74,30 +80,44 @@ class Auto(Solver):
         )
 
     def _fit_with_noise(self, task: Task) -> Solution:
-        holdout = task.holdout if task.validate and self.max_iterations > 1 else None
+        holdout, earlier = task.holdout if task.validate and self.max_iterations > 1 else None, task.earlier
         first = holdout.training if holdout else task.observed
-        standardization = Standardization.centered(first, task.scale_columns)
-        working = standardization.forward(first).kept()
-        posterior = VariationalPosterior.initial(working, self.seed, task.max_rank)
-        tolerance = _usual_tolerance(len(first), posterior.width) if self.tolerance is None else self.tolerance
+        by_row, by_col = regressors(task.observed, task.features, self.seed)
+        regressions = Regression.of(task.observed.counts, by_row), Regression.of(task.observed.col_counts, by_col)
+        if earlier:
+            m, n = first.shape
+            standardization = Standardization(earlier.unit, np.zeros(m), np.full(n, earlier.mean), np.ones(n))
+            working = standardization.forward(first).kept()
+            posterior = VariationalPosterior.resumed(working, regressions, earlier)
+        else:
+            standardization = Standardization.centered(first, task.scale_columns)
+            working = standardization.forward(first).kept()
+            posterior = VariationalPosterior.initial(working, regressions, self.seed, task.max_rank)
+        usual = _LOOSEST if earlier else _usual_tolerance(len(first), posterior.width)
+        tolerance = usual if self.tolerance is None else self.tolerance
         without_holdout = None
         if holdout:
-            plan = RunPlan("validate", self.max_iterations * 3 // 4, tolerance, changes=posterior)
+            plan = RunPlan("validate", 1 if earlier else self.max_iterations * 3 // 4, tolerance, changes=posterior)
             without_holdout = task.driver.run(posterior.steps(working, task.driver.memory), plan)
             working = standardization.forward(task.observed).kept()
         plan = RunPlan(task.phase, self.max_iterations, tolerance, after=without_holdout, changes=posterior)
         run = task.driver.run(posterior.steps(working, task.driver.memory), plan)
         resolved = self.model_copy(update={"model": "bayesian", "tolerance": tolerance})
-        noise = run.step.resolved["noise"] * standardization.unit
+        noise, unit, mean = run.step.resolved["noise"], standardization.unit, float(standardization.col_offsets[0])
+        sides, count = (
+            (SideSummary.of(posterior.rows), SideSummary.of(posterior.cols)),
+            earlier.n_entries if earlier else len(task.observed),
+        )
+        summary = None if task.scale_columns else Summary(*sides, posterior.precisions, unit, mean, count)
         return Solution(
             Estimate(standardization.inverse(run.step)),
             run,
             resolved,
             Estimate(standardization.inverse(without_holdout.step)) if without_holdout else None,
-            NoiseModel(noise, posterior.freedom()),
+            NoiseModel(noise * unit, posterior.freedom(), summary),
         )
 
 
 def _usual_tolerance(n_entries: int, width: int) -> float:
     """The last percent of accuracy takes most of the sweeps, so it is sought where a sweep costs next to nothing."""
-    return round(min(max(3e-6 * (width + 2) * math.sqrt(n_entries), 0.002), 0.015), 4)
+    return round(min(max(3e-6 * (width + 2) * math.sqrt(n_entries), _TIGHTEST), _LOOSEST), 4)

@@ -17,6 +17,7 @@ from rankfill.linalg.lowrank import LowRank
 from rankfill.loop.driver import Driver, Run
 from rankfill.loop.journal import Memory
 from rankfill.preprocessing.units import Scaling
+from rankfill.solvers.bayes.summary import Summary
 from rankfill.solvers.losses import LOSSES, Loss
 
 Iterations = Annotated[int, Field(ge=1, description="The most iterations that one fit may take.")]
@@ -39,6 +40,10 @@ class Task:
     weights: Observed | None = None
     phase: str = "fit"
     """What its last run is called."""
+    features: tuple[Floats | None, Floats | None] = None, None
+    """Of the rows and of the columns."""
+    earlier: Summary | None = None
+    """A fit of most of these entries, to go on from."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +83,8 @@ class NoiseModel:
     noise: float
     freedom: float
     """The effective number of parameters."""
+    summary: Summary | None = None
+    """Where all values share a unit."""
 
 
 @dataclass(frozen=True, eq=False)

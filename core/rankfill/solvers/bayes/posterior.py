@@ -21,7 +21,8 @@ from rankfill.linalg.spectrum import Spectrum, standing_out
 from rankfill.loop.driver import Step
 from rankfill.loop.journal import Memory
 from rankfill.preprocessing.standardization import Standardization
-from rankfill.solvers.bayes.side import Side, noise_precisions
+from rankfill.solvers.bayes.side import Regression, Side, noise_precisions
+from rankfill.solvers.bayes.summary import Summary
 
 # A component's strength is its singular value over the largest that noise alone would give.
 _FADED, _STRONG = 0.05, 0.45
@@ -43,6 +44,7 @@ class VariationalPosterior:
     col_seconds: Floats
     precisions: Floats
     """Each column's packed E[y y'], and the precision of its noise."""
+    regressions: tuple[Regression, Regression]
     seed: int
     max_width: int
     age: int = 0
@@ -51,7 +53,9 @@ class VariationalPosterior:
     guesses_left: int = 6
 
     @classmethod
-    def initial(cls, observed: Entries, seed: int, max_rank: int) -> "VariationalPosterior":
+    def initial(
+        cls, observed: Entries, regressions: tuple[Regression, Regression], seed: int, max_rank: int
+    ) -> "VariationalPosterior":
         # Packed second moments are the bulk of the memory, so they are held to a multiple of the entries.
         affordable = int(np.sqrt(2 * max(3e7, 6 * len(observed)) / sum(observed.shape)))
         max_width = min(max_rank, min(observed.shape) - 1, affordable)
@@ -64,7 +68,28 @@ class VariationalPosterior:
         else:
             width = _NARROW if min(observed.shape) <= _NARROW else max(min(2 * visible + 10, _WIDE), visible + 6)
             x = standing_out(spectrum.residuals, seed, most=min(width, max_width), least=width)
-        return cls(*_guess(x, offsets.row_offsets, offsets.col_offsets, noise=0.1 * offsets.unit), seed, max_width)
+        return cls(
+            *_guess(x, offsets.row_offsets, offsets.col_offsets, noise=0.1 * offsets.unit), regressions, seed, max_width
+        )
+
+    @classmethod
+    def resumed(
+        cls, observed: Entries, regressions: tuple[Regression, Regression], earlier: Summary
+    ) -> "VariationalPosterior":
+        """It keeps its width, but for components that fade."""
+        rows, cols = earlier.rows.side(regressions[0]), earlier.cols.side(regressions[1])
+        seconds = earlier.col_seconds(observed, cols)
+        return cls(
+            rows,
+            cols,
+            seconds,
+            earlier.precisions,
+            regressions,
+            0,
+            cols.factors.shape[1],
+            age=max(_AGES_TO_CUT),
+            guesses_left=0,
+        )
 
     @property
     def width(self) -> int:
@@ -75,7 +100,9 @@ class VariationalPosterior:
 
     def steps(self, observed: Entries, memory: Memory) -> Iterator[Step]:
         """The gap is how far a sweep moved the fit, relative to its own uncertainty about a cell."""
-        before, last = memory.recall(LowRank.zero(observed.shape), cast(tuple[Step, _Rotation] | None, None))
+        is_resumed = not self.guesses_left and self.age >= max(_AGES_TO_CUT)
+        start = LowRank.from_factors(*self._centered()) if is_resumed else LowRank.zero(observed.shape)
+        before, last = memory.recall(start, cast(tuple[Step, _Rotation] | None, None))
         while True:
             if last:
                 self._adapt_width(observed, *last)
@@ -116,9 +143,9 @@ class VariationalPosterior:
         means, second, log_dets, evidence = observed.total(
             partial(_update_rows, columns, self.precisions, self.rows.prior)
         )
-        self.rows = Side.fitted(stacked(means), second, observed.counts)
+        self.rows = Side.fitted(stacked(means), second, self.regressions[0])
         found, counts = Posterior.of(Evidence(*evidence), self.cols.prior, self.precisions), observed.col_counts
-        self.cols = Side.fitted(found.moments.means, found.moments.total_second, counts)
+        self.cols = Side.fitted(found.moments.means, found.moments.total_second, self.regressions[1])
         self.col_seconds, self.precisions = found.moments.seconds, noise_precisions(found.squared_errors, counts)
         of_noise = (self.precisions @ found.squared_errors - counts @ np.log(self.precisions)) / 2
         return float(self.rows.cost(log_dets) + self.cols.cost(found.log_dets.sum()) + of_noise) / len(observed)

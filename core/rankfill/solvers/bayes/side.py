@@ -6,6 +6,7 @@ import numpy as np
 
 from rankfill.kernels.arrays import Floats, Indices
 from rankfill.linalg.regression import Prior
+from rankfill.preprocessing.regressors import popularity
 
 # The variance, in working units, under which expected errors are lost in rounding.
 LEAST_NOISE = 1e-10
@@ -30,8 +31,8 @@ class Side:
         )
 
     @classmethod
-    def fitted(cls, means: Floats, total_second: Floats, counts: Indices) -> "Side":
-        return cls(means, total_second, fitted_prior(means, total_second, counts))
+    def fitted(cls, means: Floats, total_second: Floats, regression: "Regression") -> "Side":
+        return cls(means, total_second, regression.prior(means, total_second))
 
     @property
     def factors(self) -> Floats:
@@ -53,18 +54,31 @@ class Side:
         return Side(self.means @ transform.T, transform @ self.total_second @ transform.T, prior)
 
 
-def fitted_prior(means: Floats, total_second: Floats, counts: Indices) -> Prior:
-    """The prior by empirical Bayes. Where counts are uneven its mean depends on them: popular items differ."""
-    means = means[:, :-1]
-    popularity = np.log(counts + 1.0)
-    popularity -= popularity.mean()
-    spread = popularity @ popularity
-    uneven = len(means) > 50 and spread > 0.25 * len(means)
-    slope = popularity @ means / spread if uneven else np.zeros(means.shape[1])
-    center = means.mean(axis=0)
-    second = (total_second[:-1, :-1] - spread * np.outer(slope, slope)) / len(means)
-    covariance = second - np.outer(center, center) + np.diag(1e-9 * second.diagonal() + 1e-14)
-    return Prior(center + np.outer(popularity, slope), covariance)
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """Of a side's factors and offsets on what else is known of its rows, as their prior."""
+
+    design: Floats
+    """Centred, with a row for each regressor."""
+    inverse: Floats
+    """Of its products, with their ridge."""
+
+    @classmethod
+    def of(cls, counts: Indices, regressors: Floats | None = None) -> "Regression":
+        """Where counts are uneven they are a regressor too, with no ridge: popular items differ."""
+        parts = [own.T for own in (popularity(counts), regressors) if own is not None]
+        design = np.vstack([np.zeros((0, len(counts))), *parts])
+        ridge = np.arange(len(design)) >= len(design) - (0 if regressors is None else regressors.shape[1])
+        return cls(design, np.linalg.inv(design @ design.T + np.diag(ridge)))
+
+    def prior(self, means: Floats, total_second: Floats) -> Prior:
+        """By empirical Bayes."""
+        means = means[:, :-1]
+        center, products = means.mean(axis=0), self.design @ means
+        slopes = self.inverse @ products
+        second = (total_second[:-1, :-1] - products.T @ slopes) / len(means)
+        covariance = second - np.outer(center, center) + np.diag(1e-9 * second.diagonal() + 1e-14)
+        return Prior(center + self.design.T @ slopes, (covariance + covariance.T) / 2)
 
 
 def noise_precisions(squared_errors: Floats, counts: Indices) -> Floats:
