@@ -59,6 +59,64 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/CompletionRequest'
+  /v1/jobs/{job_id}/updates:
+    post:
+      tags:
+      - submit
+      summary: Update Job
+      description: A new job with this one's entries and options, and these entries too. This one stays as it is.
+      operationId: update_job
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+      - name: Idempotency-Key
+        in: header
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          description: Sent again with the same body, it gives the same reply and starts nothing new.
+          default: ''
+          title: Idempotency-Key
+        description: Sent again with the same body, it gives the same reply and starts nothing new.
+      - name: Prefer
+        in: header
+        required: false
+        schema:
+          type: string
+          description: '`wait=N` holds the reply until the job ends, for N seconds and 60 at most.'
+          default: ''
+          title: Prefer
+        description: '`wait=N` holds the reply until the job ends, for N seconds and 60 at most.'
+      responses:
+        '202':
+          description: Accepted. The job will reach exactly one final state.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '200':
+          description: 'With `Prefer: wait`: the job ended in time.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/UpdateRequest'
   /v1/decompositions:
     post:
       tags:
@@ -203,9 +261,9 @@ paths:
             - long
             type: string
           - type: 'null'
-          description: '`long` is one entry a line: row id, column id, value.'
+          description: '`long` is one entry a line: row id, column id, and any value.'
           title: Layout
-        description: '`long` is one entry a line: row id, column id, value.'
+        description: '`long` is one entry a line: row id, column id, and any value.'
       - name: missing
         in: query
         required: false
@@ -782,10 +840,10 @@ paths:
           type: integer
           minimum: 1
           exclusiveMaximum: 2147483648
-          description: 'For `top`: how many columns for each row.'
+          description: 'For `top` and `recommended`: how many columns for each row.'
           default: 10
           title: N
-        description: 'For `top`: how many columns for each row.'
+        description: 'For `top` and `recommended`: how many columns for each row.'
       - name: as_table
         in: query
         required: false
@@ -877,9 +935,9 @@ paths:
             - long
             type: string
           - type: 'null'
-          description: '`long` is one entry a line: row id, column id, value.'
+          description: '`long` is one entry a line: row id, column id, and any value.'
           title: Layout
-        description: '`long` is one entry a line: row id, column id, value.'
+        description: '`long` is one entry a line: row id, column id, and any value.'
       - name: missing
         in: query
         required: false
@@ -1221,6 +1279,72 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/TopRequest'
+  /v1/jobs/{job_id}/recommend:
+    post:
+      tags:
+      - results
+      summary: Recommend
+      description: The columns that each row, or a new one, is likeliest to take up and like. The job needs `recommend`.
+      operationId: recommend
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Recommendations'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RecommendRequest'
+  /v1/jobs/{job_id}/similar:
+    post:
+      tags:
+      - results
+      summary: Find Similar
+      description: The columns most like each of these columns, or the rows most like each of these rows.
+      operationId: find_similar
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Similar'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SimilarRequest'
   /v1/jobs/{job_id}/labels:
     get:
       tags:
@@ -1248,6 +1372,110 @@ paths:
         default:
           description: An error. `detail` names the cause.
           content: *id001
+  /v1/models/{name}:
+    put:
+      tags:
+      - models
+      summary: Name Model
+      description: Let the name stand for this job in every `/v1/jobs/{id}` route. It moves at once, and its job never expires.
+      operationId: name_model
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+          title: Name
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NamedModel'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ModelTarget'
+    get:
+      tags:
+      - models
+      summary: Get Model
+      description: The job that has the name now.
+      operationId: get_model
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+          title: Name
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NamedModel'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+    delete:
+      tags:
+      - models
+      summary: Delete Model
+      description: Remove the name. Its job then expires as any other does.
+      operationId: delete_model
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+          title: Name
+      responses:
+        '204':
+          description: Successful Response
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+  /v1/models:
+    get:
+      tags:
+      - models
+      summary: List Models
+      description: Your names, and their jobs.
+      operationId: list_models
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NamedModels'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+      security:
+      - ApiKey: []
+      - {}
   /v1/batches:
     post:
       tags:
@@ -2087,6 +2315,16 @@ components:
           - mean
           - last
           type: string
+        row_features:
+          anyOf:
+          - $ref: '#/components/schemas/MatrixSource'
+          - type: 'null'
+          description: A row for each row, matched by label or position.
+        col_features:
+          anyOf:
+          - $ref: '#/components/schemas/MatrixSource'
+          - type: 'null'
+          description: A row for each column.
         times:
           anyOf:
           - items:
@@ -2169,6 +2407,11 @@ components:
             type: array
           - type: 'null'
           description: The lengths of the cycles, in steps along the order. Left open, they are found.
+        recommend:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: Also fit who has what, for `recommend`. It is on where all entries have the same value.
         fail_on:
           description: Warnings that fail the job instead.
           items:
@@ -2621,15 +2864,17 @@ components:
             type: integer
           type: array
         values:
-          items:
-            type: number
-          type: array
+          anyOf:
+          - items:
+              type: number
+            type: array
+          - type: 'null'
+          description: Left out, the entries are events.
       required:
       - n_rows
       - n_cols
       - rows
       - cols
-      - values
       title: Entries
       type: object
     FactorPenalty:
@@ -3034,6 +3279,70 @@ components:
           type: string
       title: MatrixSource
       type: object
+    ModelTarget:
+      additionalProperties: false
+      properties:
+        job_id:
+          description: A completion that has succeeded.
+          maxLength: 100
+          type: string
+      required:
+      - job_id
+      title: ModelTarget
+      type: object
+    NamedModel:
+      properties:
+        name:
+          type: string
+        job_id:
+          type: string
+      type: object
+      required:
+      - name
+      - job_id
+      title: NamedModel
+    NamedModels:
+      properties:
+        models:
+          items:
+            $ref: '#/components/schemas/NamedModel'
+          type: array
+      type: object
+      required:
+      - models
+      title: NamedModels
+    Neighbors:
+      properties:
+        index:
+          type: integer
+        label:
+          anyOf:
+          - type: string
+          - type: 'null'
+        indices:
+          items:
+            type: integer
+          type: array
+          description: The most alike first.
+        labels:
+          anyOf:
+          - items:
+              type: string
+            type: array
+          - type: 'null'
+        values:
+          items:
+            type: number
+          type: array
+          description: Cosines, shrunk for those of which little is known.
+      type: object
+      required:
+      - index
+      - label
+      - indices
+      - labels
+      - values
+      title: Neighbors
     Norms:
       properties:
         frobenius:
@@ -3238,6 +3547,80 @@ components:
       - columns
       title: Reading
       description: How a table was read.
+    RecommendRequest:
+      additionalProperties: false
+      description: A column is an index or a label.
+      examples:
+      - n: 10
+        rows:
+        - 3
+      properties:
+        rows:
+          anyOf:
+          - items:
+              exclusiveMaximum: 2147483648
+              minimum: 0
+              type: integer
+            type: array
+          - type: 'null'
+          description: 'Left out: every row.'
+        row_labels:
+          anyOf:
+          - items:
+              type: string
+            type: array
+          - type: 'null'
+        n:
+          default: 10
+          exclusiveMaximum: 2147483648
+          minimum: 1
+          type: integer
+        history:
+          anyOf:
+          - items:
+              anyOf:
+              - type: integer
+              - type: string
+            type: array
+          - additionalProperties:
+              type: number
+            type: object
+          - type: 'null'
+          description: 'In place of `rows`: a new row''s columns, or its value for each.'
+        only:
+          anyOf:
+          - items:
+              anyOf:
+              - type: integer
+              - type: string
+            type: array
+          - type: 'null'
+        exclude:
+          anyOf:
+          - items:
+              anyOf:
+              - type: integer
+              - type: string
+            type: array
+          - type: 'null'
+      title: RecommendRequest
+      type: object
+    Recommendations:
+      properties:
+        rows:
+          items:
+            $ref: '#/components/schemas/RowRecommendation'
+          type: array
+        unknown:
+          items:
+            type: string
+          type: array
+          description: The labels of columns that the job has not seen, and has passed over.
+      type: object
+      required:
+      - rows
+      - unknown
+      title: Recommendations
     RecoveryRequest:
       additionalProperties: false
       description: Find a low-rank X from `measurements = operator @ X.ravel()`, or a sparse x from `operator @ x`.
@@ -3461,6 +3844,45 @@ components:
       - name
       title: Reweighted
       type: object
+    RowRecommendation:
+      properties:
+        row:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: Null for a history, and for a label that the job has not seen.
+        row_label:
+          anyOf:
+          - type: string
+          - type: 'null'
+        cols:
+          items:
+            type: integer
+          type: array
+          description: Never one that the row has. Fewer than `n` if fewer remain.
+        col_labels:
+          anyOf:
+          - items:
+              type: string
+            type: array
+          - type: 'null'
+        values:
+          items:
+            type: number
+          type: array
+          description: Scores, which order one row's columns.
+        popular:
+          type: boolean
+          description: True where nothing is known of the row, and so it gets what is popular.
+      type: object
+      required:
+      - row
+      - row_label
+      - cols
+      - col_labels
+      - values
+      - popular
+      title: RowRecommendation
     RowTop:
       properties:
         row:
@@ -3492,6 +3914,59 @@ components:
       - cols
       - values
       title: RowTop
+    Similar:
+      properties:
+        similar:
+          items:
+            $ref: '#/components/schemas/Neighbors'
+          type: array
+      type: object
+      required:
+      - similar
+      title: Similar
+    SimilarRequest:
+      additionalProperties: false
+      description: Exactly one of the four lists.
+      examples:
+      - cols:
+        - 0
+        n: 2
+      properties:
+        rows:
+          anyOf:
+          - items:
+              exclusiveMaximum: 2147483648
+              minimum: 0
+              type: integer
+            type: array
+          - type: 'null'
+        cols:
+          anyOf:
+          - items:
+              exclusiveMaximum: 2147483648
+              minimum: 0
+              type: integer
+            type: array
+          - type: 'null'
+        row_labels:
+          anyOf:
+          - items:
+              type: string
+            type: array
+          - type: 'null'
+        col_labels:
+          anyOf:
+          - items:
+              type: string
+            type: array
+          - type: 'null'
+        n:
+          default: 10
+          exclusiveMaximum: 2147483648
+          minimum: 1
+          type: integer
+      title: SimilarRequest
+      type: object
     Status:
       type: string
       enum:
@@ -3552,6 +4027,14 @@ components:
       properties:
         symmetric:
           type: boolean
+        long:
+          type: boolean
+          description: Whether the entries came one a line, with their labels.
+          default: false
+        implicit:
+          type: boolean
+          description: Whether they have no values, or all the same one.
+          default: false
         time:
           anyOf:
           - type: string
@@ -3788,6 +4271,80 @@ components:
       - text
       - unseen
       title: Transformed
+    UpdateRequest:
+      additionalProperties: false
+      description: New or changed entries. They may have new rows and columns, by label or beyond the job's shape.
+      examples:
+      - entries:
+          cols:
+          - 0
+          n_cols: 3
+          n_rows: 5
+          rows:
+          - 4
+          values:
+          - 5
+      properties:
+        matrix:
+          anyOf:
+          - items:
+              items:
+                anyOf:
+                - type: number
+                - type: 'null'
+              type: array
+            type: array
+          - type: 'null'
+          description: Rows of numbers, with null for a gap.
+        mask:
+          anyOf:
+          - items:
+              items:
+                type: boolean
+              type: array
+            type: array
+          - type: 'null'
+          description: For `matrix`, and of its shape. True or 1 is observed.
+        entries:
+          anyOf:
+          - $ref: '#/components/schemas/Entries'
+          - type: 'null'
+        matrix_id:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+          description: A matrix that was uploaded.
+        duplicates:
+          default: refuse
+          description: What to do when `entries` gives a cell two values.
+          enum:
+          - refuse
+          - mean
+          - last
+          type: string
+        row_features:
+          anyOf:
+          - $ref: '#/components/schemas/MatrixSource'
+          - type: 'null'
+          description: A row for each row, matched by label or position.
+        col_features:
+          anyOf:
+          - $ref: '#/components/schemas/MatrixSource'
+          - type: 'null'
+          description: A row for each column.
+        keep:
+          default: false
+          description: Never let the result expire.
+          type: boolean
+        webhook_url:
+          anyOf:
+          - maxLength: 2000
+            type: string
+          - type: 'null'
+          description: Where to post when the job ends.
+      title: UpdateRequest
+      type: object
     Validation:
       properties:
         rmse:
@@ -3813,6 +4370,24 @@ components:
             type: array
           - type: 'null'
           description: In a table, and where columns have their own scale.
+        ndcg:
+          anyOf:
+          - type: number
+          - type: 'null'
+          description: 'With a ranking: of each row''s first ten, at its held-out entries.'
+        recall:
+          anyOf:
+          - type: number
+          - type: 'null'
+        baseline_ndcg:
+          anyOf:
+          - type: number
+          - type: 'null'
+          description: Of the most popular columns.
+        baseline_recall:
+          anyOf:
+          - type: number
+          - type: 'null'
         categories:
           items:
             $ref: '#/components/schemas/CategoryValidation'

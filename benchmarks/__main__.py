@@ -2,14 +2,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import cliffs, exact, files, hard, noisy, operations, scale, sweep, trust, typed
+from benchmarks import cliffs, exact, files, hard, noisy, operations, recommending, scale, sweep, trust, typed
 from benchmarks.bench import Bench
 from rankfill.kernels.blas import one_blas_thread
 from tests.harness import Serve
 
 SUITES = {
     suite.__name__: suite
-    for module in (exact, noisy, files, operations, scale, sweep, trust, hard, cliffs, typed)
+    for module in (exact, noisy, files, operations, scale, sweep, trust, hard, cliffs, typed, recommending)
     for suite in module.SUITES
 }
 

@@ -79,3 +79,19 @@ def regions(seed=0):
     logs = random.normal([12, 8], [2, 1], (30, 1, 2)) + np.cumsum(random.normal(0.01, 0.01, (30, 16, 2)), axis=1)
     truth = pd.DataFrame(np.exp(logs).reshape(-1, 2), keys, ["people", "income"]).reset_index()
     return Table.punched(truth, random, ["people", "income"])
+
+
+def cinema(seed=0, n_users=300, n_films=120):
+    """Ratings, and the films' genres. Each user mostly sees the films of one genre, and likes every other film more."""
+    random, genres = np.random.default_rng(seed), np.arange(n_films) % 4
+    users, films = np.nonzero(
+        random.random((n_users, n_films)) < np.where(np.arange(n_users)[:, None] % 4 == genres, 0.5, 0.02)
+    )
+    stars = 2 + 1.5 * (films // 4 % 2) + (users % 4 == films % 4) + random.normal(0, 0.5, len(users))
+    ratings = pd.DataFrame(
+        {"user": [f"u{at}" for at in users], "film": [f"f{at}" for at in films], "rating": stars.round()}
+    )
+    tags = [f"{['crime', 'drama', 'war', 'western'][at % 4]}|{['cheap', 'fine'][at // 4 % 2]}" for at in range(n_films)]
+    return ratings.sample(frac=1, random_state=seed, ignore_index=True), pd.DataFrame(
+        {"film": [f"f{at}" for at in range(n_films)], "tags": tags}
+    )

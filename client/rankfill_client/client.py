@@ -1,18 +1,16 @@
 """Complete a matrix on a server, or keep its model there for later questions."""
 
-import io
 import os
-from contextlib import ExitStack, suppress
-from pathlib import Path
+from contextlib import ExitStack
 from typing import Any, Self
-
-import numpy as np
+from urllib.parse import quote
 
 from rankfill_client.fit import Fit
+from rankfill_client.jobs import finished, upload, upload_features
 from rankfill_client.portable.fits import Progress
-from rankfill_client.portable.frames import apply_mask, as_array, as_parquet, is_sparse, is_table
-from rankfill_client.portable.requests import Request, format_of
-from rankfill_client.transport import RankfillError, Transport
+from rankfill_client.portable.frames import apply_mask, as_array
+from rankfill_client.portable.requests import Request
+from rankfill_client.transport import Transport
 
 
 class Client:
@@ -39,8 +37,14 @@ class Client:
         return self._fit(data, Request.of(data, request), progress)
 
     def load(self, job_id: str) -> Fit:
-        job = self._finished(self._transport.call("GET", f"/v1/jobs/{job_id}").json(), None)
+        """By a job's id, or by a model's name. Questions to the latter go to whichever job has the name then."""
+        job = finished(self._transport, self._transport.call("GET", f"/v1/jobs/{job_id}").json(), None)
         return Fit(self._transport, job_id, job["result"])
+
+    def name(self, name: str, fit: Fit | None) -> None:
+        """Points the name at this fit, which then never expires. None removes the name."""
+        path = f"/v1/models/{quote(name, safe='')}"
+        self._transport.call(*(("PUT", path) if fit else ("DELETE", path)), json=fit and {"job_id": fit.job_id})
 
     def close(self) -> None:
         self._transport.close()
@@ -53,58 +57,22 @@ class Client:
 
     def _fit(self, data: Any, request: Request, progress: Progress | None) -> Fit:
         mask, weights, earlier = (request.fields.pop(name, None) for name in ("mask", "weights", "start_from"))
+        features = {side: request.fields.pop(f"{side}_features", None) for side in ("row", "col")}
         with ExitStack() as uploads:
             data = data if mask is None else apply_mask(as_array(data), mask)
-            stored = self._upload(data, request.reading, uploads)
+            stored = upload(self._transport, data, request.reading, uploads)
             columns = stored["reading"] and stored["reading"]["columns"]
             fields = request.with_column_indices([own["name"] for own in columns or () if own["role"] == "number"])
             fields |= {"matrix_id": stored["id"], "start_from": getattr(earlier, "job_id", earlier)}
+            fields |= upload_features(self._transport, features, uploads)
             if weights is not None:
                 fields["weights"] = (
-                    weights if isinstance(weights, dict) else {"matrix_id": self._upload(weights, {}, uploads)["id"]}
+                    weights
+                    if isinstance(weights, dict)
+                    else {"matrix_id": upload(self._transport, weights, {}, uploads)["id"]}
                 )
             job = self._transport.call("POST", "/v1/completions", wait=1, json=fields).json()
-        job = self._finished(job, progress)
+        job = finished(self._transport, job, progress)
         fit = Fit(self._transport, job["id"], job["result"])
         fit._warn()
         return fit
-
-    def _upload(self, data: Any, reading: dict[str, Any], uploads: ExitStack) -> dict[str, Any]:
-        format_name, content = _as_file(data, reading.get("format"))
-        options = reading | {"format": format_name}
-        stored = self._transport.call("POST", "/v1/matrices", params=options, content=content).json()
-        uploads.callback(self._transport.delete, f"/v1/matrices/{stored['id']}")
-        return stored
-
-    def _finished(self, job: dict[str, Any], progress: Progress | None) -> dict[str, Any]:
-        path = f"/v1/jobs/{job['id']}"
-        try:
-            while True:
-                if progress and job["progress"]:
-                    progress(job["progress"])
-                if job["status"] not in ("queued", "running"):
-                    break
-                job = self._transport.call("GET", path, wait=1 if progress else 30).json()
-        except KeyboardInterrupt:
-            with suppress(RankfillError):
-                self._transport.call("POST", f"{path}/cancel")
-            raise
-        if job["status"] != "succeeded":
-            error = job["error"] or {"message": "The job was canceled.", "code": "canceled"}
-            raise RankfillError(error["message"], error["code"])
-        return job
-
-
-def _as_file(data: Any, format_name: str | None) -> tuple[str, bytes]:
-    if isinstance(data, str | os.PathLike):
-        return format_name or format_of(Path(data)), Path(data).read_bytes()
-    if is_table(data):
-        return "parquet", as_parquet(data)
-    file = io.BytesIO()
-    if is_sparse(data):
-        import scipy.sparse
-
-        scipy.sparse.save_npz(file, data.tocoo() if data.format in ("lil", "dok") else data, compressed=False)
-        return "npz", file.getvalue()
-    np.save(file, as_array(data))
-    return "npy", file.getvalue()

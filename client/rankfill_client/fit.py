@@ -2,11 +2,13 @@
 
 import io
 import os
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from rankfill_client.jobs import finished, upload, upload_features
 from rankfill_client.portable.fits import BaseFit
 from rankfill_client.portable.requests import plain
 from rankfill_client.transport import Transport
@@ -30,6 +32,14 @@ class Fit(BaseFit):
     def delete(self) -> None:
         self._transport.delete(f"/v1/jobs/{self.job_id}")
 
+    def _updated(self, data: Any, reading: dict[str, Any], features: dict[str, Any]) -> "Fit":
+        with ExitStack() as uploads:
+            fields = {"matrix_id": upload(self._transport, data, reading, uploads)["id"]}
+            fields |= upload_features(self._transport, features, uploads)
+            job = self._transport.call("POST", f"/v1/jobs/{self.job_id}/updates", wait=1, json=fields).json()
+        job = finished(self._transport, job, None)
+        return Fit(self._transport, job["id"], job["result"])
+
     def _table(self, name: str, **options: Any) -> Any:
         import pyarrow.parquet as pq
 
@@ -43,12 +53,15 @@ class Fit(BaseFit):
         path = f"/v1/jobs/{self.job_id}/{question}"
         if not request:
             return self._transport.call("GET", path).json()
+        if question == "recommend" and request.keys().isdisjoint({"rows", "row_labels", "history"}):
+            request["rows"] = np.arange(self.result["n_rows"])
         long = {
+            "recommend": ["rows", "row_labels"],
             "predict": ["rows", "cols", "row_labels", "col_labels"],
             "transform": ["matrix", "times", "groups"],
         }.get(question, [])
         long = [name for name in long if name in request]
-        step = max(1, _CELLS_AT_ONCE // (self.result["n_cols"] if "matrix" in long else 2))
+        step = max(1, _CELLS_AT_ONCE // (self.result["n_cols"] if "matrix" in long else 2 + 3 * request.get("n", 0)))
         answer: dict[str, Any] = {}
         for start in range(0, max([1, *(len(request[name]) for name in long)]), step):
             part = request | {name: request[name][start : start + step] for name in long}

@@ -15,7 +15,7 @@ from rankfill_service.access import Access
 from rankfill_service.backend import Backend
 from rankfill_service.changes import Changes
 from rankfill_service.middleware import Envelope
-from rankfill_service.routes import arrays, batches, jobs, matrices, operations, queries, submit, web
+from rankfill_service.routes import arrays, batches, jobs, matrices, models, operations, queries, submit, web
 from rankfill_worker.errors import UNAVAILABLE
 from rankfill_worker.jobs.sharing import SharedStore
 from rankfill_worker.logs import log_failure
@@ -36,7 +36,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     webhooks.check_settings(settings)
     app.state.settings, app.state.access = settings, Access(settings)
-    for module in submit, matrices, jobs, arrays, queries, batches, operations, web:
+    for module in submit, matrices, jobs, arrays, queries, models, batches, operations, web:
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=web.STATIC))
     app.add_middleware(Envelope, access=app.state.access)

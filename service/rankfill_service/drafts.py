@@ -1,12 +1,15 @@
 """Each kind of request, checked and made ready to store."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 
 from rankfill.data.dataset import Dataset
+from rankfill.data.errors import InvalidInput
+from rankfill.formats.features import with_features
+from rankfill.formats.merging import merged
 from rankfill.formats.times import with_stated_times
 from rankfill.model.storage import dataset_bundle
 from rankfill.pipelines.decomposition import DecompositionOptions
@@ -17,7 +20,7 @@ from rankfill_service.backend import Backend
 from rankfill_service.bodies import Body
 from rankfill_service.dependencies import finished_completion
 from rankfill_service.schemas.analyses import DecompositionRequest, RecoveryRequest
-from rankfill_service.schemas.completions import CompletionRequest
+from rankfill_service.schemas.completions import CompletionRequest, Described, UpdateRequest
 from rankfill_service.schemas.jobs import JobOptions
 from rankfill_service.schemas.matrices import MatrixSource
 from rankfill_worker.jobs.record import Kind, Lane, Record
@@ -36,11 +39,15 @@ class Draft:
     lane: Lane
     source: Payload
     second_source: Payload | None = None
+    updated: Record | None = None
+    """The job that this one updates, whose options it takes."""
 
     def record(self, backend: Backend, **fields: Any) -> Record:
         webhook = webhooks.checked(self.request.webhook_url, backend.settings)
         options = self.request.model_dump(mode="json", include=set(self.options.model_fields))
         sources = self.request.model_dump(include={"matrix_id", "job_id", "start_from"}, exclude_none=True)
+        if self.updated:
+            options, sources = self.updated.options, sources | {"updates": self.updated.id}
         return Record(
             sources=sources,
             kind=self.kind,
@@ -52,7 +59,10 @@ class Draft:
         )
 
     def store(self, backend: Backend, record: Record) -> None:
-        for source, name in (self.source, record.input_name), (self.second_source, record.start_name):
+        sources = self.source, self.second_source, self.updated.input_name if self.updated else None
+        for source, name in zip(
+            sources, (record.input_name, record.start_name, record.earlier_input_name), strict=True
+        ):
             if isinstance(source, str):
                 backend.store.link(source, name)
             elif source:
@@ -64,7 +74,11 @@ def draft_completion(backend: Backend, owner: str, body: Body) -> Draft:
 
 
 def draft_of(request: CompletionRequest, backend: Backend, owner: str) -> Draft:
-    dataset, source = _dataset_of(request, backend, owner)
+    sent, source = _dataset_of(request, backend, owner)
+    dataset = _described(with_stated_times(sent, request.times, request.groups), request, backend, owner)
+    if dataset is not sent:  # The upload stays as it is, for other jobs.
+        own = backend.store.dataset(source, with_source=True).source if isinstance(source, str) else None
+        source = dataset_bundle(replace(dataset, source=own))
     lane = completion.admit(request, dataset.observed, backend.settings)
     second: Payload | None = None
     if request.start_from is not None:
@@ -74,9 +88,21 @@ def draft_of(request: CompletionRequest, backend: Backend, owner: str) -> Draft:
     if request.weights is not None:
         weights, second = _dataset_of(request.weights, backend, owner)
         dataset.weighted(weights.observed)
-    if (timed := with_stated_times(dataset, request.times, request.groups)) is not dataset:
-        second = {"timeline": timed.timeline}
     return Draft("completion", request, Options, lane, source, second)
+
+
+def draft_update(earlier: Record, backend: Backend, owner: str, body: Body) -> Draft:
+    request, options = (
+        body.parse(UpdateRequest, backend.settings),
+        Options.model_validate(earlier.options, strict=False),
+    )
+    if backend.store.exists(earlier.start_name) and options.solver.name == "glrm" and "updates" not in earlier.sources:
+        raise InvalidInput("A job with weights takes no updates, since the new entries have none.")
+    new = _dataset_of(request, backend, owner, with_source=True)[0]
+    dataset = merged(backend.store.dataset(earlier.input_name), new, backend.settings.size_limits)
+    dataset = _described(dataset, request, backend, owner)
+    lane = completion.admit(options, dataset.observed, backend.settings)
+    return Draft("completion", request, Options, lane, dataset_bundle(dataset), earlier.result_name, earlier)
 
 
 def draft_decomposition(backend: Backend, owner: str, body: Body) -> Draft:
@@ -100,10 +126,21 @@ def draft_recovery(backend: Backend, owner: str, body: Body) -> Draft:
     return Draft("recovery", request, RecoveryOptions, lane, source, {"measurements": np.array(request.measurements)})
 
 
-def _dataset_of(request: MatrixSource, backend: Backend, owner: str) -> tuple[Dataset, Payload]:
+def _described(dataset: Dataset, request: Described, backend: Backend, owner: str) -> Dataset:
+    sides: dict[Any, MatrixSource | None] = {"row": request.row_features, "col": request.col_features}
+    for side, source in sides.items():
+        if source:
+            table = _dataset_of(source, backend, owner, with_source=True)[0]
+            dataset = with_features(dataset, side, table, backend.settings.size_limits)
+    return dataset
+
+
+def _dataset_of(
+    request: MatrixSource, backend: Backend, owner: str, with_source: bool = False
+) -> tuple[Dataset, Payload]:
     if request.matrix_id is None:
-        dataset = Dataset(request.inline_entries(backend.settings.size_limits))
+        dataset = request.inline_dataset(backend.settings.size_limits)
         return dataset, dataset_bundle(dataset)
     matrix = backend.matrices.get(owner, request.matrix_id)
     backend.matrices.mark_used(matrix.id)
-    return backend.store.dataset(matrix.id), matrix.id
+    return backend.store.dataset(matrix.id, with_source=with_source), matrix.id

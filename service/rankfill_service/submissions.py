@@ -17,7 +17,7 @@ def submit(drafter: Drafter, backend: Backend, sender: Sender, body: Body) -> Re
         backend.jobs.check_room()
         draft = drafter(backend, sender.owner, body)
         record = draft.record(backend, **identity)
-        reserve(record.input_name, record.start_name)
+        reserve(record.input_name, record.start_name, *[record.earlier_input_name] * bool(draft.updated))
         draft.store(backend, record)
         return backend.jobs.submit(record)
 

@@ -108,3 +108,11 @@ def test_metrics_count_each_job(keyed):
     ):
         assert after[key] == before[key] + 1
     assert (after["rankfill_queue_depth",], after["rankfill_worker_up",]) == (0, 1)
+
+
+def test_a_models_name_is_each_owners_own(keyed):
+    job_id, bob = keyed.api.run(matrix=T)["id"], Api(keyed.port, "bob-key")
+    assert keyed.api.put("/v1/models/shop", json={"job_id": job_id}).status_code == 200
+    assert bob.put("/v1/models/shop", json={"job_id": job_id}).status_code == 404
+    assert [bob.get(route).status_code for route in ("/v1/models/shop", "/v1/jobs/shop")] == [404, 404]
+    assert (bob.delete("/v1/models/shop").status_code, bob.get("/v1/models").json()) == (404, {"models": []})

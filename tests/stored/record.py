@@ -13,7 +13,7 @@ from scipy.linalg import block_diag
 from rankfill_worker.settings import DAY
 from tests.harness import Redis, Serve, T, eventually
 from tests.problems import as_rows, endless, low_rank, with_gaps
-from tests.tables import amounts, members, regions
+from tests.tables import amounts, cinema, members, regions
 
 TABLE = "name;a;b;size\nann;1,5;3;s\nbob;2;4;s\ncy;8;;l\ndee;9;18;\n"
 APART = np.where(block_diag(*[np.ones((20, 6))] * 2), 1, np.nan)
@@ -55,6 +55,14 @@ def calls_after_storing(api):
         "scale",
         "order",
     ]
+    ratings, films = (
+        api.post("/v1/matrices", params={"format": "csv"}, content=own.to_csv(index=False)).json()["id"]
+        for own in cinema(n_users=60, n_films=24)
+    )
+    completions.append(api.run(matrix_id=ratings, recommend=True, col_features={"matrix_id": films}))
+    api.put("/v1/models/films", json={"job_id": completions[12]["id"]}).raise_for_status()
+    yield "POST", "/v1/jobs/films/recommend", {"history": {"f1": 4}, "n": 3}
+    yield "POST", "/v1/jobs/films/similar", {"col_labels": ["f1"], "n": 3}
     assert completions[6]["result"]["structure"]["symmetric"]
     assert completions[7]["result"]["suspects"]["count"] == 1
     assert "order" in completions[1]["result"]["corrections"]

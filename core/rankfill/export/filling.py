@@ -186,7 +186,7 @@ def check_has_gaps(source: Source) -> None:
     if source.reading.blank_values == 0 and not source.reading.from_frame:
         raise InvalidInput(
             "No line of this long file has a blank value, so there is nothing to fill. Choose what to get: "
-            "leave values blank, give `pairs` in a second file, or ask for each row's `top` columns."
+            "leave values blank, give `pairs` in a second file, or ask for each row's `top` columns or to `recommend`."
         )
 
 

@@ -16,9 +16,9 @@ from rankfill.export.filling import Filler, Gaps
 from rankfill.export.plain_tables import OutputFormat, write_tables
 from rankfill.export.streams import Download
 from rankfill.formats.grid import Grid, as_ids
-from rankfill.formats.number_text import looks_numeric
+from rankfill.formats.number_text import looks_numeric, rounded
 from rankfill.formats.reader import read_grid
-from rankfill.kernels.arrays import Indices
+from rankfill.kernels.arrays import Floats, Indices
 from rankfill.model.model import Model
 from rankfill.queries.cells import cells_or_averages
 from rankfill.queries.ranking import top_unseen
@@ -65,13 +65,16 @@ class WordListing(Download):
         return pa.table([_named(self.model.dataset.labels.rows, rows), *columns], _titles(None))
 
 
-def top_cells(filler: Filler, count: int) -> Iterator[Gaps]:
+def top_cells(
+    filler: Filler, count: int, rank: Callable[[Model, Indices, int], Iterator[tuple[Indices, Floats]]]
+) -> Iterator[Gaps]:
     rows = np.arange(filler.model.shape[0])
-    found = top_unseen(filler.model, rows, count)
+    found = rank(filler.model, rows, count)
     for start, stop in filler.model.spans():
         each_cols, each_values = zip(*islice(found, stop - start), strict=True)
-        cols = np.concatenate(each_cols)
-        yield rows[start:stop].repeat(list(map(len, each_cols))), cols, filler.tidied(np.concatenate(each_values), cols)
+        cols, values = np.concatenate(each_cols), np.concatenate(each_values)
+        values = filler.tidied(values, cols) if rank is top_unseen else rounded(values)
+        yield rows[start:stop].repeat(list(map(len, each_cols))), cols, values
 
 
 def write_pairs(
@@ -120,8 +123,8 @@ def _titles(source: Source | None) -> list[str]:
     usual = ["row", "column", "value"]
     if source is None or source.reading.layout == "wide":
         return usual
-    columns = (source.reading.columns[source.reading.positions(role)[0]] for role in ("row_id", "col_id", "number"))
-    return [column.name or title for column, title in zip(columns, usual, strict=True)]
+    names: dict[str, str | None] = {column.role: column.name for column in source.reading.columns}
+    return [names.get(role) or title for role, title in zip(("row_id", "col_id", "number"), usual, strict=True)]
 
 
 def _named(names: Names | None, indices: Indices) -> "pa.Array | Indices":

@@ -19,12 +19,14 @@ from rankfill.export.listings import Listing
 from rankfill.export.plain_tables import OutputFormat
 from rankfill.export.streams import Download, Streamed
 from rankfill.model.model import Model
+from rankfill.queries.ranking import top_unseen
+from rankfill.queries.recommending import recommended
 
 
 class OutputOptions(FillOptions):
     format: OutputFormat = "npy"
     index: int = Field(0, ge=0, description="For `draw`: which one.")
-    n: int = Field(10, ge=1, lt=2**31, description="For `top`: how many columns for each row.")
+    n: int = Field(10, ge=1, lt=2**31, description="For `top` and `recommended`: how many columns for each row.")
     as_table: bool = Field(
         False, description="For `fitted`, `lower`, `upper` and `draw`: in the uploaded table, as `matrix` is."
     )
@@ -62,7 +64,8 @@ class Outputs:
             **({"probabilities": self._probabilities} if model.tabular and model.dataset.categories else {}),
             **({"filled_words": self._filled_words} if model.dataset.categories else {}),
             "filled": self._filled,
-            "top": self._top,
+            "top": partial(self._top, top_unseen),
+            **({"recommended": partial(self._top, recommended)} if model.ranker else {}),
         }
 
     def count_filled(self) -> int:
@@ -122,9 +125,14 @@ class Outputs:
             Labels(dataset.labels.rows, Names.of(names)),
         )
 
-    def _top(self) -> Download:
+    def _top(self, rank: Any) -> Download:
         (m, n), count = self.model.shape, self.options.n
-        return Listing(self.model.dataset, partial(listings.top_cells, self._filler, count), m * min(count, n), m * n)
+        return Listing(
+            self.model.dataset,
+            partial(listings.top_cells, self._filler, count, rank),
+            m * min(count, n),
+            m * (count if self.model.ranker and (rank is recommended or not self.model.liking) else n),
+        )
 
     def _suspects(self) -> Download:
         at = self.model.diagnostics.suspects

@@ -15,7 +15,7 @@ from rankfill.export.results import render_completion
 from rankfill.formats.times import with_stated_times
 from rankfill.kernels.threads import use_threads
 from rankfill.library.fit import Fit
-from rankfill.library.inputs import dataset_of
+from rankfill.library.inputs import dataset_of, described
 from rankfill.loop.driver import Driver, Iteration, Listener
 from rankfill.pipelines import completion
 from rankfill.pipelines.options import MAX_RANK, Options
@@ -50,6 +50,7 @@ def _fit(data: Any, request: Request, progress: Progress | bool, threads: int | 
         raise InvalidInput(f"threads is {threads}; it must be 1 or more.")
     mask, weights, earlier = (request.fields.pop(name, None) for name in ("mask", "weights", "start_from"))
     times, groups = (plain(request.fields.pop(name, None)) for name in ("times", "groups"))
+    features = {side: request.fields.pop(f"{side}_features", None) for side in ("row", "col")}
     before = use_threads(threads)
     try:
         dataset = with_stated_times(dataset_of(data, request.reading, mask), times, groups)
@@ -58,7 +59,13 @@ def _fit(data: Any, request: Request, progress: Progress | bool, threads: int | 
                 Options,
                 request.with_column_indices(dataset.labels.cols.array.to_pylist() if dataset.labels.cols else None),
             )
-        options.check_extras(earlier is not None, weights is not None, (times, groups) != (None, None))
+        options.check_extras(
+            earlier is not None,
+            weights is not None,
+            (times, groups) != (None, None),
+            any(own is not None for own in features.values()),
+        )
+        dataset = described(dataset, features)
         options.check(dataset.observed)
         if weights is not None:
             dataset = dataset.weighted(dataset_of(weights, {}).observed)

@@ -14,12 +14,18 @@ from rankfill.data.intake import UNLIMITED
 from rankfill.data.schema import parsed
 from rankfill.export.atomic import replacing
 from rankfill.export.outputs import OutputOptions, Outputs
+from rankfill.export.results import render_completion
 from rankfill.export.streams import MAX_DOWNLOAD_CELLS, Download
+from rankfill.formats.merging import merged
+from rankfill.library.inputs import dataset_of, described
+from rankfill.loop.driver import Driver
 from rankfill.model.file import model_file, read_model_file
 from rankfill.model.model import Model
+from rankfill.pipelines import completion
+from rankfill.pipelines.options import MAX_RANK, Options
 from rankfill.portable.fits import BaseFit
 from rankfill.portable.requests import plain
-from rankfill.queries import cells, new_rows, ranking
+from rankfill.queries import cells, new_rows, ranking, recommending, similar
 
 
 class Fit(BaseFit):
@@ -40,6 +46,16 @@ class Fit(BaseFit):
         """Writes one file, whole or not at all. It holds the data that was fitted, too."""
         with replacing(Path(path)) as file:
             file.writelines(model_file(self._model, self._result_json))
+
+    def _updated(self, data: Any, reading: dict[str, Any], features: dict[str, Any]) -> "Fit":
+        earlier = self._model
+        if earlier.options is None:
+            raise InvalidInput("This model is from before updates. Fit it again once.")
+        options = Options.model_validate(earlier.options, strict=False)
+        dataset = described(merged(earlier.dataset, dataset_of(data, reading), UNLIMITED), features)
+        options.check(dataset.observed)
+        model, report = completion.complete(dataset, options, Driver(), MAX_RANK, earlier=earlier)
+        return Fit(model, render_completion(model, report))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """By way of the file, which later releases can read."""
@@ -65,5 +81,7 @@ _QUESTIONS: dict[str, Callable[..., dict[str, Any]]] = {
     "predict": cells.predict,
     "transform": new_rows.transform,
     "top": ranking.top,
+    "recommend": recommending.recommend,
+    "similar": similar.similar,
     "labels": lambda model: model.dataset.all_labels(),
 }

@@ -10,10 +10,11 @@ from rankfill.data.errors import InvalidInput, refusing
 from rankfill.data.intake import UNLIMITED
 from rankfill.data.reading import ReadOptions
 from rankfill.data.schema import parsed
+from rankfill.formats.features import with_features
 from rankfill.formats.numpy_files import from_sparse
 from rankfill.formats.reader import array_dataset, read_dataset, read_table
 from rankfill.portable.frames import apply_mask, as_array, as_parquet, is_sparse, is_table
-from rankfill.portable.requests import format_of
+from rankfill.portable.requests import features_reading, format_of
 
 
 def dataset_of(data: Any, reading: dict[str, Any], mask: Any = None) -> Dataset:
@@ -36,3 +37,11 @@ def dataset_of(data: Any, reading: dict[str, Any], mask: Any = None) -> Dataset:
         UNLIMITED.check_shape(matrix.shape)
         matrix = matrix if mask is None else apply_mask(matrix, mask)
     return array_dataset(intake.from_dense(matrix, UNLIMITED), options)
+
+
+def described(dataset: Dataset, features: dict[Any, Any]) -> Dataset:
+    """With the features that are given, by side."""
+    for side, data in features.items():
+        if data is not None:
+            dataset = with_features(dataset, side, dataset_of(data, features_reading(data)), UNLIMITED)
+    return dataset

@@ -3,22 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from rankfill.data.dataset import Dataset, Trusted
 from rankfill.data.entries import Observed
 from rankfill.data.predictor import Predictor
-from rankfill.kernels.arrays import Floats, Indices
+from rankfill.kernels.arrays import Flags, Floats, Indices
 from rankfill.kernels.blas import one_blas_thread
 from rankfill.linalg.factors import Factors
 from rankfill.model.calibration import Calibration
+from rankfill.predictors.ranker import Ranker, as_pattern
 from rankfill.predictors.symmetric import Symmetric
 from rankfill.predictors.tabular.table import Tabular
 from rankfill.preprocessing.bounds import Limits
 from rankfill.preprocessing.outliers import Screen
 from rankfill.preprocessing.types import Domains
+from rankfill.solvers.bayes.summary import Summary
 
 View = Literal["matrix", "fitted", "lower", "upper"]
 
@@ -34,6 +36,24 @@ class Diagnostics:
     """Where the entries that it takes for gross errors stand in `observed`."""
     held_out: Floats | None = None
     """Some held-out values, and under them what was predicted for them."""
+
+
+@dataclass(frozen=True)
+class Liking:
+    """From which value on a column counts as liked, and how far a value strays from its fill."""
+
+    good: float
+    noise: float
+
+
+@dataclass(frozen=True, eq=False)
+class Resumption:
+    """What an update goes on from: the solver's summary, and which rows and columns it saw, and which way round."""
+
+    summary: Summary
+    filled_rows: Flags
+    filled_cols: Flags
+    transposed: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +76,12 @@ class Model:
     """What fills the categories, and draws them."""
     draws_jointly: bool = False
     """Whether it draws the numbers too."""
+    ranker: Ranker | None = None
+    liking: Liking | None = None
+    """With a ranker and no liking, the entries are events."""
+    resumption: Resumption | None = None
+    options: dict[str, Any] | None = None
+    """Those that it was fitted with."""
 
     @property
     def observed(self) -> Observed:
@@ -134,6 +160,20 @@ class Model:
             return None
         assert self.calibration and self.calibration.coverage
         return self.calibration.multiple(self.calibration.coverage) * (1 if view == "upper" else -1)
+
+    def vectors(self, of_cols: bool) -> Floats:
+        """For each row or each column, one that points as those of its like do."""
+        if self.ranker:
+            return self.ranker.vectors if of_cols else self._tastes
+        x = self.factors.low_rank
+        return ((x.v / self.factors.col_scales[:, None] if of_cols else x.u) * (x.s / x.s.max(initial=1e-300))).astype(
+            np.float32
+        )
+
+    @cached_property
+    def _tastes(self) -> Floats:
+        assert self.ranker
+        return self.ranker.tastes(as_pattern(self.observed.whole(), self.dataset.strengths))
 
     def held(self, expectations: Floats, cols: Indices) -> Floats:
         """The fills for these expectations: values that their columns can hold."""

@@ -63,6 +63,10 @@ class Validation(BaseModel):
     is_lower_bound: bool = Field(False, description="Whether the true error may be well above it. A warning says why.")
     unit: Literal["data", "column_standard_deviations"]
     columns: list[ColumnValidation] | None = Field(description="In a table, and where columns have their own scale.")
+    ndcg: float | None = Field(None, description="With a ranking: of each row's first ten, at its held-out entries.")
+    recall: float | None = None
+    baseline_ndcg: float | None = Field(None, description="Of the most popular columns.")
+    baseline_recall: float | None = None
     categories: list[CategoryValidation] = []
     hard_to_predict: list[str] = Field([], description="The columns with gaps that beat their baseline by under 5%.")
 
@@ -92,6 +96,8 @@ class Structure(BaseModel):
     """What was found out about the matrix, and used."""
 
     symmetric: bool
+    long: bool = Field(False, description="Whether the entries came one a line, with their labels.")
+    implicit: bool = Field(False, description="Whether they have no values, or all the same one.")
     time: str | None = Field(
         None, description="The column that orders the rows; or `header`, or the request's `times`."
     )

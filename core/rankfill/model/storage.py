@@ -1,6 +1,5 @@
 """Datasets and models as bundles. The service stores the two apart; a model's file holds both."""
 
-from dataclasses import replace
 from typing import Any
 
 from rankfill.data.categories import Categories
@@ -14,13 +13,14 @@ from rankfill.model.migration import model_of_format_1
 from rankfill.model.model import Model
 
 Bundle = dict[str, Any]
+_ARRAYS = "stated_types", "strengths", "row_features", "col_features"
 
 
 def dataset_bundle(dataset: Dataset) -> Bundle:
     # In memory, or mapped: the entries of a bucket's bundle are only references.
     observed = dataset.observed.row_block(0, dataset.observed.shape[0], dtype=None)
     bundle: Bundle = {"observed": observed, "labels": dataset.labels.indexed(), "categories": dataset.categories}
-    bundle |= {"stated_types": dataset.stated_types, "timeline": dataset.timeline}
+    bundle |= {name: getattr(dataset, name) for name in ("timeline", *_ARRAYS)}
     if source := dataset.source:
         bundle["content"] = source.content
         bundle |= {"options": source.options.model_dump(), "reading": source.reading.model_dump()}
@@ -32,32 +32,23 @@ def dataset_from(bundle: Bundle, with_source: bool = False) -> Dataset:
     source = None
     if with_source and "content" in bundle:
         source = Source(bundle["content"][:].data, ReadOptions(**bundle["options"]), bundle["reading"])
+    timeline = rebuild(Timeline, bundle["timeline"]) if bundle.get("timeline") else None
     categories = rebuild(Categories, bundle["categories"]) if bundle["categories"] else None
     return Dataset(
         rebuild(Observed, bundle["observed"]),
         rebuild(Labels, bundle["labels"]),
         source,
         categories,
-        stated_types=bundle.get("stated_types"),
-        timeline=timeline_from(bundle),
+        timeline=timeline,
+        **{name: bundle.get(name) for name in _ARRAYS},
     )
-
-
-def timeline_from(bundle: Bundle) -> Timeline | None:
-    return rebuild(Timeline, bundle["timeline"]) if bundle.get("timeline") else None
 
 
 def model_bundle(model: Model, result: bytes) -> Bundle:
     """The model without its dataset, and the job's `result` as JSON."""
-    return {"model": as_tree(model, omit=("dataset", "trusted")), "json": result} | _stated_timeline(model.dataset)
+    return {"model": as_tree(model, omit=("dataset", "trusted")), "json": result}
 
 
 def model_from(bundle: Bundle, dataset: Dataset) -> Model:
-    dataset = replace(dataset, timeline=timeline_from(bundle) or dataset.timeline)
     tree = model_of_format_1(bundle["model"]) if bundle["format"] == 1 else bundle["model"]
     return rebuild(Model, tree, dataset=dataset, trusted=Trusted(dataset.observed, tree["diagnostics"]["suspects"]))
-
-
-def _stated_timeline(dataset: Dataset) -> Bundle:
-    """One from the request is no part of the stored input, which other jobs may share."""
-    return {"timeline": dataset.timeline} if dataset.timeline and dataset.timeline.is_stated else {}

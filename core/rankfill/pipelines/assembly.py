@@ -16,18 +16,21 @@ from rankfill.evaluation import intervals
 from rankfill.evaluation.covariates import Covariates
 from rankfill.evaluation.determinacy import Determinacy
 from rankfill.evaluation.validation import CrossValidation, Fold
-from rankfill.kernels.arrays import Flags, Indices
+from rankfill.kernels.arrays import Flags, Indices, rms
 from rankfill.linalg.factors import Factors
 from rankfill.loop.driver import Driver
 from rankfill.model.calibration import CellTerms
-from rankfill.model.model import Diagnostics, Model
+from rankfill.model.model import Diagnostics, Liking, Model, Resumption
 from rankfill.pipelines.consultation import NO_GAIN, Consultation, Standing
 from rankfill.pipelines.experts import Experts
 from rankfill.pipelines.holdouts import Holdouts
 from rankfill.pipelines.options import Options
 from rankfill.pipelines.preparation import Prepared
+from rankfill.pipelines.ranking import fit_ranker
+from rankfill.pipelines.updating import FreshHoldouts
 from rankfill.predictors.blending import KINDS, MOST_CELLS, Blender
 from rankfill.predictors.blocks import Blocks, WithinBlocks
+from rankfill.predictors.cold import with_cold_lines
 from rankfill.predictors.low_rank import LowRankPredictor
 from rankfill.predictors.symmetric import MOST_CORRELATIONS, Symmetric
 from rankfill.preprocessing import robust
@@ -65,7 +68,9 @@ class Assembly(Standing):
         if prepared.suspects:
             positions = dataset.observed.positions(prepared.suspects.rows, prepared.suspects.cols)
             self._trusted = Trusted(dataset.observed, positions[positions >= 0])
-        self._final = replace(solution.final, factors=orientation.restore(solution.final.factors))
+        self._final = replace(
+            solution.final, factors=with_cold_lines(orientation.restore(solution.final.factors), entries, dataset)
+        )
         self._units = ZScores.of(self._final.factors, entries)
         self._depth: Indices | None = None
         self.blocks = Blocks.find(entries)
@@ -97,11 +102,19 @@ class Assembly(Standing):
         if len(judged) < len(observed) and not self._prepared.symmetry:
             self._entries = observed.without(judged)
 
-    def validate(self, imitation: Holdouts, drawn: tuple[Observed, Indices], estimate: Estimate, max_rank: int) -> None:
+    def validate(
+        self, imitation: Holdouts | FreshHoldouts, drawn: tuple[Observed, Indices], estimate: Estimate, max_rank: int
+    ) -> None:
         """Scores the solver's own fit without held-out entries. A noise model is fitted again if they are too few."""
         transposed, entries = self._orientation.transposed, self._entries
         fold = self._fold(
-            drawn, lambda training: replace(estimate, factors=self._orientation.restore(estimate.factors, training))
+            drawn,
+            lambda training: replace(
+                estimate,
+                factors=with_cold_lines(
+                    self._orientation.restore(estimate.factors, training), training, self.model.dataset
+                ),
+            ),
         )
         if fold is None:
             return
@@ -132,10 +145,15 @@ class Assembly(Standing):
         self.types = self.types.without_amounts(limits.lower < self._evident.lower)
         self.model, self.validation = replace(self.model, limits=limits.within(self._options.bounds)), validation
 
-    def improve(self, max_rank: int) -> None:
+    def improve(self, max_rank: int, is_resumed: bool) -> None:
         """Adds the predictors that help on the held-out entries, and fills the categories."""
         options, consultation = self._options, self._consultation
         may_correct = options.solver.wants_corrections and self._entries.density < 1
+        if is_resumed:
+            self.left_out, may_correct = (
+                dict.fromkeys((*KINDS, "scale", "trees"), "The earlier fit had no use for it."),
+                False,
+            )
         if not self._prepared.by_row:
             self._keep_amounts_positive()
         offer = consultation.time_offer(self._trusted) if may_correct else None
@@ -153,8 +171,10 @@ class Assembly(Standing):
         self.left_out = {kind: why for kind, why in self.left_out.items() if kind not in self.corrections}
 
     def informed(self) -> tuple[Flags, Flags]:
-        """The rows and the columns that have an entry, a word, or a place in an order that is of use."""
+        """The rows and the columns that have an entry, features, a word, or a place in an order that is of use."""
         sides, dataset = [self._prepared.entries.counts > 0, self._prepared.entries.col_counts > 0], self.model.dataset
+        for side, features in zip(sides, (dataset.row_features, dataset.col_features), strict=True):
+            side |= features is not None and features.any(axis=1)
         if dataset.categories and "trees" in self.corrections:
             sides[0] |= dataset.categories.codes.max(axis=1) >= 0
         if (panel := self._prepared.ordering.panel) and "order" in self.corrections:
@@ -214,9 +234,31 @@ class Assembly(Standing):
         self.model = replace(model, predictor=predictor, limits=limits.within(self._options.bounds))
         return least
 
+    def rank(self, hidden: Observed | None, earlier: Model | None) -> dict[str, float]:
+        """Adds the ranking, and returns its figures."""
+        dataset, liking = self.model.dataset, None
+        ranker, figures = fit_ranker(
+            dataset, hidden, earlier.ranker if earlier else None, self._options.solver.seed, self._driver
+        )
+        if not dataset.is_implicit:
+            values = self._entries.probe(100_000)
+            noise = (
+                rms(self.validation.hidden.values - self.validation.predictions) if self.validation else values.std()
+            )
+            liking = Liking(float(values.mean() + values.std() / 4), float(max(noise, values.std() / 10, 1e-300)))
+        self.model = replace(self.model, ranker=ranker, liking=liking)
+        return figures
+
     def finished(self) -> Model:
-        held_out = self.validation.scores.examples() if self.validation else None
-        return replace(self.model, diagnostics=replace(self.model.diagnostics, held_out=held_out))
+        held_out, seen = self.validation.scores.examples() if self.validation else None, self._orientation
+        noise_model, is_plain = self._solution.noise_model, not (self.corrections or self._prepared.symmetry)
+        summary = noise_model.summary if noise_model and is_plain else None
+        return replace(
+            self.model,
+            diagnostics=replace(self.model.diagnostics, held_out=held_out),
+            resumption=Resumption(summary, seen.filled_rows, seen.filled_cols, seen.transposed) if summary else None,
+            options=self._options.model_dump(mode="json", include=set(Options.model_fields)),
+        )
 
     def _correct(self) -> None:
         """Blends in the other predictors that help on the held-out entries, and notes why the rest are left out."""
@@ -292,7 +334,12 @@ class Assembly(Standing):
         task = Task(
             orientation.observed, orientation.scaling != "none", None, False, max_rank, self._driver, phase="validate"
         )
-        return Estimate(orientation.restore(self._solution.solver.fit(task).final.factors))
+        task = replace(task, features=replace(self._prepared, orientation=orientation).features(self.model.dataset))
+        return Estimate(
+            with_cold_lines(
+                orientation.restore(self._solution.solver.fit(task).final.factors), training, self.model.dataset
+            )
+        )
 
     def _covariates(self, factors: Factors, pattern: Entries) -> Covariates:
         return Covariates.of(

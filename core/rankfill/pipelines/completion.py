@@ -1,6 +1,7 @@
 """A whole completion: orient the entries, solve, validate, correct, and say how far to trust the answer."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Entries, Observed
@@ -12,12 +13,13 @@ from rankfill.kernels.blas import one_blas_thread
 from rankfill.linalg.factors import Factors
 from rankfill.loop.driver import Driver
 from rankfill.model.model import Model
-from rankfill.model.report import Report, Suspects
+from rankfill.model.report import Report, Suspects, WarningCode
 from rankfill.pipelines.assembly import Assembly
 from rankfill.pipelines.description import described_structure, described_validation
 from rankfill.pipelines.holdouts import Holdouts
 from rankfill.pipelines.options import Options
 from rankfill.pipelines.preparation import Prepared
+from rankfill.pipelines.updating import FreshHoldouts, resumed
 from rankfill.solvers.auto import AXES
 from rankfill.solvers.base import Task
 
@@ -30,31 +32,40 @@ def complete(
     max_rank: int,
     start: Factors | None = None,
     spread_out: Callable[[Observed], Entries] = in_parts,
+    earlier: Model | None = None,
 ) -> tuple[Model, Report]:
-    """`start` is an earlier fit to go on from, and `spread_out` puts the entries where they are worked on."""
+    """`start` is factors for `als` to go on from, and `earlier` the model that this one updates.
+
+    `spread_out` puts the entries where they are worked on.
+    """
     # An attempt on another machine must make the same runs as the first.
     max_rank, solver = driver.journal.once(lambda: max_rank), options.solver
     prepared = Prepared.of(dataset, options, spread_out)
-    entries, orientation, imitation = prepared.entries, prepared.orientation, Holdouts(prepared, solver.seed)
+    entries, orientation = prepared.entries, prepared.orientation
+    summary = resumed(earlier, prepared) if earlier else None
+    earlier = earlier if summary else None
+    imitation = FreshHoldouts(earlier, prepared) if earlier else Holdouts(prepared, solver.seed)
     drawn = imitation.draw()
     holdout = Holdout.of(orientation.observed, orientation.forward(drawn[0])) if drawn else None
     validate = options.validation or options.needs_calibration or (solver.wants_corrections and entries.density < 1)
     first, scaled = orientation.factors_of(start) if start else None, orientation.scaling != "none"
-    solution = solver.fit(
-        Task(orientation.observed, scaled, holdout, validate, max_rank, driver, first, dataset.weights)
-    )
+    task = Task(orientation.observed, scaled, holdout, validate, max_rank, driver, first, dataset.weights)
+    solution = solver.fit(replace(task, features=prepared.features(dataset), earlier=summary))
 
     assembly = Assembly(dataset, prepared, solution, options, driver)
     if solver.is_robust:
         assembly.find_suspects()
     if validate and drawn and solution.without_holdout:
         assembly.validate(imitation, drawn, solution.without_holdout, max_rank)
-    assembly.improve(max_rank)
+    assembly.improve(max_rank, is_resumed=earlier is not None)
     determinacy = assembly.determinacy()
     if options.needs_calibration:
         assembly.calibrate(determinacy)
     least_eigenvalue = assembly.symmetrize(prepared.symmetry) if prepared.symmetry else None
     assembly.hold_to_domains()
+    ranking: dict[str, float] = {}
+    if options.recommend or (options.recommend is None and dataset.is_implicit):
+        ranking = assembly.rank(drawn[0] if drawn and not prepared.symmetry else None, earlier)
     model, scores = assembly.finished(), assembly.validation.scores if assembly.validation else None
 
     warnings = [
@@ -71,6 +82,8 @@ def complete(
         *diagnostics.about_calibration(model.calibration, is_measured=scores is not None),
         *diagnostics.about_correlation(least_eigenvalue),
     ]
+    if dataset.is_implicit and ranking:  # The others are about values, and there are none.
+        warnings = [own for own in warnings if own.code in (WarningCode.EMPTY_ROWS, WarningCode.EMPTY_COLUMNS)]
     if fatal := next((warning for warning in warnings if warning.code in options.fail_on), None):
         raise Failed(fatal.code, fatal.message)
     order = next(name for name, own in AXES.items() if own == sorted(prepared.ordering.axes))
@@ -87,9 +100,7 @@ def complete(
         solve_seconds=driver.seconds,
         solver=solution.solver.with_resolved(scaling=orientation.scaling, order=order),
         noise=solution.noise_model and solution.noise_model.noise,
-        validation=described_validation(dataset, scores, assembly.categories)
-        if scores and options.validation
-        else None,
+        validation=described_validation(dataset, scores, assembly.categories, ranking) if options.validation else None,
         structure=described_structure(dataset, prepared, assembly.types, "order" in assembly.corrections),
         corrections=assembly.corrections,
         left_out=assembly.left_out,

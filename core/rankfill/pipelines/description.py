@@ -20,6 +20,8 @@ def described_structure(dataset: Dataset, prepared: Prepared, types: Types, uses
     unnamed = "times" if timeline and not np.isnan(timeline.times).all() else None
     return Structure(
         symmetric=prepared.symmetry is not None,
+        long=dataset.is_long,
+        implicit=dataset.is_implicit,
         time=" + ".join(timeline.source_names) or unnamed if timeline else None,
         group=timeline.group_names or ["groups"] if timeline and timeline.groups else [],
         periods=ordering.periods.round(2).tolist() if uses_order else [],
@@ -48,7 +50,12 @@ def _described_columns(dataset: Dataset, types: Types) -> list[ColumnStructure]:
     ]
 
 
-def described_validation(dataset: Dataset, scores: Scores, categories: list[CategoryValidation]) -> Validation:
+def described_validation(
+    dataset: Dataset, scores: Scores | None, categories: list[CategoryValidation], ranking: dict[str, Any]
+) -> Validation | None:
+    if scores is None:
+        plain = {"rmse": 0.0, "baseline_rmse": 0.0, "unit": "data", "columns": None}
+        return Validation(**plain | ranking) if ranking and dataset.is_implicit else None
     observed, words = dataset.observed, dataset.categories
     is_table = dataset.stated_types is not None and observed.shape[1] <= _MOST_DESCRIBED
     summary = scores.summary(dataset.labels.cols, is_table)
@@ -66,4 +73,6 @@ def described_validation(dataset: Dataset, scores: Scores, categories: list[Cate
         and words
         and words.codes[:, words.titles.index(own.name)].min() < 0
     ]
-    return summary.model_copy(update={"categories": categories, "hard_to_predict": hard})
+    return summary.model_copy(
+        update={"categories": categories, "hard_to_predict": hard} | ranking | {"n_held_out": summary.n_held_out}
+    )

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
+from rankfill.data.reading import NO_NUMBERS
 from rankfill.data.schema import Strict
 from rankfill.model.report import WarningCode
 from rankfill.preprocessing.bounds import Bounds
@@ -35,6 +36,9 @@ class Options(Strict):
         max_length=4,
         description="The lengths of the cycles, in steps along the order. Left open, they are found.",
     )
+    recommend: bool | None = Field(
+        None, description="Also fit who has what, for `recommend`. It is on where all entries have the same value."
+    )
     fail_on: list[WarningCode] = Field(default=[], fail_fast=True, description="Warnings that fail the job instead.")
 
     @property
@@ -47,6 +51,8 @@ class Options(Strict):
 
     def check(self, observed: Observed) -> None:
         """Refuses what can be told to be wrong without solving."""
+        if not len(observed):
+            raise InvalidInput(NO_NUMBERS)
         if self.bounds:
             self.bounds.check(observed.shape[1])
         self.solver.check(observed)
@@ -55,11 +61,12 @@ class Options(Strict):
         if self.needs_calibration and has_loss(self.solver.loss_codes(observed.shape[1]), *WITH_LEVELS).any():
             raise InvalidInput("interval and draws are for numbers, and some columns here have levels.")
 
-    def check_extras(self, has_start: bool, has_weights: bool, has_times: bool) -> None:
+    def check_extras(self, has_start: bool, has_weights: bool, has_times: bool, has_features: bool) -> None:
         for name, is_given, solver in (
             ("start_from", has_start, "als"),
             ("weights", has_weights, "glrm"),
             ("Each of times, groups and periods", has_times or bool(self.periods), "auto"),
+            ("Each of row_features and col_features", has_features, "auto"),
         ):
             if is_given and self.solver.name != solver:
                 raise InvalidInput(f"{name} goes only with the solver {solver}")

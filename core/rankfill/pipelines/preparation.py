@@ -9,7 +9,7 @@ from rankfill.data.changes import Without
 from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Entries, Observed
 from rankfill.data.partitioned import in_parts
-from rankfill.kernels.arrays import Indices
+from rankfill.kernels.arrays import Floats, Indices
 from rankfill.pipelines.options import Options
 from rankfill.preprocessing import robust
 from rankfill.preprocessing.ordering import Ordering
@@ -61,6 +61,18 @@ class Prepared:
             ordering = Ordering.of(entries, orientation, solver.stated_axes, timed, insists, options.periods)
         by_row = known.shape[0] < known.shape[1] and dataset.stated_types is None and dataset.categories is None
         return cls(known, symmetry, suspects, entries, orientation, ordering, by_row)
+
+    def features(self, dataset: Dataset) -> tuple[Floats | None, Floats | None]:
+        """As the solver sees the matrix."""
+        orientation = self.orientation
+        rows, cols = (
+            own if own is None else own[filled]
+            for own, filled in (
+                (dataset.row_features, orientation.filled_rows),
+                (dataset.col_features, orientation.filled_cols),
+            )
+        )
+        return (cols, rows) if orientation.transposed else (rows, cols)
 
     def types(self, stated: Indices | None, is_open: bool, is_exact: bool) -> Types:
         """Unless they are open, only those that the caller has stated. Exactly low-rank numbers have no other scale."""

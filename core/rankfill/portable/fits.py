@@ -4,7 +4,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from .frames import (
     with_numbers,
     with_words,
 )
-from .requests import timed
+from .requests import Request, features_reading, timed
 
 Progress = Callable[[dict[str, Any]], object]
 """Gets the latest `phase`, `iteration`, `residual`, `objective`, `rank` and `seconds`."""
@@ -79,6 +79,51 @@ class BaseFit(ABC):
         """For each row, its `n` highest fills among the columns that it has not seen."""
         return self._ask("top", n=int(n), **_keys("row", rows, row_labels))["rows"]
 
+    def recommend(
+        self,
+        n: int,
+        rows: Any = None,
+        *,
+        row_labels: Any = None,
+        history: Any = None,
+        only: Any = None,
+        exclude: Any = None,
+    ) -> list[dict[str, Any]]:
+        """For each row, or for a new row's `history`, the `n` columns that it is likeliest to take up and like.
+
+        `history` is columns, or a dictionary from columns to values. `only` and `exclude` are columns too.
+        """
+        lists = {
+            name: _columns(own)
+            for name, own in (("history", history), ("only", only), ("exclude", exclude))
+            if own is not None
+        }
+        answer = self._ask("recommend", n=int(n), **_keys("row", rows, row_labels), **lists)
+        if answer["unknown"]:
+            message = (
+                f"unknown_labels: the fit never saw {len(answer['unknown']):,} columns, such as {answer['unknown'][0]}."
+            )
+            warnings.warn(message, RankfillWarning, stacklevel=2)
+        return answer["rows"]
+
+    def similar(
+        self, n: int = 10, *, rows: Any = None, cols: Any = None, row_labels: Any = None, col_labels: Any = None
+    ) -> list[dict[str, Any]]:
+        """For each of these rows, or columns, the `n` most like it."""
+        return self._ask("similar", n=int(n), **_keys("row", rows, row_labels), **_keys("col", cols, col_labels))[
+            "similar"
+        ]
+
+    def update(self, data: Any, *, row_features: Any = None, col_features: Any = None, **reading: Any) -> Self:
+        """A new fit with these new or changed entries too, which may have new rows and columns. This one stays."""
+        is_listed = (self.result["structure"] or {}).get("long") and features_reading(data)
+        parts = Request.of(data, ({"layout": "long"} if is_listed else {}) | reading)
+        if parts.fields:
+            raise TypeError(f"update takes only a file's reading options, and not {', '.join(parts.fields)}.")
+        updated = self._updated(data, parts.reading, {"row": row_features, "col": col_features})
+        updated._warn()
+        return updated
+
     @cached_property
     def labels(self) -> dict[str, list[str] | None]:
         """Those of the `rows` and of the `cols`, where the data had any, and the columns of `text` that are used."""
@@ -109,6 +154,9 @@ class BaseFit(ABC):
         return positions, [names[position] for position in positions]
 
     @abstractmethod
+    def _updated(self, data: Any, reading: dict[str, Any], features: dict[str, Any]) -> Any: ...
+
+    @abstractmethod
     def _table(self, name: str, **options: Any) -> Any:
         """A download, as an Arrow table."""
 
@@ -125,3 +173,13 @@ def _keys(side: str, keys: Any, labels: Any) -> dict[str, Any]:
             return {f"{side}s": np.asarray(keys, dtype=np.int64)} | _keys(side, None, labels)
     labels = keys if labels is None else labels
     return {} if labels is None else {f"{side}_labels": as_labels([labels] if np.isscalar(labels) else labels)}
+
+
+def _columns(asked: Any) -> Any:
+    """Integers are positions, and anything else is a label."""
+    if hasattr(asked, "items"):
+        return {as_labels([key])[0]: float(value) for key, value in asked.items()}
+    return [
+        int(own) if isinstance(own, int | np.integer) else as_labels([own])[0]
+        for own in ([asked] if np.isscalar(asked) else asked)
+    ]

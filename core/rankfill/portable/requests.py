@@ -1,5 +1,6 @@
 """A call's keywords, sorted by the step that they are for."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -67,6 +68,12 @@ def timed(times: Any, groups: Any) -> dict[str, Any]:
         name: own.tolist() if name == "times" and own.dtype.kind in "fiu" else as_labels(own)
         for name, own in given.items()
     }
+
+
+def features_reading(data: Any) -> dict[str, Any]:
+    """The options for reading features, which are never a long table."""
+    is_text = isinstance(data, str | os.PathLike) and format_of(Path(data)) not in ("npy", "npz", "mtx")
+    return {"layout": "wide"} if is_text or is_table(data) else {}
 
 
 def format_of(path: Path) -> str:

@@ -9,6 +9,7 @@ from rankfill.data.errors import InvalidInput
 from rankfill.kernels.arrays import Floats, Indices, ranges
 from rankfill.model.model import Model
 from rankfill.queries.lookup import AskedIndices, AskedLabels, known_indices_of
+from rankfill.queries.recommending import recommended
 
 _LOWEST = np.finfo(float).min
 
@@ -33,7 +34,10 @@ def top(model: Model, n: int, rows: AskedIndices = None, row_labels: AskedLabels
 
 
 def top_unseen(model: Model, rows: Indices, count: int) -> Iterator[tuple[Indices, Floats]]:
-    """For each row, up to `count` unobserved columns and their fills, the highest first."""
+    """For each row, up to `count` unobserved columns and their fills, the highest first. Events are recommended."""
+    if model.ranker and not model.liking:
+        yield from recommended(model, rows, count)
+        return
     observed, count = model.observed, min(count, model.shape[1])
     for start, stop in model.spans(len(rows)):
         block = rows[start:stop]

@@ -74,6 +74,9 @@ def complete(
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A parameter of the solver or the request.")
     ] = None,
     top: Annotated[int | None, typer.Option(min=1, help="Write each row's N best unseen columns instead.")] = None,
+    recommend: Annotated[int | None, typer.Option(min=1, help="Write N recommendations for each row instead.")] = None,
+    row_features: Annotated[Path | None, typer.Option(help="A table that describes the rows.")] = None,
+    col_features: Annotated[Path | None, typer.Option(help="A table that describes the columns.")] = None,
     pairs: Annotated[Path | None, typer.Option(help="Write the values of this file's pairs of ids instead.")] = None,
     filled: Annotated[Path | None, typer.Option(help="Also list the filled cells in this file.")] = None,
     report: Annotated[Path | None, typer.Option(help="Also write a report, as one HTML file.")] = None,
@@ -137,21 +140,26 @@ def complete(
     gc.freeze()
     gc.enable()
     named = [path for path in (output, filled, report) if path]
-    if (draws or interval) and (top or pairs or not output):
+    if (draws or interval) and (top or recommend or pairs or not output):
         raise typer.BadParameter(
             "--draws and --interval write beside the filled table: give -o, and no --top or --pairs."
         )
-    if top and pairs:
-        raise typer.BadParameter("Choose one of --top and --pairs.")
+    if sum(map(bool, (top, recommend, pairs))) > 1:
+        raise typer.BadParameter("Choose one of --top, --recommend and --pairs.")
     if ((filled or report) and len(files) > 1) or len(set(named)) < len(named):
         raise typer.BadParameter("--filled and --report each need a file of their own, and a single input.")
     with _configured() as settings:
-        options = completion_options(solver, assignments or [], draws=draws, interval=interval, periods=periods)
+        options = completion_options(
+            solver, assignments or [], draws=draws, interval=interval, periods=periods, recommend=recommend and True
+        )
         reading = reading_options(**{name: given[name] for name in ReadOptions.model_fields})
         writing = {"whole_numbers": whole_numbers, "fill_empty_columns": fill_empty_columns}
         listing, page = (Destination(path, force) if path else None for path in (filled, report))
         here = settings.model_copy(update={"dask_url": None})
-        order = Order(here, options, reading, writing, top, pairs, listing, page, quiet)
+        features = {"row": row_features, "col": col_features}
+        order = Order(
+            here, options, reading, writing, features, top or recommend, bool(recommend), pairs, listing, page, quiet
+        )
         raise typer.Exit(complete_files(files, output, force, order))
 
 

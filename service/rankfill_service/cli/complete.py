@@ -16,6 +16,7 @@ from rankfill.export.filling import check_has_gaps
 from rankfill.export.outputs import OutputOptions, Outputs
 from rankfill.formats.reader import read_content, read_dataset
 from rankfill.kernels.threads import use_threads
+from rankfill.library.inputs import described
 from rankfill.loop.driver import Driver, Iteration, Listener
 from rankfill.model.report import Report, WarningCode
 from rankfill.pipelines.completion import complete
@@ -38,7 +39,10 @@ class Order:
     options: Options
     reading: dict[str, Any]
     writing: dict[str, Any]
+    features: dict[str, Path | None]
     top: int | None
+    recommends: bool
+    """Whether those `top` columns are recommendations."""
     pairs: Path | None
     filled: Destination | None
     report: Destination | None
@@ -67,6 +71,8 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
     extras = _extras(destination, order)
     with _progress(path, order.quiet) as listener:
         dataset = read_dataset(path, ReadOptions(**{"format": format_of(path), **order.reading}), limits)
+        order.options.check_extras(False, False, False, any(order.features.values()))
+        dataset = described(dataset, order.features)
         observed = dataset.observed
         admit(order.options, observed, settings)
         _check_something_is_asked(dataset, destination, order)
@@ -91,7 +97,7 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
         reading = ReadOptions(format=format_of(order.pairs), encoding=order.reading.get("encoding", "utf-8"))
         destination.write(outputs.pairs(read_content(order.pairs, limits), reading))
     else:
-        write("top" if order.top else "matrix", destination)
+        write("recommended" if order.recommends else "top" if order.top else "matrix", destination)
     for extra in extras:
         write(*extra)
     if order.filled:
@@ -129,7 +135,7 @@ def _check_something_is_asked(dataset: Dataset, destination: Destination, order:
 
 def as_flags(message: str) -> str:
     """Messages name options as the API spells them."""
-    flags = {*ReadOptions.model_fields, "top", "pairs"}
+    flags = {*ReadOptions.model_fields, "top", "pairs", "recommend"}
     return re.sub(
         r"`(\w+)`", lambda found: f"--{found[1].replace('_', '-')}" if found[1] in flags else found[0], message
     )

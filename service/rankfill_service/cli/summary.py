@@ -21,11 +21,8 @@ def about_reading(dataset: Dataset) -> str:
     if reading := dataset.source and dataset.source.reading:
         names = [column.name or f"column {position + 1}" for position, column in enumerate(reading.columns)]
         if reading.layout == "long":
-            parts.append(
-                "long layout ({} by {}: {})".format(
-                    *(names[reading.positions(role)[0]] for role in ("row_id", "col_id", "number"))
-                )
-            )
+            by_role = {column.role: name for column, name in zip(reading.columns, names, strict=True)}
+            parts.append(f"long layout ({by_role['row_id']} by {by_role['col_id']}: {by_role.get('number', 'events')})")
         parts += [f"sheet {reading.sheet}"] if reading.sheet else []
         parts += [f"delimiter {reading.delimiter!r}"] if reading.delimiter not in (None, ",") else []
         parts += ["decimal comma"] if reading.decimal == "," else []
@@ -72,7 +69,9 @@ def about_result(report: Report, n_filled: int | None) -> str:
     if n_filled == 0 and report.n_cols in (3, 4):
         parts.append("if each line is one entry, use --layout long")
     parts.append(f"rank {report.rank}")
-    if validation := report.validation:
+    if (validation := report.validation) and validation.ndcg is not None:
+        parts.append(f"NDCG@10 {validation.ndcg:.3f} (popularity: {validation.baseline_ndcg:.3f})")
+    if validation:
         unit = "" if validation.unit == "data" else " standard deviations"
         parts.append(f"held-out error {validation.rmse:.3g}{unit} (column means: {validation.baseline_rmse:.3g})")
     else:

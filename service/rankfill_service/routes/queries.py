@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 
 from rankfill.data.errors import TooLarge
 from rankfill.model.model import Model
-from rankfill.queries import cells, new_rows, ranking
+from rankfill.queries import cells, new_rows, ranking, recommending, similar
 from rankfill.queries.lookup import known_indices_of
 from rankfill_service.backend import Backend
 from rankfill_service.bodies import Body, receive
@@ -24,6 +24,7 @@ from rankfill_service.schemas.completions import (
     TransformRequest,
 )
 from rankfill_service.schemas.matrices import dense_array
+from rankfill_service.schemas.recommendations import Recommendations, RecommendRequest, Similar, SimilarRequest
 from rankfill_worker.jobs.record import Record
 from rankfill_worker.tasks.completion import load_model
 
@@ -46,6 +47,18 @@ async def transform(request: Request, record: FinishedCompletion, backend: TheBa
 async def top(request: Request, record: FinishedCompletion, backend: TheBackend) -> Response:
     """Each row's highest fills among the columns that it has not seen."""
     return await _answer(_top, request, backend, record)
+
+
+@router.post("/{job_id}/recommend", response_model=Recommendations, openapi_extra=json_body(RecommendRequest))
+async def recommend(request: Request, record: FinishedCompletion, backend: TheBackend) -> Response:
+    """The columns that each row, or a new one, is likeliest to take up and like. The job needs `recommend`."""
+    return await _answer(_recommend, request, backend, record)
+
+
+@router.post("/{job_id}/similar", response_model=Similar, openapi_extra=json_body(SimilarRequest))
+async def find_similar(request: Request, record: FinishedCompletion, backend: TheBackend) -> Response:
+    """The columns most like each of these columns, or the rows most like each of these rows."""
+    return await _answer(_similar, request, backend, record)
 
 
 @router.get("/{job_id}/labels", response_model=JobLabels)
@@ -85,13 +98,31 @@ def _transform(backend: Backend, record: Record, body: Body) -> bytes:
 def _top(backend: Backend, record: Record, body: Body) -> bytes:
     asked, model = body.parse(TopRequest, backend.settings), load_model(backend.store, record)
     rows = known_indices_of(model, "row", asked.rows, asked.row_labels)
+    _check_size(backend, len(rows), model.shape[1], asked.n)
+    return to_json(ranking.top(model, asked.n, rows))
+
+
+def _recommend(backend: Backend, record: Record, body: Body) -> bytes:
+    asked, model = body.parse(RecommendRequest, backend.settings), _kept_model(backend, record.owner, record.id)
+    count = 1 if asked.history is not None else len(asked.rows or asked.row_labels or range(model.shape[0]))
+    _check_size(backend, count, model.shape[1], asked.n)
+    return to_json(recommending.recommend(model, **dict(asked)))
+
+
+def _similar(backend: Backend, record: Record, body: Body) -> bytes:
+    asked, model = body.parse(SimilarRequest, backend.settings), _kept_model(backend, record.owner, record.id)
+    rows, cols = asked.rows or asked.row_labels, asked.cols or asked.col_labels
+    _check_size(backend, len(rows or cols or ()), model.shape[not rows], asked.n)
+    return to_json(similar.similar(model, **dict(asked)))
+
+
+def _check_size(backend: Backend, n_lists: int, n_candidates: int, length: int) -> None:
     for what, size, limit in (
-        ("look at", len(rows) * model.shape[1], backend.settings.max_download_cells),
-        ("return", len(rows) * (min(asked.n, model.shape[1]) + 10), backend.settings.max_json_values),
+        ("look at", n_lists * n_candidates, backend.settings.max_download_cells),
+        ("return", n_lists * (min(length, n_candidates) + 10), backend.settings.max_json_values),
     ):
         if size > limit:
             raise TooLarge(f"This would {what} {size:,} values; the limit is {limit:,}. Ask for fewer rows at a time.")
-    return to_json(ranking.top(model, asked.n, rows))
 
 
 @lru_cache(maxsize=8)

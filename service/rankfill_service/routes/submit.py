@@ -1,5 +1,6 @@
 """The routes that start a job."""
 
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -8,11 +9,11 @@ from rankfill_service import drafts, submissions
 from rankfill_service.backend import Backend
 from rankfill_service.bodies import receive
 from rankfill_service.changes import Changes
-from rankfill_service.dependencies import Sender, TheBackend, TheChanges, TheSender, Wait
+from rankfill_service.dependencies import FinishedCompletion, Sender, TheBackend, TheChanges, TheSender, Wait
 from rankfill_service.openapi import json_body
 from rankfill_service.replies import job_reply
 from rankfill_service.schemas.analyses import DecompositionRequest, RecoveryRequest
-from rankfill_service.schemas.completions import CompletionRequest
+from rankfill_service.schemas.completions import CompletionRequest, UpdateRequest
 from rankfill_service.schemas.jobs import Job
 from rankfill_worker.logs import log
 
@@ -32,6 +33,19 @@ async def create_completion(
 ) -> Response:
     """Fill the gaps of a matrix."""
     return await _submit(drafts.draft_completion, request, backend, changes, sender, wait)
+
+
+@router.post("/jobs/{job_id}/updates", openapi_extra=json_body(UpdateRequest), **_REPLIES)
+async def update_job(
+    request: Request,
+    record: FinishedCompletion,
+    backend: TheBackend,
+    changes: TheChanges,
+    sender: TheSender,
+    wait: Wait,
+) -> Response:
+    """A new job with this one's entries and options, and these entries too. This one stays as it is."""
+    return await _submit(partial(drafts.draft_update, record), request, backend, changes, sender, wait)
 
 
 @router.post("/decompositions", openapi_extra=json_body(DecompositionRequest), **_REPLIES)

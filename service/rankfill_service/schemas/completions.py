@@ -19,7 +19,22 @@ class Timed(Strict):
     groups: list[str | int] | None = Field(None, fail_fast=True, description="The entity of each row.")
 
 
-class CompletionRequest(JobOptions, Options, Timed, MatrixSource):
+class Described(Strict):
+    row_features: MatrixSource | None = Field(None, description="A row for each row, matched by label or position.")
+    col_features: MatrixSource | None = Field(None, description="A row for each column.")
+
+
+class UpdateRequest(JobOptions, Described, MatrixSource):
+    """New or changed entries. They may have new rows and columns, by label or beyond the job's shape."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"entries": {"n_rows": 5, "n_cols": 3, "rows": [4], "cols": [0], "values": [5]}}]
+        }
+    )
+
+
+class CompletionRequest(JobOptions, Options, Timed, Described, MatrixSource):
     """Exactly one of `matrix`, `entries` and `matrix_id`, and how to fill its gaps."""
 
     model_config = ConfigDict(
@@ -55,7 +70,10 @@ class CompletionRequest(JobOptions, Options, Timed, MatrixSource):
     @model_validator(mode="after")
     def _suits_the_solver(self) -> Self:
         self.check_extras(
-            self.start_from is not None, self.weights is not None, (self.times, self.groups) != (None, None)
+            self.start_from is not None,
+            self.weights is not None,
+            (self.times, self.groups) != (None, None),
+            bool(self.row_features or self.col_features),
         )
         return self
 

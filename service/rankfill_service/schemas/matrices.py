@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
 from rankfill.data import intake
-from rankfill.data.entries import Observed
+from rankfill.data.dataset import Dataset
 from rankfill.data.errors import InvalidInput, refusing
 from rankfill.data.reading import Reading
 from rankfill.data.schema import Strict
@@ -31,7 +31,7 @@ class Entries(Strict):
     n_cols: int = Field(ge=1)
     rows: IndexList
     cols: IndexList
-    values: list[Number] = Field(fail_fast=True)
+    values: list[Number] | None = Field(None, fail_fast=True, description="Left out, the entries are events.")
 
 
 class MatrixSource(Strict):
@@ -52,14 +52,13 @@ class MatrixSource(Strict):
     def sources(self) -> dict[str, object]:
         return {"matrix": self.matrix, "entries": self.entries, "matrix_id": self.matrix_id}
 
-    def inline_entries(self, limits: intake.SizeLimits) -> Observed:
+    def inline_dataset(self, limits: intake.SizeLimits) -> Dataset:
         if (sent := self.entries) is None:
-            return intake.from_dense(dense_array(self.matrix or [], self.mask), limits)
-        rows = np.array(sent.rows, dtype=np.int32)
-        cols = np.array(sent.cols, dtype=np.int32)
-        return intake.from_entries(
-            (sent.n_rows, sent.n_cols), rows, cols, np.array(sent.values), limits, self.duplicates
-        )
+            return Dataset(intake.from_dense(dense_array(self.matrix or [], self.mask), limits))
+        rows, cols = np.array(sent.rows, dtype=np.int32), np.array(sent.cols, dtype=np.int32)
+        values = np.ones(len(rows)) if sent.values is None else np.array(sent.values)
+        observed = intake.from_entries((sent.n_rows, sent.n_cols), rows, cols, values, limits, self.duplicates)
+        return Dataset(observed).with_events(rows, cols)
 
 
 class StoredMatrix(BaseModel):

@@ -1,8 +1,7 @@
-"""A completion as a job. A second source holds `auto`'s times, the fit that `als` starts from, or `glrm`'s weights."""
+"""A completion as a job. Its second source, if any, is the fit that it goes on from, or the weights of `glrm`."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 
 from rankfill.data.entries import Entries, Observed
 from rankfill.data.partitioned import in_parts
@@ -11,7 +10,7 @@ from rankfill.export.results import render_completion
 from rankfill.export.streams import Download
 from rankfill.loop.driver import Driver
 from rankfill.model.model import Model
-from rankfill.model.storage import model_bundle, model_from, timeline_from
+from rankfill.model.storage import model_bundle, model_from
 from rankfill.pipelines.completion import complete
 from rankfill.pipelines.options import Options
 from rankfill_worker.jobs.record import Lane, Record
@@ -35,16 +34,16 @@ def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -
     if is_spread:
         dataset = store.dataset(record.input_name, lazy_entries=True)
     options = options.model_copy(update={"solver": costs.capped(options.solver, settings)})
-    start = None
-    if store.exists(record.start_name) and options.solver.name == "als":
+    start = earlier = None
+    if "updates" in record.sources:
+        earlier = model_from(store.read(record.start_name), store.dataset(record.earlier_input_name))
+    elif store.exists(record.start_name) and options.solver.name == "als":
         start = model_from(store.read(record.start_name), dataset).factors
-    elif store.exists(record.start_name) and options.solver.name == "auto":
-        dataset = replace(dataset, timeline=timeline_from(store.read(record.start_name)))
     elif store.exists(record.start_name):
         dataset = dataset.weighted(store.dataset(record.start_name).observed)
     max_rank = costs.affordable_rank(costs.footprint(options.solver, dataset.observed, settings), settings)
     with _spreading(settings.dask_url if is_spread else None) as spread_out:
-        model, report = complete(dataset, options, driver, max_rank, start, spread_out)
+        model, report = complete(dataset, options, driver, max_rank, start, spread_out, earlier)
     return model_bundle(model, render_completion(model, report))
 
 
