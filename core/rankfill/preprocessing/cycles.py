@@ -12,7 +12,7 @@ _FEWEST_CALENDAR_CYCLES, _FEWEST_CYCLES, _CALENDAR_COST, _COST = 1.9, 3, 2.0, 9.
 # A cycle that changes has side peaks, so after the first, one that is not expected costs so many times more.
 _LATER = 3
 # A harmonic that is there is as a rule this many times the background. One alone counts only up to the cap.
-_USUAL_PEAK, _CAP = 10, 40
+_USUAL_PEAK, _CAP, _PRESENT = 10, 40, 6
 # Periods that drift apart by less than this share of a cycle over the whole length cannot be told apart.
 _DRIFT = 0.3
 _SHARPEST = 3
@@ -119,6 +119,8 @@ class _Spectrum:
     def evidence(self, period: float) -> float:
         """The log likelihood ratio of a cycle, any of whose harmonics may be absent, the high ones more often."""
         places = self._harmonics(period)
+        if self._ratios[places[:3]].max() < _PRESENT:  # It would only be a common multiple of unrelated ones.
+            return -np.inf
         ratios, chances = np.minimum(self._ratios[places], _CAP), np.minimum(0.5, 4 / np.arange(1, len(places) + 1))
         odds = np.exp(ratios) / _USUAL_PEAK / (1 + ratios / _USUAL_PEAK) ** 2
         # Past the cap, only enough to prefer the period that meets a peak at its top.
