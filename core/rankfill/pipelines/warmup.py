@@ -30,6 +30,7 @@ def load_kernels() -> None:
     single, index = np.ones((1, 1), dtype=np.float32), np.zeros((1, 1), dtype=np.int64)
     nearest.smallest_ratios(single, single, index[0], index.copy(), left.copy())
     nearest.highest(single.copy(), single[0], one.starts, one.cols, index.copy(), single.copy())
+    spectra.solve_banded(left, left.copy())
     spectra.mix(np.ones((1, 1, 1)), np.ones((1, 1, 2)), np.ones((1, 1, 2)))
     conditional.condition(left, left.copy(), left.copy(), left[0], left.copy())
     rows, nodes, thresholds = np.zeros(1, np.uint32), np.zeros((2, 2), np.int32), np.zeros(2, np.float32)

@@ -83,10 +83,16 @@ class Gaps:
         """The fills that the precision turns into these pulls on the gaps."""
         bands = np.pad(precision.bands, ((0, 0), (0, 1)))
         bands[:, 0] *= 1 + 1e-10
-        root = scipy.linalg.cholesky_banded(bands.take(self._in_bands), lower=True, check_finite=False)
+        root = scipy.linalg.cholesky_banded(bands.take(self._in_bands), lower=True, check_finite=False).T.copy()
+        root[:, 0] = 1 / root[:, 0]
+
+        def precondition(left: Floats) -> Floats:
+            spectra.solve_banded(root, solved := left.copy())
+            return solved
+
         fills, _ = conjugate_gradients(
             lambda fills: self.of(precision.times(self.spread(fills))),
-            lambda left: scipy.linalg.cho_solve_banded((root, True), left.T, check_finite=False).T,
+            precondition,
             pulls,
             most_steps,
             tolerance,
