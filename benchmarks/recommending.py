@@ -1,5 +1,6 @@
 """Rankings, side features and updates."""
 
+import warnings
 from itertools import product
 
 import numpy as np
@@ -8,6 +9,7 @@ import scipy.sparse as sp
 from benchmarks.bench import fastest, header, row, timed
 from benchmarks.generated import ratings
 from benchmarks.trust import quiet_fit
+from rankfill.portable.fits import RankfillWarning
 
 
 def rankings(bench):
@@ -57,6 +59,7 @@ def cold_start(bench):
 
 def updates(bench):
     """An update against a refit: with 3% more entries, and after twenty such updates in a row"""
+    warnings.simplefilter("ignore", RankfillWarning)
     header("set", "refit error", "seconds", "one update", "seconds", "twenty updates")
     cases = {name: bench.cases.real(name) for name in {"ml_latest_small"} & set(bench.real_sets())}
     for name, case in (cases | {"generated, 1 million": ratings(20_000, 5000, 1_000_000, 0)}).items():

@@ -19,7 +19,6 @@ _FIRST_STEPS, _STEPS, _LONGEST_STEP, _MOST_CHANGE = 5, 10, 2.5, 5.0
 _SIMULATED_CELLS, _MOST_SIMULATIONS = 70_000, 4
 # The most steps of conjugate gradients and their tolerance: within a step of the fit, and for the fills.
 _ROUGHLY, _CLOSELY = (8, 0.05), (150, 2e-3)
-_FEWEST_STEPS, _CHEAP_CELLS = 12, 50_000
 # A component's correlations are drawn toward those of all, by so many degrees of freedom for each variable.
 _PRIOR_FREEDOM = 0.4
 
@@ -76,12 +75,7 @@ class Process:
 
         def smoothed(series: Floats) -> Floats:
             values, gaps = _on_circle(series, length)
-            # Past that many steps, only the way back round the circle still moves.
-            longest = np.diff(
-                np.flatnonzero(np.pad(~np.isnan(series), ((0, 0), (0, 0), (1, 1)), constant_values=True))
-            ).max()
-            n_steps = min(_CLOSELY[0], _FEWEST_STEPS + 2 * longest) if series.size > _CHEAP_CELLS else _CLOSELY[0]
-            values += gaps.spread(gaps.solve(precision, -gaps.of(precision.times(values)), n_steps, _CLOSELY[1]))
+            values += gaps.spread(gaps.solve(precision, -gaps.of(precision.times(values)), *_CLOSELY))
             return values[0, ..., : shape[-1]]
 
         return smoothed
