@@ -1,32 +1,26 @@
 """From a solver's solution to the model that a job keeps, one step at a time."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from rankfill.data.dataset import Dataset, Trusted
-from rankfill.data.entries import Entries, Observed
+from rankfill.data.entries import Observed
 from rankfill.data.gaps import depth_class
-from rankfill.data.holdout import Holdout
 from rankfill.data.predictor import Predictor
 from rankfill.evaluation import intervals
-from rankfill.evaluation.covariates import Covariates
 from rankfill.evaluation.determinacy import Determinacy
-from rankfill.evaluation.validation import CrossValidation, Fold
-from rankfill.kernels.arrays import Flags, Indices, rms
-from rankfill.linalg.factors import Factors
+from rankfill.kernels.arrays import Flags, Indices
 from rankfill.loop.driver import Driver
 from rankfill.model.calibration import CellTerms
-from rankfill.model.model import Diagnostics, Liking, Model, Resumption
+from rankfill.model.model import Diagnostics, Model, Resumption
 from rankfill.pipelines.consultation import NO_GAIN, Consultation, Standing
 from rankfill.pipelines.experts import Experts
+from rankfill.pipelines.folds import Folds
 from rankfill.pipelines.holdouts import Holdouts
 from rankfill.pipelines.options import Options
 from rankfill.pipelines.preparation import Prepared
-from rankfill.pipelines.ranking import fit_ranker
 from rankfill.pipelines.updating import FreshHoldouts
 from rankfill.predictors.blending import KINDS, MOST_CELLS, Blender
 from rankfill.predictors.blocks import Blocks, WithinBlocks
@@ -36,30 +30,26 @@ from rankfill.predictors.symmetric import MOST_CORRELATIONS, Symmetric
 from rankfill.preprocessing import robust
 from rankfill.preprocessing.bounds import Bounds, Limits
 from rankfill.preprocessing.ordering import Ordering
-from rankfill.preprocessing.orientation import Orientation
 from rankfill.preprocessing.panel import MOST_JOINT
 from rankfill.preprocessing.standardization import ZScores
 from rankfill.preprocessing.symmetry import Symmetry
-from rankfill.solvers.base import Estimate, Solution, Task
+from rankfill.solvers.base import Estimate, Solution
 from rankfill.solvers.losses import WITH_LEVELS, Loss, has_loss
 
 # Noise above this share of the variation.
 _NOISY = 0.25
-# Folds are added while the error figure's own error is above this share of it. The share grows with their cost.
-_PRECISE_ENOUGH, _MOST_FOLDS = 0.035, 8
-_WITH_EXPERTS, _MOST_CELLS_FOR_BOTH = 4, 1_000_000
-_CHEAP_ENTRIES, _MOST_ENTRIES = 250_000, 1_000_000
+_MOST_CELLS_FOR_BOTH = 1_000_000
 
 
 class Assembly(Standing):
     """The model and its validation, which each step improves in turn."""
 
     def __init__(
-        self, dataset: Dataset, prepared: Prepared, solution: Solution, options: Options, driver: Driver
+        self, dataset: Dataset, prepared: Prepared, solution: Solution, options: Options, driver: Driver, max_rank: int
     ) -> None:
         self._prepared, self._solution, self._options, self._driver = prepared, solution, options, driver
         self._entries, self._orientation = entries, orientation = prepared.entries, prepared.orientation
-        self._losses = options.solver.loss_codes(entries.shape[1])
+        self._max_rank, self._losses = max_rank, options.solver.loss_codes(entries.shape[1])
         self._evident = Limits.none(entries.shape[1])
         if solution.noise_model:
             noisy = solution.run.step.resolved["noise"] > _NOISY
@@ -102,58 +92,27 @@ class Assembly(Standing):
         if len(judged) < len(observed) and not self._prepared.symmetry:
             self._entries = observed.without(judged)
 
-    def validate(
-        self, imitation: Holdouts | FreshHoldouts, drawn: tuple[Observed, Indices], estimate: Estimate, max_rank: int
-    ) -> None:
-        """Scores the solver's own fit without held-out entries. A noise model is fitted again if they are too few."""
-        transposed, entries = self._orientation.transposed, self._entries
-        fold = self._fold(
-            drawn,
-            lambda training: replace(
-                estimate,
-                factors=with_cold_lines(
-                    self._orientation.restore(estimate.factors, training), training, self.model.dataset
-                ),
-            ),
-        )
-        if fold is None:
+    def validate(self, holdouts: Holdouts | FreshHoldouts, drawn: tuple[Observed, Indices], estimate: Estimate) -> None:
+        """Scores the solver's own fit without held-out entries, and lifts the limits that those speak against."""
+        has_experts = self._prepared.ordering.panel is not None or self._consultation.expects_trees
+        has_experts &= self._options.solver.wants_corrections
+        if not (validation := self._folds.validated(self.model, holdouts, drawn, estimate, has_experts)):
             return
-        gaps = imitation.gaps
-        fills, covariates = self.model.predictor.at(*gaps), self._covariates(self._final.factors, entries)
-        per_column = self._orientation.scaling == "columns" or bool(np.ptp(self._losses))
-        nominal = has_loss(self._losses, Loss.CATEGORICAL, Loss.LOGISTIC)
-        described = covariates.at(gaps, self.model.limits.clip(fills, gaps[1]))
-        validation = CrossValidation(
-            entries, transposed, covariates, gaps, described, per_column, nominal, [fold], fold.predictions
-        )
-        has_experts = self._options.solver.wants_corrections and (
-            self._prepared.ordering.panel or self._consultation.expects_trees
-        )
-        work = len(entries) * (_WITH_EXPERTS if has_experts else 1)
-        is_open = self._solution.noise_model or (has_experts and not entries.counts.all())
-        for number in range(1, min(_MOST_FOLDS, _MOST_ENTRIES // work) if is_open else 0):
-            cost = max((number + 1) * work / _CHEAP_ENTRIES, 1)
-            if validation.relative_standard_error < _PRECISE_ENOUGH * math.sqrt(cost):
-                break
-            if (more := imitation.draw(number)) and (fold := self._fold(more, partial(self._refit, max_rank))):
-                validation = validation.with_fold(fold)
-        hidden = validation.hidden
+        hidden, gaps = validation.hidden, holdouts.gaps
         unlimited = np.concatenate(
             [fold.predictor.at(fold.holdout.hidden.rows, fold.holdout.hidden.cols) for fold in validation.folds]
         )
-        limits = self._evident.yielding(gaps, fills, hidden.cols, unlimited, hidden.values)
+        limits = self._evident.yielding(gaps, self.model.predictor.at(*gaps), hidden.cols, unlimited, hidden.values)
         self.types = self.types.without_amounts(limits.lower < self._evident.lower)
         self.model, self.validation = replace(self.model, limits=limits.within(self._options.bounds)), validation
 
-    def improve(self, max_rank: int, is_resumed: bool) -> None:
+    def improve(self, is_resumed: bool) -> None:
         """Adds the predictors that help on the held-out entries, and fills the categories."""
         options, consultation = self._options, self._consultation
         may_correct = options.solver.wants_corrections and self._entries.density < 1
         if is_resumed:
-            self.left_out, may_correct = (
-                dict.fromkeys((*KINDS, "scale", "trees"), "The earlier fit had no use for it."),
-                False,
-            )
+            self.left_out = dict.fromkeys((*KINDS, "scale", "trees"), "The earlier fit had no use for it.")
+            may_correct = False
         if not self._prepared.by_row:
             self._keep_amounts_positive()
         offer = consultation.time_offer(self._trusted) if may_correct else None
@@ -164,7 +123,7 @@ class Assembly(Standing):
             self._correct()
         consultation.ask_table(may_correct, options.draws > 0)
         if may_correct:
-            consultation.ask_scale(lambda entries: self._refit(max_rank, entries).factors, self._trusted)
+            consultation.ask_scale(lambda entries: self._folds.refit(entries).factors, self._trusted)
         if offer and (panel := self._prepared.ordering.panel):
             consultation.ask_time(offer)
             self._depth = depth_class(panel.depth(self._entries)) if "order" in self.corrections else None
@@ -234,21 +193,6 @@ class Assembly(Standing):
         self.model = replace(model, predictor=predictor, limits=limits.within(self._options.bounds))
         return least
 
-    def rank(self, hidden: Observed | None, earlier: Model | None) -> dict[str, float]:
-        """Adds the ranking, and returns its figures."""
-        dataset, liking = self.model.dataset, None
-        ranker, figures = fit_ranker(
-            dataset, hidden, earlier.ranker if earlier else None, self._options.solver.seed, self._driver
-        )
-        if not dataset.is_implicit:
-            values = self._entries.probe(100_000)
-            noise = (
-                rms(self.validation.hidden.values - self.validation.predictions) if self.validation else values.std()
-            )
-            liking = Liking(float(values.mean() + values.std() / 4), float(max(noise, values.std() / 10, 1e-300)))
-        self.model = replace(self.model, ranker=ranker, liking=liking)
-        return figures
-
     def finished(self) -> Model:
         held_out, seen = self.validation.scores.examples() if self.validation else None, self._orientation
         noise_model, is_plain = self._solution.noise_model, not (self.corrections or self._prepared.symmetry)
@@ -305,6 +249,11 @@ class Assembly(Standing):
         return set(self.corrections) - {"neighbors", None if self._prepared.ordering.panel else "order"}
 
     @property
+    def _folds(self) -> Folds:
+        fitted = self.model.dataset, self._prepared, self._entries, self._solution, self._losses, self._units
+        return Folds(*fitted, self._predictor_of, self._max_rank, self._driver)
+
+    @property
     def _consultation(self) -> Consultation:
         experts = Experts(self.model.dataset, self._prepared, self.types, self._driver, self._options.solver.seed)
         return Consultation(self, experts, self._units, self.is_exact)
@@ -314,37 +263,6 @@ class Assembly(Standing):
         floors = np.where(scales.of_amounts, scales.floors, -np.inf)
         limits = Limits(np.maximum(limits.lower, floors), limits.upper).within(self._options.bounds)
         self.model = replace(self.model, limits=limits)
-
-    def _fold(self, drawn: tuple[Observed, Indices], fit: Callable[[Entries], Estimate]) -> Fold | None:
-        """Nothing can predict a gross error, so one that a robust loss has found does not count against the fit."""
-        clustered = drawn[0].with_values(drawn[1] * 1.0)
-        values = self._entries.values_at(clustered.rows, clustered.cols)
-        kept = np.flatnonzero(~np.isnan(values))
-        if not 0 < len(kept) < len(self._entries):
-            return None
-        holdout = Holdout.of(self._entries, clustered.with_values(values).only(kept))
-        estimate, cells = fit(holdout.training), (holdout.hidden.rows, holdout.hidden.cols)
-        predictor = self._predictor_of(estimate)
-        predictions = self.model.limits.clip(predictor.at(*cells), cells[1])
-        described = self._covariates(estimate.factors, holdout.training).at(cells, predictions)
-        return Fold(predictor, holdout, clustered.values[kept].astype(np.int64), estimate, predictions, described)
-
-    def _refit(self, max_rank: int, training: Entries) -> Estimate:
-        orientation = Orientation.of(training.whole(), self._orientation.scaling)
-        task = Task(
-            orientation.observed, orientation.scaling != "none", None, False, max_rank, self._driver, phase="validate"
-        )
-        task = replace(task, features=replace(self._prepared, orientation=orientation).features(self.model.dataset))
-        return Estimate(
-            with_cold_lines(
-                orientation.restore(self._solution.solver.fit(task).final.factors), training, self.model.dataset
-            )
-        )
-
-    def _covariates(self, factors: Factors, pattern: Entries) -> Covariates:
-        return Covariates.of(
-            factors, pattern, self._entries, self._orientation.transposed, self._prepared.ordering, self._units
-        )
 
     def _predictor_of(self, estimate: Estimate) -> Predictor:
         predictor = estimate.predictor or LowRankPredictor(estimate.factors, self._trusted)

@@ -19,6 +19,7 @@ from rankfill.pipelines.description import described_structure, described_valida
 from rankfill.pipelines.holdouts import Holdouts
 from rankfill.pipelines.options import Options
 from rankfill.pipelines.preparation import Prepared
+from rankfill.pipelines.ranking import with_ranking
 from rankfill.pipelines.updating import FreshHoldouts, resumed
 from rankfill.solvers.auto import AXES
 from rankfill.solvers.base import Task
@@ -44,29 +45,30 @@ def complete(
     entries, orientation = prepared.entries, prepared.orientation
     summary = resumed(earlier, prepared) if earlier else None
     earlier = earlier if summary else None
-    imitation = FreshHoldouts(earlier, prepared) if earlier else Holdouts(prepared, solver.seed)
-    drawn = imitation.draw()
+    holdouts = FreshHoldouts(earlier, prepared) if earlier else Holdouts(prepared, solver.seed)
+    drawn = holdouts.draw()
     holdout = Holdout.of(orientation.observed, orientation.forward(drawn[0])) if drawn else None
     validate = options.validation or options.needs_calibration or (solver.wants_corrections and entries.density < 1)
     first, scaled = orientation.factors_of(start) if start else None, orientation.scaling != "none"
     task = Task(orientation.observed, scaled, holdout, validate, max_rank, driver, first, dataset.weights)
     solution = solver.fit(replace(task, features=prepared.features(dataset), earlier=summary))
 
-    assembly = Assembly(dataset, prepared, solution, options, driver)
+    assembly = Assembly(dataset, prepared, solution, options, driver, max_rank)
     if solver.is_robust:
         assembly.find_suspects()
     if validate and drawn and solution.without_holdout:
-        assembly.validate(imitation, drawn, solution.without_holdout, max_rank)
-    assembly.improve(max_rank, is_resumed=earlier is not None)
+        assembly.validate(holdouts, drawn, solution.without_holdout)
+    assembly.improve(is_resumed=earlier is not None)
     determinacy = assembly.determinacy()
     if options.needs_calibration:
         assembly.calibrate(determinacy)
     least_eigenvalue = assembly.symmetrize(prepared.symmetry) if prepared.symmetry else None
     assembly.hold_to_domains()
+    model, scores = assembly.finished(), assembly.validation.scores if assembly.validation else None
     ranking: dict[str, float] = {}
     if options.recommend or (options.recommend is None and dataset.is_implicit):
-        ranking = assembly.rank(drawn[0] if drawn and not prepared.symmetry else None, earlier)
-    model, scores = assembly.finished(), assembly.validation.scores if assembly.validation else None
+        hidden = drawn[0] if drawn and not prepared.symmetry else None
+        model, ranking = with_ranking(model, assembly.validation, hidden, earlier, solver.seed, driver)
 
     warnings = [
         *diagnostics.about_run(solution.run),

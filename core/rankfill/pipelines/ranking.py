@@ -1,5 +1,6 @@
 """Fits a ranker, with its two settings chosen and its worth measured on held-out entries."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -7,9 +8,11 @@ import numpy as np
 from rankfill.data.changes import Without
 from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Observed
-from rankfill.kernels.arrays import Indices
+from rankfill.evaluation.validation import CrossValidation
+from rankfill.kernels.arrays import Indices, rms
 from rankfill.kernels.threads import in_order
 from rankfill.loop.driver import Driver
+from rankfill.model.model import Liking, Model
 from rankfill.predictors.ranker import PatternSpectrum, Ranker, as_pattern, highest
 
 # The first of each is kept unless another does this much better, since few entries decide.
@@ -17,10 +20,28 @@ _CUTOFFS, _LEANS, _CLEARLY = (0.25, 0.08, 0.6, 1.0), (0.0, -0.1, 0.15), 1.03
 _LENGTH, _MOST_ROWS, _MOST_SCORES, _SCORES_AT_ONCE = 10, 3000, 5e7, 4_000_000
 
 
-def fit_ranker(
+def with_ranking(
+    model: Model,
+    validation: CrossValidation | None,
+    hidden: Observed | None,
+    earlier: Model | None,
+    seed: int,
+    driver: Driver,
+) -> tuple[Model, dict[str, float]]:
+    """With the figures for the report's `validation`."""
+    ranker, figures = _fitted(model.dataset, hidden, earlier.ranker if earlier else None, seed, driver)
+    if model.dataset.is_implicit:
+        return replace(model, ranker=ranker), figures
+    values = model.observed.probe(100_000)
+    noise = rms(validation.hidden.values - validation.predictions) if validation else values.std()
+    liking = Liking(float(values.mean() + values.std() / 4), float(max(noise, values.std() / 10, 1e-300)))
+    return replace(model, ranker=ranker, liking=liking), figures
+
+
+def _fitted(
     dataset: Dataset, hidden: Observed | None, earlier: Ranker | None, seed: int, driver: Driver
 ) -> tuple[Ranker, dict[str, float]]:
-    """With the figures for `validation`. An `earlier` one gives its vectors to start from, and its settings."""
+    """An `earlier` one gives its vectors to start from, and its settings."""
     pattern = as_pattern(dataset.observed.whole(), dataset.strengths)
     settings = [(earlier.cutoff, earlier.lean)] if earlier else list(product(_CUTOFFS, _LEANS))
     start, figures = earlier.vectors if earlier else None, {}
