@@ -111,7 +111,7 @@ def _against_peers(bench, sources, kinds):
 
 def _honesty(case):
     fit = quiet_fit(case.given, interval=0.9)
-    names, validation = fit.labels["cols"], fit.result["validation"]
+    names, validation = fit.labels["cols"], fit.result["validation"] or {"rmse": np.nan, "unit": "data"}
     hidden, truth = case.hidden[names].to_numpy(), case.truth[names].to_numpy(float)
     units = 1 if validation["unit"] == "data" else case.given[names].std(ddof=0).to_numpy()
     error = np.sqrt(np.mean(((fit.array() - truth) / units)[hidden] ** 2))

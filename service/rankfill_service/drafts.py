@@ -98,7 +98,7 @@ def draft_update(earlier: Record, backend: Backend, owner: str, body: Body) -> D
     )
     if backend.store.exists(earlier.start_name) and options.solver.name == "glrm" and "updates" not in earlier.sources:
         raise InvalidInput("A job with weights takes no updates, since the new entries have none.")
-    new = _dataset_of(request, backend, owner, with_source=True)[0]
+    new = _dataset_of(request, backend, owner)[0]
     dataset = merged(backend.store.dataset(earlier.input_name), new, backend.settings.size_limits)
     dataset = _described(dataset, request, backend, owner)
     lane = completion.admit(options, dataset.observed, backend.settings)

@@ -173,6 +173,8 @@ def test_what_cannot_be_resumed_is_fitted_again_or_refused(tool):
         truth,
         atol=1e-4,
     )
+    with pytest.raises(Exception, match="the update's have none"):
+        tool.fit(RATINGS).update(RATINGS[["user", "film"]][:2])
     with pytest.raises(Exception, match="categories or times takes no updates"):
         tool.fit(members().given).update(members().given[:3])
 

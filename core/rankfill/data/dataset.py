@@ -33,6 +33,8 @@ class Dataset:
     row_features: Floats | None = None
     col_features: Floats | None = None
     """What else is known of each, as centred numbers."""
+    has_values: bool = True
+    """False where only the entries' places were given, and their values are all 1."""
 
     @property
     def is_long(self) -> bool:

@@ -31,7 +31,9 @@ def merged(old: Dataset, new: Dataset, limits: SizeLimits) -> Dataset:
     dataset, sent = old.extended(Labels(row_names, col_names), shape), new.observed.whole()
     order = np.lexsort((cols[sent.cols], rows[sent.rows]))
     rows, cols, known = rows[sent.rows][order], cols[sent.cols][order], dataset.observed
-    if old.is_implicit and new.is_implicit and new.source and not new.source.reading.positions("number"):
+    if not new.has_values:
+        if not old.is_implicit:
+            raise InvalidInput("The job's entries have values, but the update's have none.")
         sent = sent.with_values(np.full(len(sent), known.values[0]))
     places = known.positions(rows, cols)
     is_new, before = places < 0, known.first_from(rows, cols)[places < 0]

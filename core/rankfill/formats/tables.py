@@ -102,7 +102,9 @@ def long_dataset(grid: Grid, source: Source, limits: intake.SizeLimits) -> Datas
         )
     check_for_undeclared_code(lines.values[None], options.real)
     source = replace(source, found=reading.model_copy(update={"blank_values": int((~known).sum())}))
-    return Dataset(observed, lines.labels, source).with_events(lines.rows[known], lines.cols[known])
+    return Dataset(observed, lines.labels, source, has_values=bool(reading.positions("number"))).with_events(
+        lines.rows[known], lines.cols[known]
+    )
 
 
 def numbers_of(grid: Grid, reading: Reading, options: ReadOptions) -> Floats:

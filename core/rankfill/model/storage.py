@@ -13,14 +13,14 @@ from rankfill.model.migration import model_of_format_1
 from rankfill.model.model import Model
 
 Bundle = dict[str, Any]
-_ARRAYS = "stated_types", "strengths", "row_features", "col_features"
+_PLAIN = "stated_types", "strengths", "row_features", "col_features", "has_values"
 
 
 def dataset_bundle(dataset: Dataset) -> Bundle:
     # In memory, or mapped: the entries of a bucket's bundle are only references.
     observed = dataset.observed.row_block(0, dataset.observed.shape[0], dtype=None)
     bundle: Bundle = {"observed": observed, "labels": dataset.labels.indexed(), "categories": dataset.categories}
-    bundle |= {name: getattr(dataset, name) for name in ("timeline", *_ARRAYS)}
+    bundle |= {name: getattr(dataset, name) for name in ("timeline", *_PLAIN)}
     if source := dataset.source:
         bundle["content"] = source.content
         bundle |= {"options": source.options.model_dump(), "reading": source.reading.model_dump()}
@@ -40,7 +40,7 @@ def dataset_from(bundle: Bundle, with_source: bool = False) -> Dataset:
         source,
         categories,
         timeline=timeline,
-        **{name: bundle.get(name) for name in _ARRAYS},
+        **{name: bundle[name] for name in _PLAIN if name in bundle},
     )
 
 

@@ -58,7 +58,7 @@ class MatrixSource(Strict):
         rows, cols = np.array(sent.rows, dtype=np.int32), np.array(sent.cols, dtype=np.int32)
         values = np.ones(len(rows)) if sent.values is None else np.array(sent.values)
         observed = intake.from_entries((sent.n_rows, sent.n_cols), rows, cols, values, limits, self.duplicates)
-        return Dataset(observed).with_events(rows, cols)
+        return Dataset(observed, has_values=sent.values is not None).with_events(rows, cols)
 
 
 class StoredMatrix(BaseModel):
