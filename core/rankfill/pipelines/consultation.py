@@ -19,6 +19,8 @@ from rankfill.preprocessing.standardization import ZScores
 from rankfill.preprocessing.types import MOST_VARIABLES
 
 NO_GAIN = "It did not lower the held-out error."
+# A second predictor of one kind shares the first one's luck on the held-out entries, and must do clearly better.
+_LEAST_GAIN, _LEAST_SECOND_GAIN = 0.001, 0.05
 _MANY_ENTRIES, _SOME_HELP, _GREAT_HELP = 20_000, 0.99, 0.8
 
 
@@ -140,8 +142,9 @@ class Consultation:
         n_variables = model.shape[not by_row]
         shape = n_variables if n_variables <= MOST_VARIABLES else 1, 2, offer.n_depths
         weights: Floats = np.full(shape, float(untested))
+        least_gain = _LEAST_SECOND_GAIN if name in standing.corrections else _LEAST_GAIN
         if validation:
-            if not (outcome := self._contest(validation, offer.tested, shape).outcome()):
+            if not (outcome := self._contest(validation, offer.tested, shape).outcome(least_gain)):
                 return False
             weights, predictions = outcome
             standing.validation = replace(validation, predictions=predictions)

@@ -18,7 +18,7 @@ from rankfill.preprocessing.scales import Scales
 # The prior precisions of a weight: of all entries about the expected one, and of a part about its pool's.
 _EXPECTED = 0.7
 _OF_ALL, _OF_A_PART = 8.0, 20.0
-_LEAST_GAIN, _PARTS, _PRIOR_ENTRIES, _TRUSTED = 0.001, 5, 5, 0.99
+_PARTS, _PRIOR_ENTRIES, _TRUSTED = 5, 5, 0.99
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +36,9 @@ class Contest:
     shape: tuple[int, int, int]
     clusters: Indices
 
-    def outcome(self) -> tuple[Floats, Floats] | None:
+    def outcome(self, least_gain: float) -> tuple[Floats, Floats] | None:
         """The weights, and the predictions by weights that their entries had no part in. None unless they help."""
-        if not self.left() < 1 - _LEAST_GAIN:
+        if not self.left() < 1 - least_gain:
             return None
         return self._weights(np.ones(len(self.truth), bool)), mixed(
             self.own, self.other, self._cross_fitted, self.scales
