@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-from rankfill.library.inputs import dataset_of
+from rankfill.data.intake import UNLIMITED
+from rankfill.formats.merging import merged
+from rankfill.library.inputs import dataset_of, described
 from rankfill.loop.driver import Driver
 from rankfill.pipelines.completion import complete
 from rankfill.pipelines.decomposition import DecompositionOptions, decompose
@@ -15,7 +17,7 @@ from rankfill_worker.jobs.record import Lane, Record
 from rankfill_worker.settings import Settings
 from rankfill_worker.store.choice import open_store
 from tests.problems import SOLVERS, as_observed, dense, low_rank, solve, with_gaps
-from tests.tables import amounts, members, regions
+from tests.tables import amounts, cinema, members, regions
 
 
 class Killed(Exception):
@@ -77,6 +79,17 @@ def test_a_completion_with_experts(table, tmp_path):
     )
     assert resumed_report.corrections == report.corrections != []
     assert np.allclose(dense(resumed), dense(model), rtol=1e-6)
+
+
+def test_an_update_with_features_and_a_ranking(tmp_path):
+    (ratings, films), options = cinema(), Options(solver={"name": "auto", "corrections": False}, recommend=True)
+    old = described(dataset_of(ratings[:-500], {}), {"col": films})
+    earlier, dataset = complete(old, options, Driver(), 500)[0], merged(old, dataset_of(ratings[-500:], {}), UNLIMITED)
+    (model, report), (resumed, resumed_report), _ = Attempts(tmp_path).cut_off(
+        lambda driver: complete(dataset, options, driver, 500, earlier=earlier)
+    )
+    assert resumed_report.validation.ndcg == report.validation.ndcg
+    assert np.allclose(dense(resumed), dense(model), atol=1e-8)
 
 
 @pytest.mark.parametrize("is_symmetric", [False, True])
