@@ -101,3 +101,14 @@ class Compacted(Change):
 
     def renumbered(self, row: int) -> int:
         return int(np.count_nonzero(self.rows[:row]))
+
+
+class Ones(Change):
+    """The pattern alone."""
+
+    def applied(self, part: Observed, rows: slice) -> Observed:
+        return part.with_values(np.ones(len(part)))
+
+    @property
+    def T(self) -> "Ones":
+        return self

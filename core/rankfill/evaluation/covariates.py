@@ -54,7 +54,11 @@ class Covariates:
     def at(self, cells: Cells, fills: Floats) -> Floats:
         """A row for each cell: `count_terms` of its row and of its column, `depth_terms`, and its own `terms`."""
         panel = self.ordering.panel if self.ordering.is_by_time else None
-        depth = panel.depth(self.pattern)[cells] if panel else gap_depth(self.pattern, cells, self.ordering.axes)
+        depth = (
+            panel.depth(panel.series(self.pattern))[cells]
+            if panel
+            else gap_depth(self.pattern, cells, self.ordering.axes)
+        )
         counts = (count_terms(own[at]) for own, at in zip(self.counts, cells, strict=True))
         return np.column_stack([*counts, depth_terms(depth), *self.terms.at(*cells, fills)])
 

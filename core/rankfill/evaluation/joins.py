@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from typing import Self
 
 import numpy as np
 
-from rankfill.data.changes import Standardized
-from rankfill.data.entries import Change, Entries, Observed
+from rankfill.data.changes import Ones, Standardized
+from rankfill.data.entries import Entries
 from rankfill.kernels.arrays import Floats, Indices
 from rankfill.linalg.partial_svd import PartialSvd
 from rankfill.linalg.products import times, transposed_times
@@ -20,7 +19,7 @@ _MOST_CUTS = 7
 def weak_cuts(pattern: Entries, rank: int, seed: int) -> tuple[Indices, Indices] | None:
     """The sides of the rows and of the columns, for `Cuts`. The candidates are spectral (Dhillon, 2001)."""
     roots = np.sqrt(pattern.counts), np.sqrt(pattern.col_counts)
-    mask = pattern.changed(_Ones()).changed(Standardized.of(pattern.shape, scales=roots))
+    mask = pattern.changed(Ones()).changed(Standardized.of(pattern.shape, scales=roots))
     svd = PartialSvd(pattern.shape, seed, _MOST_CUTS + 1)
     svd.follow(roots[1][:, None] / math.sqrt(len(pattern)))
     if min(pattern.shape) < 2 * rank or svd.leading(mask, None, 4, n_steps=2).s[1:].max(initial=0) < 0.7 * _LOOSE:
@@ -41,7 +40,7 @@ def _splits(place: Floats, rank: int) -> Iterator[Floats]:
 
 def _if_weak(pattern: Entries, of_row: Floats, rank: int) -> tuple[Indices, Indices] | None:
     """With p rows and q columns on both sides, one side can still turn in (rank - p)(rank - q) ways."""
-    ones = pattern.changed(_Ones())
+    ones = pattern.changed(Ones())
     of_col = np.where(transposed_times(ones, of_row[:, None])[:, 0] > 0, 1.0, -1.0)
     across = (pattern.col_counts - of_col * transposed_times(ones, of_row[:, None])[:, 0]) / 2
     shared_cols = across >= rank
@@ -57,12 +56,3 @@ def _if_weak(pattern: Entries, of_row: Floats, rank: int) -> tuple[Indices, Indi
         if is_split and 0 < ways >= across[~shared_rows].sum()
         else None
     )
-
-
-class _Ones(Change):
-    def applied(self, part: Observed, rows: slice) -> Observed:
-        return part.with_values(np.ones(len(part)))
-
-    @property
-    def T(self) -> Self:
-        return self

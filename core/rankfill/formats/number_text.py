@@ -53,6 +53,11 @@ class Notation:
     def gaps(self) -> frozenset[str]:
         return frozenset(text.strip().lower() for text in (*_USUAL_GAPS, *self.own_gaps))
 
+    @property
+    def gaps_among_words(self) -> frozenset[str]:
+        """In a category, None is a level."""
+        return self.gaps - {"none"}
+
     @cached_property
     def pattern(self) -> str:
         group = f"[{_SPACES}]" if self.thousands == " " else f"[{self.thousands}]"

@@ -30,7 +30,7 @@ class Words:
         self._grid, self._options, self._numbers = grid, options, numbers
         self._declared = {text.strip().lower() for text in options.missing}
         # A format with types has its own mark for a gap.
-        usual = {""} if grid.from_frame else Notation(".", None).gaps - {"none"}
+        usual = {""} if grid.from_frame else Notation(".", None).gaps_among_words
         self._gaps = (usual | self._declared) - {text.lower() for text in options.real}
 
     def is_category(self, position: int) -> bool:

@@ -15,7 +15,7 @@ from rankfill.kernels.arrays import Flags, Indices
 from rankfill.loop.driver import Driver
 from rankfill.model.calibration import CellTerms
 from rankfill.model.model import Diagnostics, Model, Resumption
-from rankfill.pipelines.consultation import NO_GAIN, Consultation, Standing
+from rankfill.pipelines.consultation import IS_EXACT, NO_GAIN, Consultation, Standing
 from rankfill.pipelines.experts import Experts
 from rankfill.pipelines.folds import Folds
 from rankfill.pipelines.holdouts import Holdouts
@@ -126,7 +126,7 @@ class Assembly(Standing):
             consultation.ask_scale(lambda entries: self._folds.refit(entries).factors, self._trusted)
         if offer and (panel := self._prepared.ordering.panel):
             consultation.ask_time(offer)
-            self._depth = depth_class(panel.depth(self._entries)) if "order" in self.corrections else None
+            self._depth = depth_class(panel.depth(panel.series(self._entries))) if "order" in self.corrections else None
         self.left_out = {kind: why for kind, why in self.left_out.items() if kind not in self.corrections}
 
     def informed(self) -> tuple[Flags, Flags]:
@@ -211,7 +211,7 @@ class Assembly(Standing):
         is_exact, panel = self.is_exact, prepared.ordering.panel
         ordering = Ordering([]) if panel and not (panel.is_plain and panel.shape[1] > MOST_JOINT) else prepared.ordering
         if is_exact and self._entries.counts.all() and self._entries.col_counts.all():
-            left_out = dict.fromkeys(KINDS, "The low-rank fit is exact.")
+            left_out = dict.fromkeys(KINDS, IS_EXACT)
         elif validation is None:
             left_out = dict.fromkeys(KINDS, "Too few entries could be held out to test it.")
         elif math.prod(model.shape) > _MOST_CELLS_FOR_BOTH and not ordering.axes and self._consultation.expects_trees:

@@ -18,7 +18,7 @@ from rankfill.predictors.mixture import Mixture
 from rankfill.preprocessing.standardization import ZScores
 from rankfill.preprocessing.types import MOST_VARIABLES
 
-NO_GAIN = "It did not lower the held-out error."
+NO_GAIN, IS_EXACT = "It did not lower the held-out error.", "The low-rank fit is exact."
 # A second predictor of one kind shares the first one's luck on the held-out entries, and must do clearly better.
 _LEAST_GAIN, _LEAST_SECOND_GAIN = 0.001, 0.05
 _MANY_ENTRIES, _SOME_HELP, _GREAT_HELP = 20_000, 0.99, 0.8
@@ -78,8 +78,8 @@ class Consultation:
         standing = self.standing
         if not self.experts.types.proportional.of_amounts.any():
             standing.left_out["scale"] = "The values are not amounts that span orders of magnitude."
-        elif why := self._why_not_needed or (self.is_exact and "The low-rank fit is exact."):
-            standing.left_out["scale"] = why
+        elif self.is_exact:
+            standing.left_out["scale"] = IS_EXACT
         elif "trees" in standing.corrections:
             standing.left_out["scale"] = "`trees` works on that scale already."
         elif not self._mix("scale", self.experts.rescaled(factorize, trusted), untested=False):
@@ -133,7 +133,7 @@ class Consultation:
 
     @property
     def _why_not_needed(self) -> str | None:
-        return "The low-rank fit is exact." if self.is_exact and self._has_entries.all() else None
+        return IS_EXACT if self.is_exact and self._has_entries.all() else None
 
     def _mix(self, name: str, offer: Offer, untested: bool) -> bool:
         """Whether the expert was taken. `untested` takes it where too few entries can be held out to tell."""

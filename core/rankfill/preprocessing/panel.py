@@ -105,9 +105,9 @@ class Panel:
         matrix = np.where(self._places < 0, absent, series.take(self._places))
         return matrix.T if self.placement.axis else matrix
 
-    def depth(self, entries: Entries) -> Floats:
-        """For every cell of the matrix, how far it is from what these entries know of its series."""
-        return self.matrix(depth_down(~np.isnan(self.series(entries)).T).T, DEEPEST)
+    def depth(self, series: Floats) -> Floats:
+        """For every cell of the matrix, how far it is from what is known of its series."""
+        return self.matrix(depth_down(~np.isnan(series).T).T, DEEPEST)
 
     def sorted(self, entries: Entries) -> Entries:
         """One entity after another, each in the order of time."""

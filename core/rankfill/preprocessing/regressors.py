@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rankfill.data.changes import Standardized
-from rankfill.data.entries import Change, Entries, Observed
+from rankfill.data.changes import Ones, Standardized
+from rankfill.data.entries import Entries
 from rankfill.kernels.arrays import Floats, Indices
 from rankfill.linalg.partial_svd import PartialSvd
 
@@ -12,17 +12,6 @@ _PATTERN_VECTORS, _FEWEST_LINES, _UNEVEN = 32, 50, 0.25
 _SMOOTHING = 3
 # The prior variance of all that a group of regressors explains, over that of what it leaves.
 _EXPLAINED = 0.1
-
-
-class Ones(Change):
-    """The pattern alone."""
-
-    def applied(self, part: Observed, rows: slice) -> Observed:
-        return part.with_values(np.ones(len(part)))
-
-    @property
-    def T(self) -> "Ones":
-        return self
 
 
 def popularity(counts: Indices) -> Floats | None:

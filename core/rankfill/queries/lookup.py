@@ -37,3 +37,9 @@ def known_indices_of(model: Model, side: Axis, indices: AskedIndices, labels: As
     if (found < 0).any():
         raise InvalidInput(f"{side}_labels[{found.argmin()}] is not a label of the job's matrix.")
     return found
+
+
+def check_count(n: int) -> None:
+    """Of the results that are asked for."""
+    if n < 1:
+        raise InvalidInput(f"n is {n}; it must be 1 or more.")

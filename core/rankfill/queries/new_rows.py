@@ -81,7 +81,7 @@ def _filled(
     filled, unseen = list(cells), set()
     gaps = np.flatnonzero((sent.codes[:, column] < 0) & (codes >= 0))
     for row, word in zip(gaps.tolist(), sent.words.at(codes[gaps]), strict=True):
-        if (cell := (cells[row] or "").strip()).lower() in notation.gaps - {"none"}:
+        if (cell := (cells[row] or "").strip()).lower() in notation.gaps_among_words:
             filled[row] = word
         else:
             unseen.add(cell)

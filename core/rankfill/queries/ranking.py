@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rankfill.data.errors import InvalidInput
 from rankfill.kernels.arrays import Floats, Indices, ranges
 from rankfill.model.model import Model
-from rankfill.queries.lookup import AskedIndices, AskedLabels, known_indices_of
+from rankfill.queries.lookup import AskedIndices, AskedLabels, check_count, known_indices_of
 from rankfill.queries.recommending import recommended
 
 _LOWEST = np.finfo(float).min
@@ -16,8 +15,7 @@ _LOWEST = np.finfo(float).min
 
 def top(model: Model, n: int, rows: AskedIndices = None, row_labels: AskedLabels = None) -> dict[str, Any]:
     """For each of the `rows`, its `n` highest fills, with their columns and any labels."""
-    if n < 1:
-        raise InvalidInput(f"n is {n}; it must be 1 or more.")
+    check_count(n)
     rows, labels = known_indices_of(model, "row", rows, row_labels), model.dataset.labels
     names = labels.rows.at(rows) if labels.rows else [None] * len(rows)
     found = [

@@ -15,7 +15,7 @@ from rankfill.kernels.blas import one_blas_thread
 from rankfill.kernels.threads import in_order
 from rankfill.model.model import Model
 from rankfill.predictors.ranker import Ranker, as_pattern
-from rankfill.queries.lookup import AskedIndices, AskedLabels, indices_of
+from rankfill.queries.lookup import AskedIndices, AskedLabels, check_count, indices_of
 
 Columns = Sequence[int | str]
 """Each by its index or its label."""
@@ -38,8 +38,7 @@ def recommend(
 
     Labels of columns that the fit never saw are passed over, and listed as `unknown`.
     """
-    if n < 1:
-        raise InvalidInput(f"n is {n}; it must be 1 or more.")
+    check_count(n)
     if history is not None and (rows is not None or row_labels is not None):
         raise InvalidInput("Give either history or rows.")
     unknown: list[str] = []

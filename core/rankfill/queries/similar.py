@@ -9,7 +9,7 @@ from rankfill.data.errors import InvalidInput
 from rankfill.kernels.blas import one_blas_thread
 from rankfill.model.model import Model
 from rankfill.predictors.ranker import highest
-from rankfill.queries.lookup import AskedIndices, AskedLabels, Axis, known_indices_of
+from rankfill.queries.lookup import AskedIndices, AskedLabels, Axis, check_count, known_indices_of
 
 _SCORES_AT_ONCE, _HALF_KNOWN = 8_000_000, 3
 
@@ -24,8 +24,7 @@ def similar(
     col_labels: AskedLabels = None,
 ) -> dict[str, Any]:
     """For each one asked about, its `n` nearest others by the cosine of their vectors."""
-    if n < 1:
-        raise InvalidInput(f"n is {n}; it must be 1 or more.")
+    check_count(n)
     if sum(own is not None for own in (rows, cols, row_labels, col_labels)) != 1:
         raise InvalidInput("Give exactly one of rows, cols, row_labels and col_labels.")
     side: Axis = "col" if rows is None and row_labels is None else "row"

@@ -9,7 +9,7 @@ import numpy as np
 
 from rankfill.data.dataset import Dataset, Trusted
 from rankfill.data.entries import Entries, Observed
-from rankfill.data.gaps import DEEPEST, DEPTH_EDGES, depth_down
+from rankfill.data.gaps import DEPTH_EDGES
 from rankfill.kernels.arrays import Floats, Indices, starts_of
 from rankfill.kernels.threads import in_order
 from rankfill.predictors.mixture import Expert
@@ -82,14 +82,8 @@ class Temporal(Expert):
         if not len(asked := np.flatnonzero(panel.steps[m:] >= 0)):
             return fills, depths
         # However far off the new rows are, the nearest of the old ones count.
-        own, (first, last) = (
-            panel.steps[:m],
-            np.clip(
-                np.quantile(panel.steps[m + asked], [0, 1]),
-                panel.steps[:m][panel.steps[:m] >= 0].min(),
-                panel.steps[:m].max(),
-            ),
-        )
+        own = panel.steps[:m]
+        first, last = np.clip(np.quantile(panel.steps[m + asked], [0, 1]), own[own >= 0].min(), own.max())
         near = np.flatnonzero((own >= max(first - 2 * self._margin, 0)) & (own <= last + 2 * self._margin))
         panel = panel.only(np.append(near, m + asked))
         if math.prod(panel.shape) <= MOST_SERIES_CELLS:
@@ -100,7 +94,7 @@ class Temporal(Expert):
     def smoothed(self, entries: Entries, panel: Panel, pause: Pause) -> tuple[Floats, Indices]:
         """For every cell: its value given these entries, and its group by depth."""
         series = panel.series(entries)
-        depths = np.searchsorted(DEPTH_EDGES, panel.matrix(depth_down(~np.isnan(series).T).T, DEEPEST)).astype(np.int8)
+        depths = np.searchsorted(DEPTH_EDGES, panel.depth(series)).astype(np.int8)
         values, inverse = self.normalization.forward(series.reshape(-1, len(self.normalization.sizes), series.shape[2]))
         smoothed = self._by_tiles(values.reshape(-1, len(self.process.together), series.shape[2]), pause)
         return panel.matrix(inverse(smoothed.reshape(values.shape))), depths
