@@ -12,10 +12,11 @@ from rankfill.data.errors import InvalidInput, TooLarge
 from rankfill.kernels import cells as kernels
 from rankfill.kernels.arrays import Floats, Indices, spans, starts_of
 
-Duplicates = Literal["refuse", "mean", "last"]
+Duplicates = Literal["refuse", "mean", "last", "sum"]
 
 # Objectives are in squared units, and must stay finite.
 LARGEST_VALUE = 1e100
+GIVEN_TWICE = "is given twice, with different values. Set `duplicates` to `mean`, `last` or `sum`."
 _CELLS_AT_ONCE = 1 << 20
 _MOST_IN_MEMORY = 1 << 28
 
@@ -87,11 +88,11 @@ def from_entries(
         raise InvalidInput(f"rows, cols and values differ in length: {len(rows)}, {len(cols)} and {len(values)}.")
     check_indices("rows", rows, shape[0])
     check_indices("cols", cols, shape[1])
-    is_narrow = duplicates != "mean" and all(_fits_32_bits(values[piece]) for piece in _pieces(len(values)))
+    is_narrow = all(_fits_32_bits(values[piece]) for piece in _pieces(len(values)))
     dtype = np.float32 if is_narrow else np.float64
     if len(values) <= _CELLS_AT_ONCE:
         return checked(_in_order(shape, rows, cols, values.astype(dtype, copy=False), duplicates))
-    return checked(_sorted_in_place(_by_row(shape, rows, cols, values, limits, dtype), duplicates))
+    return checked(_sorted_in_place(_by_row(shape, rows, cols, values, limits, dtype), duplicates, limits))
 
 
 def _by_row(
@@ -109,11 +110,15 @@ def _by_row(
     return grouped
 
 
-def _sorted_in_place(grouped: Observed, duplicates: Duplicates) -> Observed:
+def _sorted_in_place(grouped: Observed, duplicates: Duplicates, limits: SizeLimits) -> Observed:
     counts, end = [], 0
     for start, stop in spans(grouped.starts, 4 * len(grouped) // _CELLS_AT_ONCE):
         part = grouped.row_block(start, stop, dtype=None)
         part = _in_order(part.shape, part.rows, part.cols, part.values, duplicates, first_row=start)
+        if grouped.values.dtype == np.float32 and not _fits_32_bits(part.values):  # A sum or a mean may not.
+            wide = limits.array(len(grouped.values), np.float64)
+            wide[:] = grouped.values
+            grouped = grouped.with_values(wide)
         grouped.cols[end : end + len(part)], grouped.values[end : end + len(part)] = part.cols, part.values
         counts.append(part.counts)
         end += len(part)
@@ -168,18 +173,19 @@ def _sorted_once_each(
         return cells, values[order]
     if duplicates == "last":
         return cells[firsts], values[np.maximum.reduceat(order, firsts)]
-    values = values[order]
+    values = values[order].astype(values.dtype if duplicates == "refuse" else np.float64)
+    if duplicates == "sum":
+        with np.errstate(over="ignore", invalid="ignore"):  # Such values are refused next, by their cell.
+            return cells[firsts], np.add.reduceat(values, firsts)
     lowest = np.minimum.reduceat(values, firsts)
     highest = np.maximum.reduceat(values, firsts)
     conflicting = lowest < highest
     if duplicates == "refuse" and conflicting.any():
         row, col = divmod(int(cells[firsts[conflicting.argmax()]]), n_cols)
-        raise CellError(
-            first_row + row, col, "is given twice, with different values. Set `duplicates` to `mean` or `last`."
-        )
+        raise CellError(first_row + row, col, GIVEN_TWICE)
     with np.errstate(over="ignore", invalid="ignore"):  # Such values are refused next, by their cell.
         means = np.add.reduceat(values, firsts) / np.diff(firsts, append=len(cells))
-    return cells[firsts], np.where(conflicting, means, lowest)
+    return cells[firsts], np.where(conflicting, means, lowest).astype(values.dtype)
 
 
 def checked(observed: Observed, allow_empty: bool = False) -> Observed:
