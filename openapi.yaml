@@ -243,7 +243,14 @@ paths:
           - csv
           - tsv
           - xlsx
+          - xlsm
+          - xls
+          - ods
           - parquet
+          - dta
+          - sav
+          - sas7bdat
+          - xpt
           - mtx
           - npy
           - npz
@@ -271,10 +278,10 @@ paths:
           type: array
           items:
             type: string
-          description: More spellings of a gap, such as -200.
+          description: More spellings of a gap, such as -200. `column:0` holds for one column.
           default: []
           title: Missing
-        description: More spellings of a gap, such as -200.
+        description: More spellings of a gap, such as -200. `column:0` holds for one column.
       - name: real
         in: query
         required: false
@@ -282,10 +289,10 @@ paths:
           type: array
           items:
             type: string
-          description: Values that look like a gap, such as -999 or the level NA, but are data. `*` is any number.
+          description: Values that look like a gap but are data, such as -999 or `region:NA`. `*` is any number.
           default: []
           title: Real
-        description: Values that look like a gap, such as -999 or the level NA, but are data. `*` is any number.
+        description: Values that look like a gap but are data, such as -999 or `region:NA`. `*` is any number.
       - name: exclude
         in: query
         required: false
@@ -432,7 +439,7 @@ paths:
         schema:
           anyOf:
           - type: string
-            pattern: ^([\t !#-/:-@\[-`{-~]|tab)$
+            pattern: ^([\t !#-/:-@\[-`{-~]|tab|spaces|::)$
           - type: 'null'
           title: Delimiter
       - name: decimal
@@ -463,10 +470,13 @@ paths:
         in: query
         required: false
         schema:
-          type: string
-          maxLength: 40
-          default: utf-8
+          anyOf:
+          - type: string
+            maxLength: 40
+          - type: 'null'
+          description: For any but UTF-8, UTF-16 and Windows-1252.
           title: Encoding
+        description: For any but UTF-8, UTF-16 and Windows-1252.
       - name: sheet
         in: query
         required: false
@@ -479,15 +489,17 @@ paths:
         in: query
         required: false
         schema:
-          enum:
-          - refuse
-          - mean
-          - last
-          type: string
-          description: What to do when a cell is given two values.
-          default: refuse
+          anyOf:
+          - enum:
+            - refuse
+            - mean
+            - last
+            - sum
+            type: string
+          - type: 'null'
+          description: 'What to do when a cell is given twice: `sum` for `npz`, as scipy does, and else `refuse`.'
           title: Duplicates
-        description: What to do when a cell is given two values.
+        description: 'What to do when a cell is given twice: `sum` for `npz`, as scipy does, and else `refuse`.'
       - name: Idempotency-Key
         in: header
         required: false
@@ -809,6 +821,15 @@ paths:
           default: false
           title: Fill Empty Columns
         description: Also fill a column that has no entry at all.
+      - name: keep_formulas
+        in: query
+        required: false
+        schema:
+          type: boolean
+          description: Leave the gaps that hold a formula, as a workbook itself does.
+          default: false
+          title: Keep Formulas
+        description: Leave the gaps that hold a formula, as a workbook itself does.
       - name: format
         in: query
         required: false
@@ -818,6 +839,7 @@ paths:
           - csv
           - tsv
           - xlsx
+          - xlsm
           - parquet
           - mtx
           type: string
@@ -917,7 +939,14 @@ paths:
           - csv
           - tsv
           - xlsx
+          - xlsm
+          - xls
+          - ods
           - parquet
+          - dta
+          - sav
+          - sas7bdat
+          - xpt
           - mtx
           - npy
           - npz
@@ -945,10 +974,10 @@ paths:
           type: array
           items:
             type: string
-          description: More spellings of a gap, such as -200.
+          description: More spellings of a gap, such as -200. `column:0` holds for one column.
           default: []
           title: Missing
-        description: More spellings of a gap, such as -200.
+        description: More spellings of a gap, such as -200. `column:0` holds for one column.
       - name: real
         in: query
         required: false
@@ -956,10 +985,10 @@ paths:
           type: array
           items:
             type: string
-          description: Values that look like a gap, such as -999 or the level NA, but are data. `*` is any number.
+          description: Values that look like a gap but are data, such as -999 or `region:NA`. `*` is any number.
           default: []
           title: Real
-        description: Values that look like a gap, such as -999 or the level NA, but are data. `*` is any number.
+        description: Values that look like a gap but are data, such as -999 or `region:NA`. `*` is any number.
       - name: exclude
         in: query
         required: false
@@ -1106,7 +1135,7 @@ paths:
         schema:
           anyOf:
           - type: string
-            pattern: ^([\t !#-/:-@\[-`{-~]|tab)$
+            pattern: ^([\t !#-/:-@\[-`{-~]|tab|spaces|::)$
           - type: 'null'
           title: Delimiter
       - name: decimal
@@ -1137,10 +1166,13 @@ paths:
         in: query
         required: false
         schema:
-          type: string
-          maxLength: 40
-          default: utf-8
+          anyOf:
+          - type: string
+            maxLength: 40
+          - type: 'null'
+          description: For any but UTF-8, UTF-16 and Windows-1252.
           title: Encoding
+        description: For any but UTF-8, UTF-16 and Windows-1252.
       - name: sheet
         in: query
         required: false
@@ -1153,15 +1185,17 @@ paths:
         in: query
         required: false
         schema:
-          enum:
-          - refuse
-          - mean
-          - last
-          type: string
-          description: What to do when a cell is given two values.
-          default: refuse
+          anyOf:
+          - enum:
+            - refuse
+            - mean
+            - last
+            - sum
+            type: string
+          - type: 'null'
+          description: 'What to do when a cell is given twice: `sum` for `npz`, as scipy does, and else `refuse`.'
           title: Duplicates
-        description: What to do when a cell is given two values.
+        description: 'What to do when a cell is given twice: `sum` for `npz`, as scipy does, and else `refuse`.'
       responses:
         '200':
           description: Successful Response
@@ -2096,6 +2130,43 @@ components:
       - accuracy
       - baseline_accuracy
       title: CategoryValidation
+    Cause:
+      description: One thing that a file leaves open.
+      properties:
+        message:
+          type: string
+        column:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Its name, or its number from 1.
+        cells:
+          description: As they are typed.
+          items:
+            type: string
+          type: array
+        choices:
+          description: Any one of them settles it. The likeliest is first.
+          items:
+            $ref: '#/components/schemas/Choice'
+          type: array
+      required:
+      - message
+      title: Cause
+      type: object
+    Choice:
+      properties:
+        meaning:
+          type: string
+        options:
+          items:
+            $ref: '#/components/schemas/Setting'
+          type: array
+      required:
+      - meaning
+      - options
+      title: Choice
+      type: object
     ColumnBounds:
       additionalProperties: false
       properties:
@@ -2108,10 +2179,16 @@ components:
           - type: number
           - type: 'null'
         column:
-          minimum: 0
-          type: integer
-      required:
-      - column
+          anyOf:
+          - minimum: 0
+            type: integer
+          - type: 'null'
+          description: Among the columns of numbers, from 0.
+        label:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Its name in the file, in place of `column`.
       title: ColumnBounds
       type: object
     ColumnLoss:
@@ -2145,9 +2222,44 @@ components:
           - col_id
           - category
           description: Only `number` and `category` columns are filled.
+        type:
+          anyOf:
+          - type: string
+            enum:
+            - number
+            - amount
+            - count
+            - category
+          - type: 'null'
+          description: Of a column that is filled, in a wide table.
+        unit:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'How its numbers are written, with # for the number, as in `$#`.'
+        missing:
+          items:
+            type: string
+          type: array
+          description: The spellings of a gap that were given for this column alone.
+        n_gaps:
+          type: integer
+          default: 0
         n_left_open:
           type: integer
-          description: In a column of text that passes through, the cells that are empty.
+          description: 'The gaps that are not filled: the column passes through, or is empty.'
+          default: 0
+        n_censored:
+          type: integer
+          description: Cells such as <0.5. They stay as typed, and out of the model.
+          default: 0
+        n_flagged:
+          type: integer
+          description: Numbers with a flag, as in `20 b`. The number is used, and the flag stays.
+          default: 0
+        n_formulas:
+          type: integer
+          description: Gaps that hold a formula. In the workbook, the formula stays.
           default: 0
       type: object
       required:
@@ -2314,6 +2426,7 @@ components:
           - refuse
           - mean
           - last
+          - sum
           type: string
         row_features:
           anyOf:
@@ -2648,6 +2761,7 @@ components:
           - refuse
           - mean
           - last
+          - sum
           type: string
         center:
           default: false
@@ -3276,6 +3390,7 @@ components:
           - refuse
           - mean
           - last
+          - sum
           type: string
       title: MatrixSource
       type: object
@@ -3450,6 +3565,11 @@ components:
         detail:
           description: Names the cause, and the field, row or cell.
           type: string
+        causes:
+          description: 'Of a file that was refused: all that it leaves open, with the choices.'
+          items:
+            $ref: '#/components/schemas/Cause'
+          type: array
       required:
       - title
       - status
@@ -3495,10 +3615,19 @@ components:
           description: Lines above the header, or above the data.
         skip_footer:
           type: integer
+        footer:
+          items:
+            type: string
+          type: array
+          description: How the first of those last rows start.
         first_data_line:
           type: integer
         empty_rows_skipped:
           type: integer
+        encoding:
+          anyOf:
+          - type: string
+          - type: 'null'
         delimiter:
           anyOf:
           - type: string
@@ -3522,6 +3651,16 @@ components:
           items:
             $ref: '#/components/schemas/ColumnReading'
           type: array
+        time:
+          items:
+            type: string
+          type: array
+          description: The columns that order the rows, or `header`.
+        group:
+          items:
+            type: string
+          type: array
+          description: The columns that name an entity.
         from_frame:
           type: boolean
           description: Whether it is a Python caller's table, whose types are kept.
@@ -3914,6 +4053,18 @@ components:
       - cols
       - values
       title: RowTop
+    Setting:
+      description: A reading option with one value. Add it to those that were sent.
+      properties:
+        name:
+          type: string
+        value:
+          type: string
+      required:
+      - name
+      - value
+      title: Setting
+      type: object
     Similar:
       properties:
         similar:
@@ -3990,10 +4141,6 @@ components:
       description: Why a solver stopped. `tolerance` and `noise_floor` count as converged.
     StoredMatrix:
       properties:
-        id:
-          type: string
-        format:
-          type: string
         n_rows:
           type: integer
         n_cols:
@@ -4005,6 +4152,10 @@ components:
           - $ref: '#/components/schemas/Reading'
           - type: 'null'
           description: For a table.
+        id:
+          type: string
+        format:
+          type: string
         created_at:
           type: string
           format: date-time
@@ -4014,12 +4165,12 @@ components:
           description: Moves on each time a job uses the matrix.
       type: object
       required:
-      - id
-      - format
       - n_rows
       - n_cols
       - n_observed
       - reading
+      - id
+      - format
       - created_at
       - expires_at
       title: StoredMatrix
@@ -4322,6 +4473,7 @@ components:
           - refuse
           - mean
           - last
+          - sum
           type: string
         row_features:
           anyOf:

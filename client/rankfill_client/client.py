@@ -36,6 +36,13 @@ class Client:
         """
         return self._fit(data, Request.of(data, request), progress)
 
+    def inspect(self, data: Any, **reading: Any) -> dict[str, Any]:
+        """How `fit` would read the data, with no solving: its size, and each column's role, type and gaps."""
+        request = Request.of(data, reading)
+        with ExitStack() as uploads:
+            stored = upload(self._transport, data, request.reading | request.fields, uploads)
+        return {name: stored[name] for name in ("n_rows", "n_cols", "n_observed", "reading")}
+
     def load(self, job_id: str) -> Fit:
         """By a job's id, or by a model's name. Questions to the latter go to whichever job has the name then."""
         job = finished(self._transport, self._transport.call("GET", f"/v1/jobs/{job_id}").json(), None)

@@ -6,6 +6,7 @@ Not by stamina, whose hooks are global: they would log each retry in the caller'
 import random
 import time
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -17,9 +18,9 @@ _PASSING = (429, 502, 503, 504)
 class RankfillError(Exception):
     """The service refused a request, or a job did not succeed. `code` is the HTTP status or the job's error code."""
 
-    def __init__(self, message: str, code: int | str | None = None) -> None:
+    def __init__(self, message: str, code: int | str | None = None, causes: Sequence[dict[str, Any]] = ()) -> None:
         super().__init__(message)
-        self.code = code
+        self.code, self.causes = code, causes
 
 
 class Transport:
@@ -60,4 +61,5 @@ class Transport:
 
 def _refusal(reply: httpx.Response) -> RankfillError:
     is_problem = reply.headers.get("content-type") == "application/problem+json"
-    return RankfillError(reply.json()["detail"] if is_problem else reply.reason_phrase, reply.status_code)
+    problem: dict[str, Any] = reply.json() if is_problem else {"detail": reply.reason_phrase}
+    return RankfillError(problem["detail"], reply.status_code, problem.get("causes", ()))

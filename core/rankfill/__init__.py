@@ -4,8 +4,8 @@ The scikit-learn transformer is in `rankfill.imputer`. All other modules are pri
 """
 
 from rankfill.data.errors import InvalidInput, RankfillError, TooLarge
-from rankfill.library.calls import complete, fit, load
+from rankfill.library.calls import complete, fit, inspect, load
 from rankfill.library.fit import Fit
 from rankfill.portable.fits import RankfillWarning
 
-__all__ = ["Fit", "InvalidInput", "RankfillError", "RankfillWarning", "TooLarge", "complete", "fit", "load"]
+__all__ = ["Fit", "InvalidInput", "RankfillError", "RankfillWarning", "TooLarge", "complete", "fit", "inspect", "load"]

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from anyio import to_process, to_thread
+from anyio import BrokenWorkerProcess, to_process, to_thread
 from fastapi import HTTPException, Request
 from pydantic import BaseModel, ValidationError
 
 from rankfill.data.errors import InvalidInput, TooLarge
+from rankfill.data.reading import Format
 from rankfill.data.schema import describe
 from rankfill.formats.compression import unpacked
 from rankfill_service.backend import Backend
@@ -63,6 +64,15 @@ class Body:
             if isinstance(self.content, bytes) or self.size < _SMALL_FILE
             else to_process.run_sync(work)
         )
+
+    async def read_by(self, function: Callable[..., _T], *args: Any, format: Format) -> _T:
+        """As `handled_by`. A damaged file can crash a parser that is not Python, so those run apart at any size."""
+        if format not in ("xls", "ods", "dta", "sav", "sas7bdat", "xpt"):
+            return await self.handled_by(function, *args)
+        try:
+            return await to_process.run_sync(partial(function, *args, self))
+        except BrokenWorkerProcess:
+            raise InvalidInput(f"This is not a valid {format} file: it is damaged, or of another format.") from None
 
 
 def validated(model: type[_M], text: bytes) -> _M:

@@ -79,6 +79,7 @@ def draft_of(request: CompletionRequest, backend: Backend, owner: str) -> Draft:
     if dataset is not sent:  # The upload stays as it is, for other jobs.
         own = backend.store.dataset(source, with_source=True).source if isinstance(source, str) else None
         source = dataset_bundle(replace(dataset, source=own))
+    request = request.placed(dataset)
     lane = completion.admit(request, dataset.observed, backend.settings)
     second: Payload | None = None
     if request.start_from is not None:

@@ -1,7 +1,7 @@
 """Every error as RFC 9457 problem details, by one table."""
 
 import errno
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request
@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
+from rankfill.data.causes import Cause
 from rankfill.data.errors import InvalidInput, TooLarge
 from rankfill.data.schema import describe
 from rankfill_worker.errors import Conflict, NotFound, Outage, QueueFull
@@ -30,6 +31,9 @@ class Problem(BaseModel):
     title: str
     status: int
     detail: str = Field(description="Names the cause, and the field, row or cell.")
+    causes: list[Cause] = Field(
+        [], description="Of a file that was refused: all that it leaves open, with the choices."
+    )
 
 
 # The status, and the detail where the exception's own text is not for callers.
@@ -48,8 +52,11 @@ _TABLE: dict[type[Exception], tuple[int, str | None]] = {
 _RETRY_AFTER = {429: "5", 503: "1", 507: "30"}
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail).model_dump_json()
+def problem(
+    status: int, detail: str, headers: Mapping[str, str] | None = None, causes: Sequence[Cause] = ()
+) -> Response:
+    fields = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, causes=list(causes))
+    body = fields.model_dump_json(exclude=None if causes else {"causes"})
     retry = {"Retry-After": _RETRY_AFTER[status]} if status in _RETRY_AFTER else {}
     return Response(body, status, {**retry, **(headers or {})}, MEDIA_TYPE)
 
@@ -68,5 +75,5 @@ async def _answer(_request: Request, error: Exception) -> Response:
         return problem(507, "The server's disk is full. Delete results or uploads, or try again later.")
     for kind, (status, detail) in _TABLE.items():
         if isinstance(error, kind):
-            return problem(status, detail or str(error))
+            return problem(status, detail or str(error), causes=getattr(error, "causes", ()))
     raise error

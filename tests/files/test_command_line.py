@@ -1,6 +1,7 @@
 """`rankfill complete`"""
 
 import gzip
+import json
 import os
 import pty
 import subprocess
@@ -108,14 +109,36 @@ def test_types_and_time_are_told_and_draws_and_bounds_are_written_beside(run, tm
         "new.csv",
     )
     assert done.returncode == 0
-    for words in "remark (200 gaps stay open)", "number: age, visits", "category: retired, zone, plan", "words right":
+    for words in "free text: remark (200)", "number: age, visits", "category: retired, zone, plan", "words right":
         assert words in done.stderr
     out, lower, upper, first, second = (
         pd.read_csv(tmp_path / f"out{mark}.csv.gz") for mark in ("", ".lower", ".upper", ".draw-1", ".draw-2")
     )
     assert (out.fee.between(lower.fee, upper.fee) & first.plan.notna() & (first.name == table.name)).all()
     assert ((first.fee != second.fee) == table.fee.isna()).mean() > 0.98
-    assert pd.read_csv(tmp_path / "new.words.csv").value.tolist() == out.plan[table.plan.isna()].tolist()
+    listed = pd.read_csv(tmp_path / "new.csv")
+    assert listed.value[listed.column == "plan"].tolist() == out.plan[table.plan.isna()].tolist()
+    assert f"filled {len(listed):,} cells" in done.stderr
     meters().given.to_csv(tmp_path / "meters.csv", index=False)
     assert "time: date; cycles, in steps: 24, 168" in run("meters.csv").stderr
     assert "give -o" in run("meters.csv", "--draws", "2").stderr
+    assert "give -o" in run("meters.csv", "--set", "interval=0.9").stderr
+
+
+def test_inspect_tells_how_a_file_would_be_read(tmp_path, tool):
+    meters().given.assign(note=lambda own: [f"n{at}" if at % 2 else "" for at in range(len(own))]).to_csv(
+        path := tmp_path / "meters.csv", index=False
+    )
+    lines = [line.split() for line in subprocess.check_output([RANKFILL, "inspect", path], text=True).splitlines()]
+    given = pd.read_csv(path)
+    assert lines[2][1:3] == ["date", "time,"]
+    assert [int(line[-1].replace(",", "")) for line in lines[2 : 2 + given.shape[1]]] == given.isna().sum().tolist()
+    assert tool.inspect(path) == json.loads(subprocess.check_output([RANKFILL, "inspect", path, "--json"]))
+
+
+def test_a_bound_names_its_column(run, api):
+    assert run("in.csv", "--bounds", "C::20").stdout == FILLED.replace("22.5", "20")
+    assert "named d" in run("in.csv", "--bounds", "d:0:").stderr
+    stored = api.post("/v1/matrices?format=csv", content=CLEAN).json()
+    job = api.run(matrix_id=stored["id"], bounds={"columns": [{"label": "c", "upper": 20}]})
+    assert job["result"]["matrix"][3][2] == 20

@@ -81,6 +81,6 @@ def test_the_columns_that_tell_the_time_are_found(columns, tmp_path):
 
 def test_a_date_that_reads_two_ways_gets_a_question(tmp_path):
     columns = {"date": [f"{day:02}/{month:02}/2024" for month in range(1, 7) for day in range(1, 12)]}
-    with pytest.raises(InvalidInput, match=r"may have the day or the month first.*`date_order`"):
+    with pytest.raises(InvalidInput, match=r"(?s)may have the day or the month first.*date_order=dmy"):
         filled(columns, tmp_path)
     assert np.median(np.abs(filled(columns, tmp_path, date_order="dmy"))) < 5

@@ -31,6 +31,11 @@ RESAVED = {
     "a line of groups": "who,size,size,size\n" + CLEAN,
     "a row of totals": CLEAN + "Total,12,17,37.5\n",
     "a footnote": CLEAN + "Source: the lab,,,\n",
+    "notes with no separators": CLEAN + "\n* by the lab\nLast updated in May\n",
+    "R's row names": CLEAN.replace("name,", ""),
+    "aligned columns": FRAME.to_string(index=False, na_rep="?") + "\n",
+    "double colons": CLEAN.replace(",", "::"),
+    "prices": CLEAN.replace(",3,", ",$3,").replace(",5,", ",$5,").replace(",9,", ",$9,"),
     "postcodes": FRAME.assign(zip=["01234", "02139", "", "90210"]).to_csv(index=False),
     "empty rows": CLEAN.replace("\nbob", "\n\n,,,\n  \nbob") + ",,,\n\n",
     "trailing separators": CLEAN.replace("\n", ",,\n"),
@@ -44,8 +49,19 @@ RESAVED = {
     "numbered columns": pd.DataFrame(NUMBERS).to_csv(index=False),
     "a line break in a label": CLEAN.replace("bob", '"bob, ""b""\n2nd"'),
     "an id and a date": FRAME.assign(patient_id=[5, 9, 2, 4], seen="01/02/2024").to_csv(index=False),
-    **{f"gaps as {gap}": FRAME.to_csv(index=False, na_rep=gap) for gap in ("NA", "NaN", "n/a", "NULL", "?", "#N/A")},
+    **{
+        f"gaps as {gap}": FRAME.to_csv(index=False, na_rep=gap)
+        for gap in ("NA", "NaN", "n/a", "NULL", "?", "#N/A", ".", "..", ":")
+    },
 }
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16-le", "utf-16-be"])
+def test_text_comes_back_in_its_own_encoding(encoding):
+    typed = "\ufeff" * ("16" in encoding) + CLEAN.replace("ann", "Zoë").replace(",c\n", ",c €\n")
+    dataset = read(typed.encode(encoding))
+    assert dataset.labels.rows.at([0]) + dataset.labels.cols.at([2]) == ["Zoë", "c €"]
+    assert written(dataset) == typed.replace(",,", ",7,").replace("9,\n", "9,22.5\n").encode(encoding)
 
 
 @pytest.mark.parametrize("kind", RESAVED)
@@ -107,7 +123,7 @@ CODED = "a,b\n" + "".join(f"{-200 if i % 5 == 0 else i},{-200 if i % 7 == 0 else
         (CLEAN.replace("12.5", "twelve"), {}, "line 3, column 4 (c) is not a number"),
         ("Title\n\n" + CLEAN.replace("12.5", "inf"), {}, "line 5, column 4 (c) is infinite"),
         ("1.5,x,3\n2,4,6\n3,6,9\n", {}, "line 1, column 2 is not a number"),
-        ("n,a,b\nA,<0.1,n.d.\nB,2,4\nC,3,6\nD,4,8\n", {}, "line 2, column 2 (a) is not a number"),
+        ("n,a,b\nA,<0.1,n.d.\nB,2,4\nC,3,6\nD,4,8\n", {}, 'line 2, column 3 (b) is not a number: "n.d."'),
         ("a,b\n-,-\n2,4\n3,6\n4,8\n", {}, "line 2, column 1 (a) is not a number"),
         ("a,b\n1,2\n2,4\n3,-\n4,-\n5,-\n6,-\n7,5\n", {}, "line 4, column 2 (b) is not a number"),
         ("temp\n1\n\n4\n", {}, "Write NA"),
@@ -115,13 +131,16 @@ CODED = "a,b\n" + "".join(f"{-200 if i % 5 == 0 else i},{-200 if i % 7 == 0 else
         ("101,205,307\n" + "1.5,2.5,3.5\n" * 5, {}, "Line 1 may be a header"),
         (CLEAN.replace("5,12.5", "12.5"), {}, "Line 3 has 3 cells"),
         (CLEAN.replace("12.5", "12.5,1"), {}, "Line 3 has 5 cells"),
-        (CLEAN.replace("name,", ""), {}, "The header has 3 names"),
+        ("a,b\n1.5,2,3\n2.5,3,4\n", {}, "The header has 2 names"),
         (CLEAN.replace("bob", '"bob'), {}, "never closed"),
-        ("a,b\n1,5%\n2,7%\n3,\n", {}, "column 2 (b), the numbers have a unit"),
+        ("a,b\n1,5%\n2,0.07\n3,\n", {}, "another notation or unit"),
+        ("a,b\n1,$5\n2,$6\n3,7 €\n", {}, "another notation or unit"),
+        ("a,b\n1,(5)\n2,(6)\n3,(7)\n", {}, 'is not a number: "(5)"'),
+        (CLEAN, {"missing": ["dd:0"]}, "no column dd"),
         ("a,b\nx,y\nz,w\n", {}, "no column of numbers"),
         ("", {}, "no rows"),
         ("a,b\n", {}, "no rows"),
-        ("é,b\n1,2\n".encode("cp1252"), {}, "`encoding`"),
+        ("é,b\n1,2\n".encode("cp1252"), {"encoding": "utf-8"}, "`encoding`"),
         (CLEAN, {"encoding": "nonsense"}, "`encoding`"),
         (CLEAN, {"exclude": ["d"]}, "no column d"),
         (CODED, {}, "-200 stands in 9 cells"),

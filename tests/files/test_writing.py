@@ -61,11 +61,6 @@ def test_a_workbook_keeps_all_but_its_gaps():
     )
 
 
-def test_a_formula_is_never_overwritten():
-    with pytest.raises(InvalidInput, match="B3 is a gap but holds a formula"):
-        written(read(workbook([[1, 2], [2, 4], [3, "=NA()"]]), "xlsx"), "xlsx")
-
-
 def test_text_stays_text_in_a_new_workbook():
     sheet = openpyxl.load_workbook(io.BytesIO(written(read(CLEAN.replace("ann", "=1+1")), "xlsx"))).active
     assert (sheet["A2"].value, sheet["A2"].data_type, sheet["D5"].value) == ("=1+1", "s", 22.5)

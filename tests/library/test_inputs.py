@@ -14,7 +14,7 @@ from pandas.testing import assert_frame_equal
 import rankfill
 import rankfill_client
 from rankfill.data.reading import ReadOptions
-from rankfill.export.filling import FillOptions
+from rankfill.export.filler import FillOptions
 from rankfill.portable import requests
 from tests.files.tables import CLEAN, NUMBERS
 from tests.harness import T

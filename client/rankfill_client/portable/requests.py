@@ -15,11 +15,12 @@ _ONE_COLUMN, _LISTS = (
 )
 READING = _ONE_COLUMN | _LISTS | {"format", "layout", "header", "skip_lines", "skip_footer", "duplicates"}
 READING |= {"delimiter", "decimal", "thousands", "encoding", "date_order"}
-WRITING = {"whole_numbers", "fill_empty_columns"}
+WRITING = {"whole_numbers", "fill_empty_columns", "keep_formulas"}
 
-_FORMATS = {name: name for name in ("csv", "tsv", "xlsx", "parquet", "mtx", "npy", "npz")}
-_FORMATS |= {"pq": "parquet", "tab": "tsv", "xlsm": "xlsx"}
-_NOT_TEXT = ("xls", "ods", "json", "zip", "feather", "mat", "h5")
+FORMATS = {name: name for name in ("csv", "tsv", "xlsx", "xlsm", "xls", "ods", "parquet", "mtx", "npy", "npz")}
+FORMATS |= {name: name for name in ("dta", "sav", "sas7bdat", "xpt")}
+FORMATS |= {"pq": "parquet", "tab": "tsv", "zsav": "sav"}
+_NOT_TEXT = ("xlsb", "json", "zip", "feather", "mat", "h5", "rds", "rda", "rdata", "por", "bz2", "xz")
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,8 @@ def format_of(path: Path) -> str:
     """By the name's ending. Anything unknown is taken for delimited text."""
     ending = Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
     if ending in _NOT_TEXT:
-        raise ValueError(f"rankfill does not handle .{ending}. It does {', '.join(dict.fromkeys(_FORMATS.values()))}.")
-    return _FORMATS.get(ending, "csv")
+        raise ValueError(f"rankfill does not handle .{ending}. It does {', '.join(dict.fromkeys(FORMATS.values()))}.")
+    return FORMATS.get(ending, "csv")
 
 
 def plain(value: Any) -> Any:

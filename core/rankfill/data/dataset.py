@@ -8,6 +8,7 @@ import numpy as np
 from rankfill.data.categories import Categories
 from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
+from rankfill.data.kept import Kept
 from rankfill.data.labels import Labels
 from rankfill.data.reading import Source
 from rankfill.data.timeline import Timeline
@@ -35,6 +36,7 @@ class Dataset:
     """What else is known of each, as centred numbers."""
     has_values: bool = True
     """False where only the entries' places were given, and their values are all 1."""
+    kept: Kept | None = None
 
     @property
     def is_long(self) -> bool:

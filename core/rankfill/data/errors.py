@@ -1,7 +1,8 @@
 """The errors that callers can act on. Their messages name the cause and are safe to show."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 
 class RankfillError(Exception):
@@ -12,6 +13,9 @@ class RankfillError(Exception):
 
 class InvalidInput(RankfillError, ValueError):
     """The data or the parameters make no sense."""
+
+    causes: Sequence[Any] = ()
+    """Of a file that was refused: each with its `message`, and the `choices` of options that settle it."""
 
 
 class TooLarge(RankfillError):

@@ -66,9 +66,22 @@ class Names:
 class Labels:
     rows: Names | None = None
     cols: Names | None = None
+    file_columns: Indices | None = None
+    """In a wide file, each column's number there, from 1. Its rows are then counted from 1 too."""
 
     def as_lists(self) -> dict[str, list[str] | None]:
-        return {side: names and names.array.to_pylist() for side, names in vars(self).items()}
+        return {
+            side: names.array.to_pylist() if names else None
+            for side, names in (("rows", self.rows), ("cols", self.cols))
+        }
 
     def indexed(self) -> "Labels":
-        return Labels(self.rows and self.rows.indexed(), self.cols and self.cols.indexed())
+        return replace(self, rows=self.rows and self.rows.indexed(), cols=self.cols and self.cols.indexed())
+
+    def spoken(self, of_rows: bool, indices: Indices) -> list[str]:
+        """What a message calls these rows or columns."""
+        if names := self.rows if of_rows else self.cols:
+            return names.at(indices)
+        if self.file_columns is not None:
+            indices = indices + 1 if of_rows else self.file_columns[indices]
+        return list(map(str, indices))

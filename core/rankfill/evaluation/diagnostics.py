@@ -17,6 +17,7 @@ from rankfill.solvers.base import Solution, Solver
 
 _NO_BETTER = 0.97
 _MOST_NAMED = 10
+_EMPTY_COLUMNS = "any value there is a guess from other columns, and a file's column is left empty"
 _WHY_NOT_CONVERGED = {
     StopReason.MAX_ITERATIONS: "it used all of `max_iterations`",
     StopReason.TIME_LIMIT: "it reached the limit on run time",
@@ -33,7 +34,8 @@ def about_pattern(informed: tuple[Flags, Flags], blocks: Blocks | None, labels: 
         (WarningCode.EMPTY_COLUMNS, "column", informed[1]),
     ):
         if not filled.all():
-            message = f"Nothing is observed in {name_flagged(noun, ~filled, labels)}: other {noun}s decide the fill."
+            outcome = "other rows decide the fill" if noun == "row" else _EMPTY_COLUMNS
+            message = f"Nothing is observed in {name_flagged(noun, ~filled, labels)}: {outcome}."
             yield ResultWarning(code=code, message=message)
     if blocks:
         message = (
@@ -111,7 +113,6 @@ def about_calibration(calibration: Calibration | None, is_measured: bool) -> Ite
 
 def name_flagged(noun: str, flags: Flags, labels: Labels) -> str:
     named = np.flatnonzero(flags)
-    names = labels.rows if noun == "row" else labels.cols
-    shown = names.at(named[:_MOST_NAMED]) if names else map(str, named[:_MOST_NAMED])
+    shown = labels.spoken(noun == "row", named[:_MOST_NAMED])
     more = f" and {len(named) - _MOST_NAMED:,} more" if len(named) > _MOST_NAMED else ""
     return f"{noun}{'s' if len(named) > 1 else ''} {', '.join(shown)}{more}"

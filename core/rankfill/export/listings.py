@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from rankfill.data.errors import InvalidInput
 from rankfill.data.intake import SizeLimits
 from rankfill.data.labels import Names
 from rankfill.data.reading import ReadOptions, Source
-from rankfill.export.filling import Filler, Gaps
+from rankfill.export.filler import Filler, Gaps
 from rankfill.export.plain_tables import OutputFormat, write_tables
 from rankfill.export.streams import Download
 from rankfill.formats.grid import Grid, as_ids
@@ -32,14 +32,26 @@ class Listing(Download):
     blocks: Callable[[], Iterable[Gaps]]
     count: int
     cells: int
+    words: "WordListing | None" = None
+    """They follow the numbers. Where a column has one type, they stand in a fourth, `word`."""
 
     def write(self, format: OutputFormat) -> Iterator[bytes]:
-        return write_tables(self._tables(), (self.count, 3), format)
+        return write_tables(self._tables(is_typed=format == "parquet"), (self.count, 3), format)
 
     def table(self) -> pa.Table:
-        return pa.concat_tables(self._tables())
+        return pa.concat_tables(self._tables(is_typed=True))
 
-    def _tables(self) -> Iterator[pa.Table]:
+    def _tables(self, is_typed: bool) -> Iterator[pa.Table]:
+        if self.words is None or not is_typed:
+            yield from chain(self._of_numbers(), [self.words.table()] if self.words else [])
+            return
+        words = self.words.table().rename_columns({"value": "word"})
+        schema = words.schema.insert(2, pa.field("value", pa.float64()))
+        for table in self._of_numbers():
+            yield table.append_column("word", pa.nulls(len(table))).cast(schema)
+        yield words.add_column(2, "value", pa.nulls(len(words))).cast(schema)
+
+    def _of_numbers(self) -> Iterator[pa.Table]:
         labels, titles = self.dataset.labels, _titles(self.dataset.source)
         return (
             pa.table([_named(labels.rows, rows), _named(labels.cols, cols), values], titles)

@@ -4,19 +4,19 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Annotated, Any
 
-import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from rankfill.data.errors import InvalidInput
 from rankfill.data.intake import SizeLimits
 from rankfill.data.labels import Labels, Names
 from rankfill.data.reading import ReadOptions
 from rankfill.export import listings
-from rankfill.export.filling import FilledTable, Filler, FillOptions
+from rankfill.export.filler import Filler, FillOptions
+from rankfill.export.filling import FilledTable, is_patched_workbook
 from rankfill.export.listings import Listing
-from rankfill.export.plain_tables import OutputFormat
+from rankfill.export.plain_tables import OutputFormat, check_is_written
 from rankfill.export.streams import Download, Streamed
 from rankfill.model.model import Model
 from rankfill.queries.ranking import top_unseen
@@ -24,7 +24,7 @@ from rankfill.queries.recommending import recommended
 
 
 class OutputOptions(FillOptions):
-    format: OutputFormat = "npy"
+    format: Annotated[OutputFormat, BeforeValidator(check_is_written)] = "npy"
     index: int = Field(0, ge=0, description="For `draw`: which one.")
     n: int = Field(10, ge=1, lt=2**31, description="For `top` and `recommended`: how many columns for each row.")
     as_table: bool = Field(
@@ -73,12 +73,12 @@ class Outputs:
         return self._count_numbers() + (int((categories.codes < 0).sum()) if categories else 0)
 
     def _count_numbers(self) -> int:
-        source, observed = self.model.dataset.source, self.model.observed
+        source, observed, filler = self.model.dataset.source, self.model.observed, self._filler
         if source and source.reading.blank_values is not None:
-            return source.reading.blank_values
-        skips_empty = not self._filler.options.fill_empty_columns
-        n_cols = int(np.count_nonzero(observed.col_counts)) if skips_empty else observed.shape[1]
-        return observed.shape[0] * n_cols - len(observed)
+            n_formulas = sum(column.n_formulas for column in source.reading.columns)
+            return source.reading.blank_values - n_formulas * filler.options.keep_formulas
+        n_kept = int(filler.wanted_cols[filler.kept.cols].sum()) if filler.kept else 0
+        return observed.shape[0] * int(filler.wanted_cols.sum()) - len(observed) - n_kept
 
     def pairs(self, content: memoryview, reading: ReadOptions) -> Iterator[bytes]:
         return listings.write_pairs(content, reading, self._filler, self.limits, self.options.format)
@@ -90,8 +90,12 @@ class Outputs:
     @cached_property
     def _filler(self) -> Filler:
         # An array has no way to leave a column empty.
-        is_array = self.model.dataset.source is None
-        options = self.options.model_copy(update={"fill_empty_columns": True}) if is_array else self.options
+        source = self.model.dataset.source
+        forced = {
+            "fill_empty_columns": source is None,
+            "keep_formulas": is_patched_workbook(source, self.options.format),
+        }
+        options = self.options.model_copy(update={name: True for name, is_forced in forced.items() if is_forced})
         return Filler(self.model, options, index=self.options.index)
 
     def _view(self, view: Any) -> Download:
@@ -106,9 +110,10 @@ class Outputs:
             return Listing(
                 dataset, FilledTable(dataset.source, self._filler, self.limits).gaps, self._count_numbers(), 0
             )
-        return Listing(dataset, self._filler.gaps, self._count_numbers(), cells)
+        words = self._filled_words() if self.count_filled() > self._count_numbers() else None
+        return Listing(dataset, self._filler.gaps, self.count_filled(), cells, words)
 
-    def _filled_words(self) -> Download:
+    def _filled_words(self) -> listings.WordListing:
         return listings.WordListing(self.model, self.count_filled() - self._count_numbers())
 
     def _probabilities(self) -> Download:

@@ -10,13 +10,23 @@ from typing import Any, Literal
 import pyarrow as pa
 
 from rankfill.data.errors import InvalidInput
-from rankfill.formats import parquet, workbook
+from rankfill.formats import parquet
 from rankfill.formats.number_text import looks_numeric
 
-OutputFormat = Literal["npy", "csv", "tsv", "xlsx", "parquet", "mtx"]
+OutputFormat = Literal["npy", "csv", "tsv", "xlsx", "xlsm", "parquet", "mtx"]
+NO_MACROS = "Only an xlsm file itself comes back as xlsm. Ask for xlsx."
+INSTEAD = {"xls": "xlsx", "ods": "xlsx", "npz": "npy"} | dict.fromkeys(("dta", "sav", "sas7bdat", "xpt"), "csv")
+"""For each format that is read but not written, the one to ask for."""
 
 _FORMULA = re.compile(r"[=+\-@\t\r]")
 _ROWS_AT_ONCE = 4096
+
+
+def check_is_written(format: object) -> object:
+    if isinstance(format, str) and format in INSTEAD:
+        others = " or parquet" * (INSTEAD[format] == "csv")
+        raise InvalidInput(f"rankfill reads {format}, but does not write it. Ask for {INSTEAD[format]}{others}.")
+    return format
 
 
 def write_tables(
@@ -25,13 +35,17 @@ def write_tables(
     """The tables are the parts of one, and there is at least one."""
     if format in ("npy", "mtx"):
         raise InvalidInput(f"This is a table, which {format} cannot hold. Ask for csv, tsv, xlsx or parquet.")
+    if format == "xlsm":
+        raise InvalidInput(NO_MACROS)
     if format == "parquet":
         return parquet.write(tables)
     first = next(tables)
     names = first.column_names if header else None
     parts = (part for table in chain([first], tables) for part in table.to_batches(_ROWS_AT_ONCE))
     if format == "xlsx":
-        return workbook.write(names, shape, (row for part in parts for row in _rows(part)))
+        from rankfill.formats.workbooks.writing import write
+
+        return write(names, shape, (row for part in parts for row in _rows(part)))
     return _delimited(names, parts, "," if format == "csv" else "\t")
 
 

@@ -7,68 +7,75 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from bs4.dammit import UnicodeDammit
 
+from rankfill.data.causes import quoted
 from rankfill.data.errors import InvalidInput
-from rankfill.data.reading import Reading, ReadOptions
+from rankfill.data.reading import ReadOptions, Source
+from rankfill.formats.dialect import BOM, Dialect
 from rankfill.formats.fills import Fills, Word, by_row
-from rankfill.formats.grid import HEAD_ROWS, Grid, find_head
-from rankfill.formats.number_text import looks_numeric
+from rankfill.formats.grid import Grid, Head, as_ids, names_each_row, owned_by_arrow
+from rankfill.formats.head import HEAD_ROWS, find_head
+from rankfill.formats.number_text import is_quantity, is_word
 
-# The rarer in ordinary text, the earlier.
-_DELIMITERS = "\t;|,"
-_BOM = "\ufeff"
-_HEAD_CHARACTERS = 1 << 18
+_HEAD_CHARACTERS, _ROWS_AT_ONCE = 1 << 18, 1 << 14
+_NOTE = re.compile(r"(?i)[*#\u00a9]|(sources?|notes?) ?:")
+Row = tuple[int, list[str]]
 
 
-def read_grid(content: memoryview, options: ReadOptions) -> Grid:
-    with _explaining(options):
-        lines = _head_lines(content, options)
-        delimiter = options.delimiter.replace("tab", "\t") if options.delimiter else _detect_delimiter(lines)
-        rows = list(islice(_parsed(_text(content, options), delimiter), len(lines)))
-        head = find_head(rows, options)
-        [(width, _)] = Counter(len(cells) for line, cells in rows if line >= head.first_data_line).most_common(1)
+def read_grid(content: memoryview, options: ReadOptions, head: Head | None) -> Grid:
+    encoding = options.encoding or UnicodeDammit(bytes(content), user_encodings=["utf-8", "cp1252"]).original_encoding
+    with _explaining(encoding := encoding or "utf-8"):
+        lines = _head_lines(_text(content, encoding), (head.skip_lines if head else options.skip_lines) or 0)
+        dialect = Dialect(options.delimiter.replace("tab", "\t")) if options.delimiter else Dialect.of(lines)
+        rows = list(islice(dialect.rows(_text(content, encoding)), len(lines)))
+        head = head or find_head(rows, options)
+        first_line = head.first_data_line
+        [(width, _)] = Counter(len(cells) for line, cells in rows if line >= first_line).most_common(1)
 
-        def data_rows() -> Iterator[tuple[int, list[str]]]:
-            return (row for row in _parsed(_text(content, options), delimiter) if row[0] >= head.first_data_line)
+        def data_rows() -> Iterator[Row]:
+            return (row for row in dialect.rows(_text(content, encoding)) if row[0] >= first_line)
 
+        text = dialect.narrowed(str(content, encoding)).encode()
         try:
-            table, skipped = _read_cells(content, options, delimiter, head.first_data_line, width)
+            table, n_notes = _read_even(text, dialect, first_line, width), 0
         except pa.ArrowInvalid:
-            table, skipped = _read_uneven(data_rows(), width), 0
-        _check_shape(head.names, table)
+            table, n_notes = _read_uneven(data_rows(), width)
     filled = _without_blank_rows(table)
-    if width == 1 and re.search(rb"[^\r\n](\n\n|\r\n\r\n|\r\r)\s*\S", content):
+    if width == 1 and re.search(rb"[^\r\n](\n\n|\r\n\r\n|\r\r)\s*\S", text):
         raise InvalidInput("In a file of one column, an empty line may be a gap or nothing. Write NA for each gap.")
-    empty_rows = skipped + len(table) - len(filled)
     return Grid(
-        head, filled.columns, lambda row: f"line {next(islice(data_rows(), row, None))[0]}", empty_rows, delimiter
+        _fitted(head, filled),
+        filled.columns,
+        lambda row: f"line {next(islice(data_rows(), row, None))[0]}",
+        len(table) - len(filled),
+        dialect.delimiter,
+        encoding,
+        n_notes=n_notes,
     )
 
 
-def patched(content: memoryview, options: ReadOptions, reading: Reading, fills: Iterable[Fills]) -> Iterator[bytes]:
-    delimiter = reading.delimiter or ","
-    encode = codecs.getincrementalencoder(options.encoding)().encode
-    raw_cell = re.compile(rf'(?:^|{re.escape(delimiter)})((?:"(?:[^"]|"")*")?[^{re.escape(delimiter)}]*)')
-    must_quote = reading.decimal == delimiter
-    pending, row, out, size = by_row(fills, reading.decimal), 0, [], 0
+def patched(source: Source, fills: Iterable[Fills]) -> Iterator[bytes]:
+    reading = source.reading
+    dialect, encoding = Dialect(reading.delimiter or ","), reading.encoding or source.options.encoding or "utf-8"
+    encode = codecs.getincrementalencoder(encoding)().encode
+    must_quote = reading.decimal == dialect.delimiter
+    pending, row, out, size = by_row(fills, reading), 0, [], 0
     due = next(pending, None)
-    for line, record in _records(_text(content, options, keep_bom=True), delimiter):
-        if line >= reading.first_data_line and not _is_blank(record.removeprefix(_BOM), delimiter):
+    for line, record in dialect.records(_text(source.content, encoding, keep_bom=True)):
+        mark = BOM if line == 1 and record.startswith(BOM) else ""
+        if line >= reading.first_data_line and not dialect.is_blank(record.removeprefix(mark)):
             if due and due[0] == row:
-                mark = _BOM if line == 1 and record.startswith(_BOM) else ""
                 body = record.removeprefix(mark).rstrip("\r\n")
-                # With a delimiter in front, a first cell that is empty is matched like any other.
-                cells = raw_cell.findall(f"x{delimiter}{body}")[1:] if '"' in body else body.split(delimiter)
-                cells += [""] * (due[1][-1] + 1 - len(cells))
-                for position, text in zip(due[1], due[2], strict=True):
-                    cells[position] = _quoted(text, delimiter) if must_quote or type(text) is Word else text
-                record = mark + delimiter.join(cells) + record[len(mark) + len(body) :]
+                texts = [dialect.quoted(text) if must_quote or type(text) is Word else text for text in due[2]]
+                record = mark + dialect.with_cells(body, due[1], texts) + record[len(mark) + len(body) :]
                 due = next(pending, None)
             row += 1
         out.append(record)
@@ -78,124 +85,90 @@ def patched(content: memoryview, options: ReadOptions, reading: Reading, fills: 
     yield encode("".join(out))
 
 
-def _quoted(text: str, delimiter: str) -> str:
-    return '"{}"'.format(text.replace('"', '""')) if set(text) & {delimiter, '"', "\r", "\n"} else text
-
-
-def _text(content: memoryview, options: ReadOptions, keep_bom: bool = False) -> Iterator[str]:
-    lines = io.TextIOWrapper(pa.BufferReader(content), options.encoding, newline="")
+def _text(content: memoryview, encoding: str, keep_bom: bool = False) -> Iterator[str]:
+    lines = io.TextIOWrapper(pa.BufferReader(content), encoding, newline="")
     first = next(lines, "")
-    return chain([first if keep_bom else first.removeprefix(_BOM)], lines)
+    return chain([first if keep_bom else first.removeprefix(BOM)], lines)
 
 
-def _head_lines(content: memoryview, options: ReadOptions) -> list[str]:
+def _head_lines(text: Iterator[str], n_skipped: int) -> list[str]:
     lines, size = [], 0
-    for line in islice(_text(content, options), (options.skip_lines or 0) + HEAD_ROWS):
+    for line in islice(text, n_skipped + HEAD_ROWS):
         lines.append(line)
         if "\0" in line:
             raise UnicodeError
-        if (size := size + len(line)) > _HEAD_CHARACTERS and len(lines) > (options.skip_lines or 0) + 12:
+        if (size := size + len(line)) > _HEAD_CHARACTERS and len(lines) > n_skipped + 12:
             break
     return lines
 
 
-def _records(lines: Iterator[str], delimiter: str) -> Iterator[tuple[int, str]]:
-    """Each record's first line number and its text, which quotes may carry over several lines."""
-    number = 1
-    for line in lines:
-        parts = [line]
-        if '"' in line:
-            next(csv.reader(chain([line.removeprefix(_BOM)], _noting(lines, parts)), delimiter=delimiter))
-        yield number, "".join(parts)
-        number += len(parts)
-
-
-def _noting(lines: Iterator[str], seen: list[str]) -> Iterator[str]:
-    for line in lines:
-        seen.append(line)
-        yield line
-    raise InvalidInput("A quotation mark in the file is never closed.")
-
-
-def _parsed(lines: Iterator[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    for number, record in _records(lines, delimiter):
-        if not _is_blank(record, delimiter):
-            yield number, next(csv.reader([record], delimiter=delimiter))
-
-
-def _is_blank(record: str, delimiter: str) -> bool:
-    return not record.strip(f'{delimiter} \t\r\n"')
-
-
-def _detect_delimiter(lines: list[str]) -> str:
-    """The one that cuts the most lines into equally many cells, and the most cells into numbers."""
-
-    def score(delimiter: str) -> float:
-        try:
-            rows = [row for row in csv.reader(lines[-30:], delimiter=delimiter) if row]
-        except csv.Error:  # It leaves a very long line in one piece, which is past the limit on a cell.
-            return 0
-        [(width, count)] = Counter(map(len, rows)).most_common(1) or [(0, 0)]
-        cells = [cell.strip() for row in rows if len(row) == width for cell in row[:200]]
-        numeric = sum(not cell or looks_numeric(cell) for cell in cells) / len(cells) if width > 1 else 0
-        # A decimal comma makes a comma look like a fair delimiter, so a rarer one that cuts evenly wins.
-        return numeric and count * (numeric + (delimiter != ",")) / len(rows)
-
-    best = max(_DELIMITERS, key=score)
-    return best if score(best) else " " if score(" ") else ","
-
-
-def _read_cells(
-    content: memoryview, options: ReadOptions, delimiter: str, first_line: int, width: int
-) -> tuple[pa.Table, int]:
-    names = [str(position) for position in range(width)]
-    blank: list[None] = []
-
-    def skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:
-        blank.append(None)
-        return "skip" if _is_blank(row.text, delimiter) else "error"
-
-    quoted = re.search(b'"', content) is not None
+def _read_even(text: bytes, dialect: Dialect, first_line: int, width: int) -> pa.Table:
+    names, has_quotes = [str(position) for position in range(width)], b'"' in text
     block_size = min(max(1 << 22, 4096 * width), 1 << 30)
     table = pyarrow.csv.read_csv(
-        pa.BufferReader(content),
-        pyarrow.csv.ReadOptions(
-            column_names=names, skip_rows=first_line - 1, encoding=options.encoding, block_size=block_size
-        ),
-        pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=quoted, invalid_row_handler=skip_if_blank),
+        owned_by_arrow(text),
+        pyarrow.csv.ReadOptions(column_names=names, skip_rows=first_line - 1, block_size=block_size),
+        pyarrow.csv.ParseOptions(delimiter=dialect.character, newlines_in_values=has_quotes),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     )
-    if quoted and re.search(r"[\r\n]", table.column(width - 1)[-1].as_py()):
-        raise pa.ArrowInvalid("Arrow closes an open quote at the end of the file without a word")
-    return table, len(blank)
+    if has_quotes and len(table):  # Arrow closes an open quote at the end of the file without a word.
+        last = table.column(width - 1)[-1].as_py()
+        if re.search(r"[\r\n]", last) or text.endswith(b'"' + last.replace('"', '""').encode()):
+            raise pa.ArrowInvalid("a quote may be open")
+    return table
 
 
-def _read_uneven(rows: Iterator[tuple[int, list[str]]], width: int) -> pa.Table:
-    """Rows may differ in their trailing separators. A cell too many or too few could be anywhere, and is refused."""
-    even, used, shortest = [], 0, (width, 0)
-    for line, cells in rows:
-        if any(cell.strip() for cell in cells[width:]):
-            raise InvalidInput(f"Line {line} has {len(cells)} cells, but the other rows have {width}.")
-        while used < min(len(cells), width) and any(cell.strip() for cell in cells[used:]):
-            used += 1
-        shortest = min(shortest, (len(cells), line))
-        even.append(cells[:width] + [""] * (width - len(cells)))
+def _read_uneven(rows: Iterator[Row], width: int) -> tuple[pa.Table, int]:
+    """Rows may differ in their trailing separators, and notes may follow them, which are counted.
+
+    A cell too many or too few could be anywhere, and is refused.
+    """
+    batches, used, shortest = [], 0, (width, 0, "")
+    notes: list[Row] = []
+    while some := list(islice(rows, _ROWS_AT_ONCE)):
+        some, notes = [*notes, *some], []
+        while some and len(some[-1][1]) != width and _is_note(some[-1][1]) and len(notes) < HEAD_ROWS:
+            notes.insert(0, some.pop())
+        for line, cells in some:
+            if any(cell.strip() for cell in cells[width:]):
+                raise _uneven(len(cells), line, ", ".join(cells), width)
+            while used < min(len(cells), width) and any(cell.strip() for cell in cells[used:]):
+                used += 1
+            shortest = min(shortest, (len(cells), line, ", ".join(cells))) if len(cells) < width else shortest
+        batches.append(_batch([cells for _, cells in some], width))
     if shortest[0] < used:
-        raise InvalidInput(f"Line {shortest[1]} has {shortest[0]} cells, but the other rows have {used}.")
-    return pa.table(
-        {str(position): pa.array(column, pa.string()) for position, column in enumerate(zip(*even, strict=True))}
-    )
+        raise _uneven(*shortest, used)
+    return pa.concat_tables([*batches, _batch([[" ".join(cells)] for _, cells in notes], width)]), len(notes)
 
 
-def _check_shape(names: list[str] | None, table: pa.Table) -> None:
-    if names and any(names[table.num_columns :]):
-        raise InvalidInput(f"The header has {len(names)} names, but the rows have {table.num_columns} cells.")
-    if (
-        names
-        and len(names) < table.num_columns
-        and pc.any(pc.not_equal(pc.utf8_trim_whitespace(table.column(len(names))), "")).as_py()
-    ):
-        raise InvalidInput(f"The header has {len(names)} names, but the rows have {table.num_columns} cells.")
+def _is_note(cells: list[str]) -> bool:
+    first = cells[0].strip()
+    is_prose = is_word(first, ()) and len(" ".join(cells).split()) > 2 and len(cells) == 1
+    return is_prose or bool(_NOTE.match(first) and not (first[0] == "*" and any(map(is_quantity, cells))))
+
+
+def _uneven(count: int, line: int, text: str, width: int) -> InvalidInput:
+    return InvalidInput(f"Line {line} has {count} cells, but the other rows have {width}: {quoted(text)}.")
+
+
+def _batch(rows: list[list[str]], width: int) -> pa.Table:
+    columns = list(zip(*(cells[:width] + [""] * (width - len(cells)) for cells in rows), strict=True)) or [()] * width
+    return pa.table({str(position): pa.array(column, pa.string()) for position, column in enumerate(columns)})
+
+
+def _fitted(head: Head, table: pa.Table) -> Head:
+    """The header must name every column in use. R leaves out the first, which holds its row names."""
+    names, width = head.names, table.num_columns
+    if not len(table):
+        raise InvalidInput("The file has no rows of data.")
+    if not names or (len(names) >= width and not any(names[width:])):
+        return head
+    if len(names) < width and not pc.any(pc.not_equal(as_ids(table.column(len(names))), "")).as_py():
+        return head
+    has_fractions = pc.any(pc.match_substring_regex(table.column(0), r"^\s*[+-]?\d*[.,]\d+\s*$")).as_py()
+    if len(names) + 1 == width and names_each_row(table.column(0)) and not has_fractions:
+        return replace(head, names=["", *names])
+    raise InvalidInput(f"The header has {len(names)} names, but the rows have {width} cells.")
 
 
 def _without_blank_rows(table: pa.Table) -> pa.Table:
@@ -209,13 +182,11 @@ def _without_blank_rows(table: pa.Table) -> pa.Table:
 
 
 @contextmanager
-def _explaining(options: ReadOptions) -> Iterator[None]:
+def _explaining(encoding: str) -> Iterator[None]:
     try:
         yield
     except UnicodeError:
-        raise InvalidInput(
-            f"The file is not {options.encoding} text. Give its `encoding`, such as cp1252 or utf-16."
-        ) from None
+        raise InvalidInput(f"The file is not {encoding} text. Give its `encoding`, or its `format`.") from None
     except LookupError:
         raise InvalidInput("`encoding` does not name a text encoding.") from None
     except csv.Error as error:

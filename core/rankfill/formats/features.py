@@ -13,7 +13,7 @@ from rankfill.data.errors import InvalidInput, TooLarge
 from rankfill.data.intake import SizeLimits
 from rankfill.data.labels import Names
 from rankfill.formats.grid import as_ids, can_be_ids, names_each_row
-from rankfill.formats.reader import read_grid
+from rankfill.formats.reader import grid_of
 from rankfill.kernels.arrays import Floats
 
 _MOST_TAGS, _FEWEST_WITH_A_TAG, _MOST_CELLS = 200, 3, 200_000_000
@@ -24,14 +24,14 @@ def with_features(dataset: Dataset, side: Literal["row", "col"], table: Dataset,
     name, own, size = f"{side}_features", getattr(dataset.labels, f"{side}s"), dataset.observed.shape[side == "col"]
     if table.is_long:
         raise InvalidInput(f"{name} was read as a long file. Set its `layout` to wide.")
-    columns = read_grid(table.source.content, table.source.options, limits).columns if table.source else []
+    columns = grid_of(table.source, limits).columns if table.source else []
     key = _key_of(table, columns, own) if own else None
     theirs = table.labels.rows if key is None else Names.of(as_ids(columns[key]))
     features = _encoded(table, columns, key, name)
     if own and theirs:
         if dataset.is_long and (is_new := own.find(theirs.array) < 0).any() and not is_new.all():
             own = Names.of(pa.concat_arrays([own.array, theirs.array.filter(is_new)]))
-            dataset = dataset.extended(replace(dataset.labels, **{f"{side}s": own}))
+            dataset = dataset.extended(replace(dataset.labels, **{f"{side}s": own}))  # type: ignore[arg-type]
         if (places := theirs.find(own.array)).max() < 0:
             raise InvalidInput(
                 f"{name}: none of its labels, such as {theirs.at(np.arange(1))[0][:60]}, is one of the matrix's, "

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from rankfill.data.reading import Reading
 from rankfill.formats.number_text import as_text
 from rankfill.kernels.arrays import Floats, Indices
 
@@ -31,12 +32,19 @@ class Word(str):
     """A fill that is text, and may need quoting."""
 
 
-def by_row(blocks: Iterable[Fills], decimal: str = ".") -> Iterator[tuple[int, list[int], list[str]]]:
+def by_row(blocks: Iterable[Fills], reading: Reading) -> Iterator[tuple[int, list[int], list[str]]]:
+    """Each row's fills as text, written as their columns write numbers."""
+    units = {position: column.unit for position, column in enumerate(reading.columns) if column.unit}
     for fills in blocks:
-        rows = fills.rows.tolist()
-        positions = fills.positions.tolist()
-        texts = as_text(fills.values, decimal)
+        rows, positions = fills.rows.tolist(), fills.positions.tolist()
+        texts = as_text(fills.values, reading.decimal if reading.delimiter else ".")
+        for index in np.flatnonzero(np.isin(fills.positions, list(units))).tolist():
+            texts[index] = Word(with_unit(texts[index].replace(".", reading.decimal), units[positions[index]]))
         for index, word in fills.words.items():
             texts[index] = word
         for start, stop in pairwise([*np.flatnonzero(np.diff(fills.rows, prepend=-1)).tolist(), len(rows)]):
             yield rows[start], positions[start:stop], texts[start:stop]
+
+
+def with_unit(number: str, unit: str) -> str:
+    return "-" * number.startswith("-") + unit.replace("#", number.removeprefix("-"))

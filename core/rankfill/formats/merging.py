@@ -47,7 +47,7 @@ def merged(old: Dataset, new: Dataset, limits: SizeLimits) -> Dataset:
     observed = Observed(
         shape, starts, np.insert(known.cols, before, cols[is_new]), joined(known.values, sent.values[order], False)
     )
-    dataset = replace(dataset, observed=observed, source=None, strengths=None, timeline=_timeline(dataset))
+    dataset = replace(dataset, observed=observed, source=None, kept=None, strengths=None, timeline=_timeline(dataset))
     if not dataset.is_implicit:
         return dataset
     own, theirs = (

@@ -10,16 +10,21 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rankfill.data.causes import Cause, Choice
 from rankfill.data.errors import InvalidInput
 from rankfill.data.reading import ReadOptions
 from rankfill.kernels.arrays import Floats
 
-_USUAL_GAPS = ("", "na", "nan", "n/a", "#n/a", "null", "none", "?")
+_USUAL_GAPS = ("", "na", "nan", "n/a", "#n/a", "null", "none", "?", "n.a.", "<na>", "\\n", ".", "..", "...", ":")
 _SPACES = " \u00a0\u202f"
 # In the order of preference.
 _CONVENTIONS = ((".", None), (",", None), (".", ","), (",", "."), (",", " "), (".", " "), (".", "'"))
 # A fill is written with more digits than it can be right in, and without the last bits' noise.
 _DIGITS, _LEAST_DECIMALS = 10, 3
+FLAG = r" +b?c?d?e?f?n?p?r?s?u?z?"
+"""Eurostat's, which follow a number or a colon, in the order of the alphabet."""
+CENSOR = r"(?:[<>]=?|[≤≥]) *"
+_UNIT = r"[$€£¥₹%]"
 
 
 @dataclass(frozen=True)
@@ -29,8 +34,10 @@ class Notation:
     own_gaps: tuple[str, ...] = ()
 
     @classmethod
-    def detect(cls, cells: Iterable[str], options: ReadOptions, delimiter: str | None) -> "Notation":
-        """The plainest notation that reads the most of these cells, unless another reads them as other numbers."""
+    def detect(
+        cls, cells: Iterable[str], options: ReadOptions, delimiter: str | None
+    ) -> tuple["Notation", list[Cause]]:
+        """The plainest notation that reads the most of these cells, and a doubt if another reads them otherwise."""
         marked = pa.array(
             sorted(cell for cell in set(map(str.strip, cells)) if not cell.lstrip("-").isdigit()), pa.string()
         )
@@ -43,11 +50,13 @@ class Notation:
             else []
         )
         if in_doubt and any(other.thousands == best.decimal and read[other] == read[best] for other in candidates):
-            raise InvalidInput(
-                f"In numbers such as {in_doubt[0]}, '{best.decimal}' may mark decimals or thousands. "
-                "Say which with the option `decimal`."
-            )
-        return best
+            choices = [
+                Choice.of("If decimals", "decimal", best.decimal),
+                Choice.of("If thousands", "thousands", best.decimal),
+            ]
+            message = f"In numbers such as {in_doubt[0][:60]}, '{best.decimal}' may mark decimals or thousands."
+            return best, [Cause(message=message, cells=in_doubt[:1], choices=choices)]
+        return best, []
 
     @cached_property
     def gaps(self) -> frozenset[str]:
@@ -100,7 +109,20 @@ class Notation:
 
 def is_word(cell: str, own_gaps: Sequence[str]) -> bool:
     """Neither a gap nor a number in any notation."""
-    return cell.lower() not in _USUAL_GAPS and cell not in own_gaps and not looks_numeric(cell)
+    return not (cell.lower() in _USUAL_GAPS or cell in own_gaps or looks_numeric(cell) or _FLAGGED_GAP.match(cell))
+
+
+def without_marks(cell: str) -> tuple[str, str | None]:
+    """The number in a cell such as <0.5, 20 b or $5, and how any unit is written around it. Other cells stay."""
+    found = _MARKED.fullmatch(cell)
+    if not (found and looks_numeric(number := found["sign"] + found["number"])):
+        return cell, None
+    return number, f"{found['before']}#{found['after']}" if found["before"] or found["after"] else None
+
+
+def is_quantity(cell: str) -> bool:
+    """A number, with or without such marks."""
+    return looks_numeric(cell) or looks_numeric(without_marks(cell)[0])
 
 
 def looks_numeric(cell: str) -> bool:
@@ -133,4 +155,8 @@ def _allowed_conventions(options: ReadOptions) -> list[tuple[str, str | None]]:
     return [(d, t) for d, t in conventions if options.decimal in (None, d) and options.thousands in (None, t)]
 
 
+_FLAGGED_GAP = re.compile(r": +[a-z]{1,3}$")
+_MARKED = re.compile(
+    rf"(?:{CENSOR})?(?P<sign>-?)(?P<before>(?:{_UNIT}\s?)?)(?P<number>.{{1,40}}?)(?P<after>(?:\s?{_UNIT})?)(?:{FLAG})?"
+)
 _ANY_NUMBER = re.compile("|".join(f"(?:{Notation(*marks).pattern})" for marks in _CONVENTIONS))

@@ -19,6 +19,7 @@ from rankfill.formats.damage import blaming
 from rankfill.kernels.arrays import spans
 
 _NUMERIC_KINDS = "fiub"
+_AS_SCIPY: intake.Duplicates = "sum"
 _BYTES_AT_ONCE = 1 << 22
 
 
@@ -34,7 +35,7 @@ def read_npy(path: Path, limits: intake.SizeLimits) -> Observed:
     return intake.from_dense(matrix, limits)
 
 
-def read_npz(path: Path, limits: intake.SizeLimits, duplicates: intake.Duplicates) -> Observed:
+def read_npz(path: Path, limits: intake.SizeLimits, duplicates: intake.Duplicates | None) -> Observed:
     with blaming("npz", TokenError), zipfile.ZipFile(path) as archive:
         _check_members(archive, limits)
         member = partial(_member, archive, limits)
@@ -57,16 +58,16 @@ def read_npz(path: Path, limits: intake.SizeLimits, duplicates: intake.Duplicate
                 or not 0 <= line.min(initial=0) <= line.max(initial=0) < size
             ):
                 raise ValueError("the indices do not fit")
-    return intake.from_entries(shape, lines[0], lines[1], values, limits, duplicates)
+    return intake.from_entries(shape, lines[0], lines[1], values, limits, duplicates or _AS_SCIPY)
 
 
-def from_sparse(matrix: Any, limits: intake.SizeLimits, duplicates: intake.Duplicates) -> Observed:
+def from_sparse(matrix: Any, limits: intake.SizeLimits, duplicates: intake.Duplicates | None) -> Observed:
     """What its npz would be read as."""
     _check_has_no_filler(matrix.format)
     _check_numeric(matrix.dtype)
     limits.check_shape(matrix.shape)
     entries = matrix.tocoo()
-    return intake.from_entries(matrix.shape, entries.row, entries.col, entries.data, limits, duplicates)
+    return intake.from_entries(matrix.shape, entries.row, entries.col, entries.data, limits, duplicates or _AS_SCIPY)
 
 
 def _check_has_no_filler(layout: str) -> None:

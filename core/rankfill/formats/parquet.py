@@ -4,24 +4,38 @@ import io
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from rankfill.data.errors import InvalidInput
 from rankfill.data.intake import SizeLimits
 from rankfill.formats.damage import blaming
-from rankfill.formats.grid import Grid, Head
+from rankfill.formats.grid import Grid, Head, is_text, owned_by_arrow
 
 
 def read_grid(content: memoryview, limits: SizeLimits) -> Grid:
     with blaming("Parquet", OSError, pa.ArrowException):
-        file = pq.ParquetFile(pa.BufferReader(content))
+        file = pq.ParquetFile(source := owned_by_arrow(content))
         details = file.metadata
         limits.check_entries(details.num_rows * details.num_columns // 3)
         limits.check_bytes(sum(details.row_group(index).total_byte_size for index in range(details.num_row_groups)))
+        _check_words(source, file, limits)
         table = file.read()
     if not (table.num_rows and table.num_columns):
         raise InvalidInput("The file has no rows of data.")
     return Grid(Head(table.column_names, 0, 1), table.columns, lambda row: f"row {row + 1}", schema=table.schema)
+
+
+def _check_words(source: pa.BufferReader, file: pq.ParquetFile, limits: SizeLimits) -> None:
+    """A word is stored once, however often it stands, so the sizes in the file say little of what it unfolds to."""
+    details, size = file.metadata, 0
+    words = [own.name for own in file.schema_arrow if is_text(own) or own.type in (pa.binary(), pa.large_binary())]
+    at_most = sum(own.num_rows * own.total_byte_size for own in map(details.row_group, range(details.num_row_groups)))
+    if words and at_most > limits.max_bytes:
+        for column in pq.ParquetFile(source, read_dictionary=words).read(words).columns:
+            for coded in column.chunks if pa.types.is_dictionary(column.type) else ():
+                size += pc.sum(pc.binary_length(coded.dictionary).take(coded.indices)).as_py() or 0
+                limits.check_bytes(size)
 
 
 def write(tables: Iterable[pa.Table]) -> Iterator[bytes]:

@@ -1,6 +1,7 @@
 """Decides what each column of a table is: numbers to model, or something to pass through."""
 
 import re
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from rankfill.data.errors import InvalidInput
 from rankfill.data.reading import NO_NUMBERS, ColumnType, ReadOptions, Role
 from rankfill.formats.grid import Grid, as_ids, can_be_ids, is_text, names_each_row
-from rankfill.formats.number_text import Notation, is_word, looks_numeric
+from rankfill.formats.number_text import Notation, is_word, looks_numeric, without_marks
 from rankfill.formats.times import is_time_of_day, may_be_dates
 from rankfill.formats.words import Words
 from rankfill.portable.frames import LABEL_COLUMN
@@ -27,7 +28,10 @@ _KEY_NAME = re.compile(
 )
 _WHO, _WHAT = ("user", "customer"), ("item", "movie", "product")
 _VALUE_NAME = re.compile(r"^(value|rating|score|stars)s?$", re.IGNORECASE)
-_WITH_UNIT = re.compile(r"^(-?[$€£¥]\s?-?[\d.,]+|-?[\d.,]+\s?[%$€£¥]|\([\d.,]+\))$")
+_CODE = re.compile(r"[^\W\d_].*\d")
+_BRACKETED = re.compile(r"\([$€£¥]?[\d.,]+\)$")
+_LEVEL = re.compile(r"\d+ ?(\+|(or |and )?(more|over|plus))$|\d+-\d+$", re.IGNORECASE)
+_UNIX_TIME = r"^\d{9,10}(\d{3})?$"
 
 
 def stated_types(grid: Grid, options: ReadOptions) -> dict[int, ColumnType]:
@@ -43,7 +47,10 @@ class Roles:
 
     def __init__(self, grid: Grid, options: ReadOptions) -> None:
         self._grid, self._options = grid, options
-        self._samples = [self._sample(column) for column in grid.columns]
+        self._gaps = grid.by_column(options.missing, "missing")
+        self.units: dict[int, str] = {}
+        """For each column whose numbers have one: how it is written, with # for the number."""
+        self._samples = [self._sample(position) for position in range(len(grid.columns))]
         self.of_column = [self._guess(position) for position in range(len(grid.columns))]
         self.stated_types = stated_types(grid, options)
         for position, kind in self.stated_types.items():
@@ -64,13 +71,18 @@ class Roles:
 
     def notation(self) -> Notation:
         modelled = (sample for sample, role in zip(self._samples, self.of_column, strict=True) if role == "number")
-        return Notation.detect((cell for sample in modelled for cell in sample), self._options, self._grid.delimiter)
+        cells = (cell for sample in modelled for cell in sample)
+        notation, doubts = Notation.detect(cells, self._options, self._grid.delimiter)
+        self._grid.causes.extend(doubts)
+        return notation
 
-    def _sample(self, column: pa.ChunkedArray) -> list[str]:
+    def _sample(self, position: int) -> list[str]:
+        """Less the gaps, and with bare numbers in place of marked ones."""
+        column = self._grid.columns[position]
         if self._grid.from_frame or not is_text(column):
             return []
         count = max(12, _SAMPLE_CELLS // len(self._grid.columns))
-        missing = self._options.missing
+        missing = [*self._gaps[None], *self._gaps.get(position, ())]
         probe = column.slice(0, count).to_pylist() + column.slice(max(count, len(column) - count)).to_pylist()
         for _ in range(2):
             cells = (cell.strip() for cell in probe if cell)
@@ -78,7 +90,16 @@ class Roles:
             if len(filled) > 2 or len(column) <= 2 * count:
                 break
             probe = pc.unique(column)[: 2 * count].to_pylist()
-        return filled
+        bare = [(cell, None) if looks_numeric(cell) else without_marks(cell) for cell in filled]
+        units = Counter(unit for cell, unit in bare if unit or (looks_numeric(cell) and cell != "0"))
+        # Beside 7%, a bare 0.05 may be in either unit.
+        if (
+            units
+            and (unit := max(units, key=lambda own: (own is not None, units[own])))
+            and not ("%" in unit and units[None])
+        ):
+            self.units[position] = unit
+        return [cell for cell, _ in bare]
 
     def _guess(self, position: int) -> Role:
         column = self._grid.columns[position]
@@ -86,13 +107,14 @@ class Roles:
         name = self._grid.name_of(position)
         if name in self._grid.index_names:
             return "id"
+        if position in self._grid.labelled:
+            return "category"
         if self._grid.from_frame and (is_text(column) or pa.types.is_null(column.type)):
             return "text"
         if is_text(column):
             if not sample:
                 return "number" if name else "empty"
-            # By different values, so that one unknown spelling of a gap, however common, does not make it text.
-            if 2 * sum(map(looks_numeric, set(sample))) < len(set(sample)):
+            if _is_plainly_text(sample):
                 return "text"
         elif not any(
             test(column.type)
@@ -122,9 +144,10 @@ class Roles:
         """Two columns of ids that repeat, though never as a pair, and one of values."""
         if self._options.col_id or self._options.value or "category" in self.of_column:
             return "category" not in self.of_column
-        roles = zip(self.of_column, self._grid.columns, strict=True)
+        likely = ["id", "id", "number", "id"] if self._is_bare_log() else self.of_column
+        roles = zip(likely, self._grid.columns, strict=False)
         keys = [at for at, (role, column) in enumerate(roles) if role in ("id", "text") and can_be_ids(column)][:2]
-        if len(keys) < 2 or (n_numbers := self.of_column.count("number")) > 1:
+        if len(keys) < 2 or (n_numbers := likely.count("number")) > 1:
             return False
         if any(
             is_time_of_day(self._grid.columns[at]) and may_be_dates(self._grid.columns[other])
@@ -135,6 +158,17 @@ class Roles:
         pairs = first.indices.to_numpy().astype(np.int64) * len(second.dictionary) + second.indices.to_numpy()
         repeat = max(len(first.dictionary), len(second.dictionary)) < len(pairs)
         return repeat and (not n_numbers or int(np.count_nonzero(np.diff(np.sort(pairs)))) + 1 > 0.5 * len(pairs))
+
+    def _is_bare_log(self) -> bool:
+        """Two numeric ids and a value, with no header. Only a timestamp or MovieLens's separator gives that away."""
+        grid = self._grid
+        if grid.head.names or not all(map(is_text, grid.columns)) or len(grid.columns) not in (3, 4):
+            return False
+        patterns = {0: r"^\d+$", 1: r"^\d+$"} | ({3: _UNIX_TIME} if len(grid.columns) == 4 else {})
+        return (len(grid.columns) == 4 or grid.delimiter == "::") and all(
+            pc.all(pc.match_substring_regex(as_ids(grid.columns[at][:1000]), own)).as_py()
+            for at, own in patterns.items()
+        )
 
     def _cast_long(self) -> None:
         """What the caller has not named is taken in order: the value by its name or its type, and then the two ids."""
@@ -171,13 +205,6 @@ class Roles:
             self.row_id = next((position for position in keys if names_each_row(self._grid.columns[position])), None)
         elif roles[self.row_id] == "number":
             roles[self.row_id] = "id"
-        for position, role in enumerate(roles):
-            sample = self._samples[position]
-            if role == "text" and 2 * sum(bool(_WITH_UNIT.match(cell)) for cell in sample) > len(sample):
-                raise InvalidInput(
-                    f"In {self._grid.title_of(position)}, the numbers have a unit, a percent sign or brackets. "
-                    "Save them as plain numbers, or name the column in `exclude`."
-                )
         words = Words(self._grid, self._options, [])
         for position, role in enumerate(roles):
             name = self._grid.name_of(position) or ""
@@ -187,3 +214,13 @@ class Roles:
         if not self._grid.head.names:  # With no names, only the empty columns at the end are stray separators.
             last = max((position for position, role in enumerate(roles) if role != "empty"), default=0)
             roles[:last] = ["number" if role == "empty" else role for role in roles[:last]]
+
+
+def _is_plainly_text(sample: list[str]) -> bool:
+    """By different values, so that one unknown spelling of a gap, however common, does not make a column text."""
+    counts = Counter(sample)
+    words = [cell for cell in counts if not (looks_numeric(cell) or _BRACKETED.match(cell))]
+    n_codes = sum(_CODE.search(word) is not None for word in words)
+    has_codes = n_codes >= 2 and n_codes >= (0.05 if n_codes > 2 else 0.25) * len(counts)
+    has_levels = bool(words) and len(counts) <= 12 and all(_LEVEL.match(word) and counts[word] > 1 for word in words)
+    return 2 * len(words) > len(counts) or has_codes or has_levels

@@ -1,5 +1,6 @@
 """From a grid of cells to entries and their labels."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -10,20 +11,21 @@ import pyarrow.compute as pc
 
 from rankfill.data import intake
 from rankfill.data.categories import Categories
+from rankfill.data.causes import Cause, Choice, Undecided
 from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
+from rankfill.data.kept import Kept
 from rankfill.data.labels import Labels, Names
 from rankfill.data.reading import COLUMN_TYPES, ColumnReading, Reading, ReadOptions, Source
-from rankfill.formats.grid import Grid, as_ids, is_text
-from rankfill.formats.number_text import Notation
+from rankfill.formats.grid import Grid, as_ids
+from rankfill.formats.numbers import Numbers
 from rankfill.formats.roles import Roles, stated_types
-from rankfill.formats.sentinels import check_for_undeclared_code
+from rankfill.formats.sentinels import undeclared_codes
 from rankfill.formats.words import Words
 from rankfill.kernels.arrays import Floats, Indices
-from rankfill.kernels.threads import over_rows
 
-_CELLS_AT_ONCE = 1 << 18
+_FOR_DUPLICATES = {"mean": "For their mean", "last": "For the last", "sum": "For their sum"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,115 +36,133 @@ class LongLines:
     cols: Indices
     values: Floats
     labels: Labels
+    is_blank: np.ndarray
+    """Whether its value is to be filled."""
 
     @classmethod
-    def of(cls, grid: Grid, reading: Reading, options: ReadOptions) -> "LongLines":
+    def of(cls, grid: Grid, reading: Reading, numbers: Numbers) -> "LongLines":
         rows, cols = (_ids(grid, *reading.positions(role)) for role in ("row_id", "col_id"))
         labels = Labels(Names.of(rows.dictionary), Names.of(cols.dictionary))
-        values = numbers_of(grid, reading, options)[0] if reading.positions("number") else np.ones(grid.n_rows)
-        return cls(rows.indices.to_numpy(), cols.indices.to_numpy(), values, labels)
+        values = numbers.values[0] if len(numbers.values) else np.ones(grid.n_rows)
+        is_blank = np.isnan(values)
+        for marked in numbers.marked.values():
+            is_blank[marked.censored] = False
+        return cls(rows.indices.to_numpy(), cols.indices.to_numpy(), values, labels, is_blank)
 
 
 def describe(grid: Grid, options: ReadOptions) -> Reading:
     roles = Roles(grid, options)
     notation, words = roles.notation(), Words(grid, options, [])
+    columns, own_gaps = [], grid.by_column(options.missing, "missing")
+    for position, role in enumerate(roles.of_column):
+        n_open = words.count_gaps(position) if role in ("text", "id", "excluded") else 0
+        unit = roles.units.get(position) if role == "number" else None
+        columns.append(
+            ColumnReading(
+                name=grid.name_of(position),
+                role=role,
+                unit=unit,
+                missing=own_gaps.get(position, []),
+                n_gaps=n_open,
+                n_left_open=n_open,
+            )
+        )
     return Reading(
         layout="long" if roles.is_long else "wide",
         header=grid.head.names is not None,
         skip_lines=grid.head.skip_lines,
         skip_footer=grid.footer_rows,
+        footer=list(grid.footer),
         first_data_line=grid.head.first_data_line,
         empty_rows_skipped=grid.empty_rows,
+        encoding=grid.encoding,
         delimiter=grid.delimiter,
         decimal=notation.decimal,
         thousands=notation.thousands,
         sheet=grid.sheet,
         from_frame=grid.from_frame,
         row_id=None if roles.row_id is None else roles.row_id + 1,
-        columns=[
-            ColumnReading(
-                name=grid.name_of(position), role=role, n_left_open=words.count_gaps(position) if role == "text" else 0
-            )
-            for position, role in enumerate(roles.of_column)
-        ],
+        columns=columns,
     )
 
 
 def wide_dataset(grid: Grid, source: Source, limits: intake.SizeLimits) -> Dataset:
     reading, options = source.reading, source.options
-    positions, categories = reading.positions("number"), categories_of(grid, reading, options)
+    positions, numbers = reading.positions("number"), _checked_numbers(grid, reading, options)
+    categories = _categories(grid, reading, options)
     rows = Names.of(as_ids(grid.columns[reading.row_id - 1])) if reading.row_id else None
     if not positions:
         nothing = intake.from_dense(np.full((grid.n_rows, 1), np.nan), limits, allow_empty=True)
         return Dataset(nothing, Labels(rows), source, categories)
-    columns = numbers_of(grid, reading, options)
-    with _placed(lambda row, col: f"{grid.place_of(row)}, {grid.title_of(positions[col])}"):
-        observed = intake.from_dense(columns.T, limits)
-    check_for_undeclared_code(columns, options.real)
+    with _placed(lambda row, col: grid.cell_title(row, positions[col])):
+        observed = intake.from_dense(numbers.values.T, limits)
     names = [grid.name_of(position) or ("" if grid.from_frame else str(position + 1)) for position in positions]
-    cols = Names.of(names) if reading.header else None
+    labels = Labels(
+        rows, Names.of(names) if reading.header else None, None if grid.from_frame else np.add(positions, 1)
+    )
+    kept = Kept.of(*_count_cells(grid, reading, numbers))
     return Dataset(
-        observed, Labels(rows, cols), source, categories, stated_types=types_of(grid, reading, options, observed)
+        observed, labels, source, categories, stated_types=_types(grid, reading, options, observed), kept=kept
     )
 
 
 def long_dataset(grid: Grid, source: Source, limits: intake.SizeLimits) -> Dataset:
     reading, options = source.reading, source.options
-    lines = LongLines.of(grid, reading, options)
+    numbers = _checked_numbers(grid, reading, options)
+    lines = LongLines.of(grid, reading, numbers)
     known = ~np.isnan(lines.values)
-    shape = (int(lines.rows.max()) + 1, int(lines.cols.max()) + 1)
+    rows, cols, shape = lines.rows[known], lines.cols[known], (int(lines.rows.max()) + 1, int(lines.cols.max()) + 1)
 
     def place(row: int, col: int) -> str:
         found = np.flatnonzero(known & (lines.rows == row) & (lines.cols == col))
         return " and ".join(grid.place_of(line) for line in found[:2].tolist())
 
     with _placed(place):
-        observed = intake.from_entries(
-            shape, lines.rows[known], lines.cols[known], lines.values[known], limits, options.duplicates
-        )
-    check_for_undeclared_code(lines.values[None], options.real)
-    source = replace(source, found=reading.model_copy(update={"blank_values": int((~known).sum())}))
-    return Dataset(observed, lines.labels, source, has_values=bool(reading.positions("number"))).with_events(
-        lines.rows[known], lines.cols[known]
-    )
+        observed = intake.from_entries(shape, rows, cols, lines.values[known], limits, options.duplicates or "refuse")
+    at, _, lower, upper = _count_cells(grid, reading, numbers)
+    reading.blank_values = int(lines.is_blank.sum())
+    dataset = Dataset(observed, lines.labels, source, has_values=bool(reading.positions("number")))
+    return replace(dataset, kept=Kept.of(lines.rows[at], lines.cols[at], lower, upper)).with_events(rows, cols)
 
 
-def numbers_of(grid: Grid, reading: Reading, options: ReadOptions) -> Floats:
-    """The modelled columns, one a row, with NaN for a gap."""
-    notation = Notation(reading.decimal, reading.thousands, tuple(options.missing))
-    positions = reading.positions("number")
-    numbers = np.empty((len(positions), grid.n_rows))
-    strays: list[tuple[int, int]] = []
-    all_text = all(is_text(grid.columns[position]) for position in positions)
-    width = max(1, _CELLS_AT_ONCE // grid.n_rows) if all_text else 1
-
-    def parse(first: int, last: int) -> None:
-        for start in range(first, last, width):
-            group = [grid.columns[position] for position in positions[start : min(start + width, last)]]
-            if is_text(group[0]):
-                values, words = notation.parse(pa.chunked_array([chunk for column in group for chunk in column.chunks]))
-                strays.extend((int(word % grid.n_rows), start + int(word // grid.n_rows)) for word in words[:1])
-            else:
-                values = notation.without_codes(_as_floats(group[0], grid.title_of(positions[start])))
-            numbers[start : start + len(group)] = values.reshape(len(group), -1)
-
-    over_rows(parse, np.arange(len(positions) + 1), 20 * numbers.size)
-    if strays:
-        row, col = min(strays)
-        raise InvalidInput(
-            f"The cell at {grid.place_of(row)}, {grid.title_of(positions[col])} is not a number. If it marks a gap, "
-            "add its text to `missing`; for a column of text, use `exclude`; or check `decimal` and `thousands`."
-        )
+def _checked_numbers(grid: Grid, reading: Reading, options: ReadOptions) -> Numbers:
+    numbers = Numbers(grid, reading, options)
+    grid.causes.extend(numbers.causes())
+    grid.causes.extend(undeclared_codes(grid, reading.positions("number"), numbers.values, options.real))
     return numbers
 
 
-def categories_of(grid: Grid, reading: Reading, options: ReadOptions) -> Categories | None:
+def _count_cells(grid: Grid, reading: Reading, numbers: Numbers) -> tuple[Indices, Indices, Floats, Floats]:
+    """Notes in the reading what each column of numbers holds. Returns the cells to keep, and the range of each."""
+    positions, n_unknown = reading.positions("number"), np.isnan(numbers.values).sum(axis=1).tolist()
+    cols = {position: col for col, position in enumerate(positions)}
+    formulas = [
+        (row, cols[at])
+        for row, at in grid.formulas
+        if at in cols and row < grid.n_rows and np.isnan(numbers.values[cols[at], row])
+    ]
+    n_formulas, unbounded = Counter(col for _, col in formulas), np.full(len(formulas), np.inf)
+    kept = [(*np.array(formulas, np.int64).reshape(-1, 2).T, -unbounded, unbounded)]
+    for col, position in enumerate(positions):
+        column = reading.columns[position]
+        if marked := numbers.marked.get(col):
+            column.n_flagged, column.n_censored = marked.n_flagged, len(marked.censored)
+            kept.insert(0, (marked.censored, np.full(len(marked.censored), col), marked.lower, marked.upper))
+        column.n_gaps, column.n_formulas = n_unknown[col] - column.n_censored, n_formulas[col]
+        column.n_left_open = column.n_gaps if n_unknown[col] == grid.n_rows and not grid.from_frame else 0
+    rows, places, lower, upper = map(np.concatenate, zip(*kept, strict=True))
+    return rows, places, lower, upper
+
+
+def _categories(grid: Grid, reading: Reading, options: ReadOptions) -> Categories | None:
     words = Words(grid, options, [grid.columns[position] for position in reading.positions("number")])
-    positions = reading.positions("category")
-    return Categories.of({grid.label_of(at): words.levels(at) for at in positions}) if positions else None
+    levels = {position: words.levels(position) for position in reading.positions("category")}
+    for position, coded in levels.items():
+        reading.columns[position].n_gaps = coded.null_count
+    return Categories.of({grid.label_of(at): coded for at, coded in levels.items()}) if levels else None
 
 
-def types_of(grid: Grid, reading: Reading, options: ReadOptions, observed: Observed) -> Indices:
+def _types(grid: Grid, reading: Reading, options: ReadOptions, observed: Observed) -> Indices:
     """What the caller has stated of a wide table's columns of numbers. A cell that its type cannot hold is refused."""
     stated, positions = stated_types(grid, options), reading.positions("number")
     types = np.array([COLUMN_TYPES.index(stated[at]) if at in stated else -1 for at in positions], np.int8)
@@ -152,25 +172,16 @@ def types_of(grid: Grid, reading: Reading, options: ReadOptions, observed: Obser
             at = wrong.argmax()
             position = positions[observed.cols[at]]
             raise InvalidInput(
-                f"`types`: {values[at]:g}, at {grid.place_of(int(observed.rows[at]))}, {grid.title_of(position)}, "
+                f"`types`: {values[at]:g}, at {grid.cell_title(int(observed.rows[at]), position)}, "
                 f"is no {stated[position]}."
             )
     return types
 
 
-def _as_floats(column: pa.ChunkedArray, title: str) -> Floats:
-    try:
-        # By way of text, a decimal becomes the double that is nearest to it.
-        column = column.cast(pa.string()) if pa.types.is_decimal(column.type) else column
-        return column.cast(pa.float64(), safe=False).to_numpy()
-    except pa.ArrowException:
-        raise InvalidInput(f"The type of {title} is {column.type}, which is not a number.") from None
-
-
 def _ids(grid: Grid, position: int) -> pa.DictionaryArray:
     ids = as_ids(grid.columns[position])
     if (row := pc.index(ids, "").as_py()) >= 0:
-        raise InvalidInput(f"The id at {grid.place_of(row)}, {grid.title_of(position)} is empty.")
+        raise InvalidInput(f"The id at {grid.cell_title(row, position)} is empty.")
     return ids.dictionary_encode()
 
 
@@ -179,4 +190,7 @@ def _placed(place: Callable[[int, int], str]) -> Iterator[None]:
     try:
         yield
     except intake.CellError as error:
-        raise InvalidInput(f"The cell at {place(error.row, error.col)} {error.complaint}") from None
+        meanings = _FOR_DUPLICATES if error.complaint == intake.GIVEN_TWICE else {}
+        choices = [Choice.of(meaning, "duplicates", way) for way, meaning in meanings.items()]
+        message = f"The cell at {place(error.row, error.col)} {error.complaint}"
+        raise Undecided([Cause(message=message, choices=choices)]) from None

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankfill.data.categories import Categories
+from rankfill.data.causes import Cause, Choice, Undecided
 from rankfill.data.dataset import Dataset
 from rankfill.data.errors import InvalidInput
 from rankfill.data.labels import Names
@@ -94,10 +95,15 @@ def _of_text(cells: pa.Array, name: str, date_order: str | None, like: Timeline 
     elif date_order is None and not np.array_equal(dates.dmy, dates.mdy, equal_nan=True):
         if (np.argsort(dates.dmy, kind="stable") != np.argsort(dates.mdy, kind="stable")).any():
             cell = cells[int(np.argmax(np.nan_to_num(dates.dmy - dates.mdy) != 0))].as_py()
-            raise InvalidInput(
-                f"In {name[:60]}, dates such as {cell} may have the day or the month first, which changes their order. "
-                "Set `date_order` to dmy or mdy, or `time` to none."
+            message = (
+                f"In {name[:60]}, dates such as {cell} may have the day or the month first, which changes their order."
             )
+            choices = [
+                Choice.of("If the day", "date_order", "dmy"),
+                Choice.of("If the month", "date_order", "mdy"),
+                Choice.of("If their order does not matter", "time", "none"),
+            ]
+            raise Undecided([Cause(message=message, column=name, cells=[cell], choices=choices)])
         date_order = "dmy" if _unevenness(dates.dmy) <= _unevenness(dates.mdy) else "mdy"
     return Timeline(dates.mdy if date_order == "mdy" else dates.dmy, is_dated=True, date_order=date_order)
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankfill.data.categories import level_keys
+from rankfill.data.causes import Cause, Choice
 from rankfill.data.errors import InvalidInput
 from rankfill.data.reading import ReadOptions
 from rankfill.formats.dates import Dates
@@ -27,11 +28,10 @@ class Words:
     """Reads the columns of one table as categories. `numbers` are its columns of numbers, as typed."""
 
     def __init__(self, grid: Grid, options: ReadOptions, numbers: list[pa.ChunkedArray]) -> None:
-        self._grid, self._options, self._numbers = grid, options, numbers
-        self._declared = {text.strip().lower() for text in options.missing}
+        self._grid, self._numbers = grid, numbers
+        self._missing, self._real = grid.by_column(options.missing, "missing"), grid.by_column(options.real, "real")
         # A format with types has its own mark for a gap.
-        usual = {""} if grid.from_frame else Notation(".", None).gaps_among_words
-        self._gaps = (usual | self._declared) - {text.lower() for text in options.real}
+        self._usual = frozenset({""}) if grid.from_frame else Notation(".", None).gaps_among_words
 
     def is_category(self, position: int) -> bool:
         column = self._grid.columns[position]
@@ -45,7 +45,7 @@ class Words:
             return False
         if len(pc.unique(as_ids(column[:_PROBED]))) > 3 * MOST_LEVELS:
             return False
-        coded = self._coded(position, self._gaps)
+        coded = self._coded(position, self._gaps(position))
         counts = np.bincount(coded.indices.drop_null().to_numpy())
         return bool(
             2 <= len(counts) <= MOST_LEVELS
@@ -55,13 +55,10 @@ class Words:
         )
 
     def levels(self, position: int) -> pa.DictionaryArray:
-        coded = self._coded(position, self._gaps - {"na"})
-        if (
-            "na" in self._gaps
-            and "na" in pc.utf8_lower(coded.dictionary).to_pylist()
-            and not self._keeps_na(position, coded)
-        ):
-            coded = self._coded(position, self._gaps)
+        gaps = self._gaps(position)
+        coded = self._coded(position, gaps - {"na"})
+        if "na" in gaps and "na" in pc.utf8_lower(coded.dictionary).to_pylist() and not self._keeps_na(position, coded):
+            coded = self._coded(position, gaps)
         if not 0 < len(coded.dictionary) <= MOST_LEVELS:
             raise InvalidInput(
                 f"As a category, {self._grid.title_of(position)} needs 1 to {MOST_LEVELS} different values, "
@@ -73,25 +70,28 @@ class Words:
         column = self._grid.columns[position]
         if not is_text(column):
             return int(column.null_count)
-        return int(pc.sum(pc.is_in(pc.utf8_lower(as_ids(column)), pa.array(self._gaps, pa.string()))).as_py())
+        return int(pc.sum(pc.is_in(pc.utf8_lower(as_ids(column)), pa.array(self._gaps(position), pa.string()))).as_py())
+
+    def _gaps(self, position: int) -> frozenset[str]:
+        return (self._usual | _spellings(self._missing, position)) - _spellings(self._real, position)
 
     def _keeps_na(self, position: int, coded: pa.DictionaryArray) -> bool:
         """NA is North America or Namibia where the file marks its gaps in another way."""
         levels = coded.dictionary.to_pylist()
-        if "na" in self._declared or "NA" not in levels:
+        if "na" in _spellings(self._missing, position) or "NA" not in levels:
             return False
         cells = pa.chunked_array([as_ids(own) for own in self._numbers if is_text(own)], pa.string())
-        marks = set(pc.unique(cells.filter(pc.is_in(pc.utf8_lower(cells), pa.array(self._gaps)))).to_pylist())
+        marks = set(pc.unique(cells.filter(pc.is_in(pc.utf8_lower(cells), pa.array(self._gaps(position))))).to_pylist())
         if "NA" not in marks and (marks or coded.null_count or self._grid.schema):
             return True
         if all(re.fullmatch("[A-Z]{2,4}", level) for level in levels) and sum(len(level) == 2 for level in levels) > 1:
-            raise InvalidInput(
-                f"In {self._grid.title_of(position)}, NA may be a level or a gap. "
-                "Say which: set `real` to NA for a level, or `missing` to NA for a gap."
-            )
+            name = self._grid.option_name(position)
+            choices = [Choice.of("If a level", "real", f"{name}:NA"), Choice.of("If a gap", "missing", f"{name}:NA")]
+            message = f"In {self._grid.title_of(position)}, NA may be a level or a gap."
+            self._grid.causes.append(Cause(message=message, column=name, cells=["NA"], choices=choices))
         return False
 
-    def _coded(self, position: int, gaps: set[str] | frozenset[str]) -> pa.DictionaryArray:
+    def _coded(self, position: int, gaps: frozenset[str]) -> pa.DictionaryArray:
         """Each level has its commonest spelling."""
         spelled = as_ids(self._grid.columns[position]).dictionary_encode()
         places, keys = spelled.indices.to_numpy(), level_keys(spelled.dictionary).to_pylist()
@@ -103,3 +103,7 @@ class Words:
         numbers = {key: number for number, key in enumerate(sorted(levels))}
         codes = pa.array([numbers.get(key) for key in keys], pa.int32()).take(places)
         return pa.DictionaryArray.from_arrays(codes, pa.array([levels[key] for key in numbers], pa.string()))
+
+
+def _spellings(by_column: dict[int | None, list[str]], position: int) -> set[str]:
+    return {text.strip().lower() for text in (*by_column[None], *by_column.get(position, ()))}

@@ -1,4 +1,4 @@
-"""`complete`, `fit` and `load`."""
+"""`complete`, `fit`, `inspect` and `load`."""
 
 import os
 import sys
@@ -18,6 +18,7 @@ from rankfill.library.fit import Fit
 from rankfill.library.inputs import dataset_of, described
 from rankfill.loop.driver import Driver, Iteration, Listener
 from rankfill.pipelines import completion
+from rankfill.pipelines.inspection import Inspection
 from rankfill.pipelines.options import MAX_RANK, Options
 from rankfill.portable.fits import Progress
 from rankfill.portable.requests import Request, plain
@@ -38,6 +39,14 @@ def fit(data: Any, *, progress: Progress | bool = False, threads: int | None = N
     `missing=-200`. `progress` is a function, or True for lines on standard error. `threads` is all cores by default.
     """
     return _fit(data, Request.of(data, request), progress, threads)
+
+
+def inspect(data: Any, **reading: Any) -> dict[str, Any]:
+    """How `fit` would read the data, with no solving: its size, and each column's role, type and gaps."""
+    request = Request.of(data, reading)
+    if request.fields:
+        raise InvalidInput(f"inspect takes only a file's reading options, and not {', '.join(request.fields)}.")
+    return Inspection.of(dataset_of(data, request.reading)).model_dump()
 
 
 def load(path: str | os.PathLike[str]) -> Fit:
@@ -66,6 +75,7 @@ def _fit(data: Any, request: Request, progress: Progress | bool, threads: int | 
             any(own is not None for own in features.values()),
         )
         dataset = described(dataset, features)
+        options = options.placed(dataset)
         options.check(dataset.observed)
         if weights is not None:
             dataset = dataset.weighted(dataset_of(weights, {}).observed)

@@ -128,11 +128,12 @@ class Model:
         return Screen(Trusted(self.observed, self.diagnostics.suspects).rows(rows))
 
     def cells(self, rows: Indices, cols: Indices, view: View) -> Floats:
-        values = np.empty(len(rows))
+        values: Floats = np.empty(len(rows))
         for start in range(0, len(rows), _CELLS_AT_ONCE // 4):
             part = slice(start, start + _CELLS_AT_ONCE // 4)
             values[part] = self._viewed(rows[part], cols[part], view)
         if view != "fitted":
+            values = self.dataset.kept.clip(values, rows, cols) if self.dataset.kept else values
             positions = self.observed.positions(rows, cols)
             values[positions >= 0] = self.observed.values[positions[positions >= 0]]
         return values
@@ -188,4 +189,6 @@ class Model:
         return (np.minimum if view == "lower" else np.maximum)(values, self._viewed(rows, cols, "matrix"))
 
     def with_observed(self, block: Floats, start: int) -> Floats:
+        if kept := self.dataset.kept:
+            block = kept.clip(block, np.arange(start, start + len(block))[:, None], np.arange(self.shape[1]))
         return self.observed.row_block(start, start + len(block)).written_over(block)

@@ -5,6 +5,7 @@ from typing import Any
 from rankfill.data.categories import Categories
 from rankfill.data.dataset import Dataset, Trusted
 from rankfill.data.entries import Observed
+from rankfill.data.kept import Kept
 from rankfill.data.labels import Labels
 from rankfill.data.reading import ReadOptions, Source
 from rankfill.data.timeline import Timeline
@@ -20,7 +21,7 @@ def dataset_bundle(dataset: Dataset) -> Bundle:
     # In memory, or mapped: the entries of a bucket's bundle are only references.
     observed = dataset.observed.row_block(0, dataset.observed.shape[0], dtype=None)
     bundle: Bundle = {"observed": observed, "labels": dataset.labels.indexed(), "categories": dataset.categories}
-    bundle |= {name: getattr(dataset, name) for name in ("timeline", *_PLAIN)}
+    bundle |= {name: getattr(dataset, name) for name in ("timeline", "kept", *_PLAIN)}
     if source := dataset.source:
         bundle["content"] = source.content
         bundle |= {"options": source.options.model_dump(), "reading": source.reading.model_dump()}
@@ -40,6 +41,7 @@ def dataset_from(bundle: Bundle, with_source: bool = False) -> Dataset:
         source,
         categories,
         timeline=timeline,
+        kept=rebuild(Kept, bundle["kept"]) if bundle.get("kept") else None,
         **{name: bundle[name] for name in _PLAIN if name in bundle},
     )
 

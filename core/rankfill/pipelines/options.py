@@ -1,9 +1,10 @@
 """What a caller asks of a completion."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
+from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
 from rankfill.data.reading import NO_NUMBERS
@@ -48,6 +49,13 @@ class Options(Strict):
     @property
     def resists_outliers(self) -> bool:
         return self.outliers == "resist" if self.outliers else self.solver.resists_by_default
+
+    def placed(self, dataset: Dataset) -> Self:
+        """With indices for the columns that are named by label."""
+        if self.bounds is None:
+            return self
+        columns = [own.placed(dataset.labels, dataset.observed.shape[1]) for own in self.bounds.columns]
+        return self.model_copy(update={"bounds": self.bounds.model_copy(update={"columns": columns})})
 
     def check(self, observed: Observed) -> None:
         """Refuses what can be told to be wrong without solving."""

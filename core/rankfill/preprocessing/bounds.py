@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from rankfill.data.entries import Entries, Observed
 from rankfill.data.errors import InvalidInput
 from rankfill.data.gaps import Cells
+from rankfill.data.labels import Labels
 from rankfill.data.schema import Strict
 from rankfill.kernels.arrays import Floats, Indices, rms
 
@@ -28,7 +29,22 @@ class _Range(Strict):
 
 
 class ColumnBounds(_Range):
-    column: int = Field(ge=0)
+    column: int | None = Field(None, ge=0, description="Among the columns of numbers, from 0.")
+    label: str | None = Field(None, description="Its name in the file, in place of `column`.")
+
+    @model_validator(mode="after")
+    def _names_one_column(self) -> Self:
+        if (self.column is None) == (self.label is None):
+            raise ValueError("give one of column and label")
+        return self
+
+    def placed(self, labels: Labels, n_cols: int) -> "ColumnBounds":
+        if self.label is None:
+            return self
+        names = [name.casefold() for name in labels.spoken(False, np.arange(n_cols))]
+        if names.count(self.label.casefold()) != 1:
+            raise InvalidInput(f"bounds: there must be one column of numbers named {self.label[:60]}.")
+        return self.model_copy(update={"column": names.index(self.label.casefold()), "label": None})
 
 
 class Bounds(_Range):
@@ -38,7 +54,7 @@ class Bounds(_Range):
 
     def check(self, n_cols: int) -> None:
         for position, item in enumerate(self.columns):
-            if item.column >= n_cols:
+            if (item.column or 0) >= n_cols:
                 raise InvalidInput(
                     f"bounds.columns[{position}].column is {item.column}, but there are {n_cols} columns."
                 )
@@ -106,6 +122,7 @@ class Limits:
         limits = Limits(self.lower.copy(), self.upper.copy())
         limits._impose(slice(None), bounds)
         for item in bounds.columns:
+            assert item.column is not None, "placed first"
             limits._impose(item.column, item)
         return limits
 

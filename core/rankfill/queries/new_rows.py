@@ -47,6 +47,11 @@ def transform(
     full, source = np.full((len(matrix), width), np.nan), model.dataset.source
     notation = Notation(".", None, tuple(source.options.missing if source else ()))
     full[:, cols] = notation.without_codes(matrix)
+    if source and source.reading.layout == "wide" and any(":" in own for own in notation.own_gaps):
+        for col, position in enumerate(source.reading.positions("number")):
+            full[:, col] = Notation(".", None, tuple(source.reading.columns[position].missing)).without_codes(
+                full[:, col]
+            )
     sent = _coded(model.dataset.categories, text, len(matrix))
     observed = intake.from_dense(full, UNLIMITED, allow_empty=True).whole()
     timeline = new_timeline(model.dataset, full, text, times, groups)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from rankfill_service.cli.reading_flags import with_reading_flags
+
 if TYPE_CHECKING:
     from rankfill_worker.settings import Settings
 
@@ -20,6 +22,12 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+Files = Annotated[
+    list[Path],
+    typer.Argument(
+        help="CSV and its kin (also .gz), a workbook, Parquet, Stata, SPSS, SAS, Matrix Market, npy or npz."
+    ),
+]
 Host = Annotated[str | None, typer.Option(help="The address to listen on.  [default: 127.0.0.1]")]
 Port = Annotated[int | None, typer.Option(help="The port; 0 takes a free one.  [default: 8000]")]
 DataDir = Annotated[Path | None, typer.Option(help="Where jobs and arrays are kept.  [default: ./rankfill-data]")]
@@ -62,8 +70,25 @@ def worker(data_dir: DataDir = None, workers: Workers = None) -> None:
 
 
 @app.command()
+@with_reading_flags
+def inspect(
+    files: Files,
+    reading: dict[str, Any],
+    as_json: Annotated[bool, typer.Option("--json", help="As an upload's reply has it, one line a file.")] = False,
+) -> None:
+    """Show how files would be read, with no solving: the time, the entities, and each column's type and gaps."""
+    from rankfill_service.cli.inspection import inspect_files
+    from rankfill_service.cli.requests import checked_reading
+
+    with _configured() as settings:
+        raise typer.Exit(inspect_files(files, checked_reading(reading), as_json, settings.size_limits))
+
+
+@app.command()
+@with_reading_flags
 def complete(
-    files: Annotated[list[Path], typer.Argument(help="CSV, TSV (also .gz), xlsx, Parquet, Matrix Market, npy or npz.")],
+    files: Files,
+    reading: dict[str, Any],
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="A file, or a folder for several. Left out: CSV on standard output."),
@@ -91,38 +116,11 @@ def complete(
     fill_empty_columns: Annotated[
         bool, typer.Option("--fill-empty-columns", help="Also fill columns with no entry.")
     ] = False,
-    missing: Annotated[list[str] | None, typer.Option(help="Another spelling of a gap, such as -200.")] = None,
-    real: Annotated[list[str] | None, typer.Option(help="A value that looks like a gap, but is data.")] = None,
-    exclude: Annotated[
-        list[str] | None, typer.Option(help="A column to pass through, by name or number from 1.")
-    ] = None,
-    include: Annotated[
-        list[str] | None, typer.Option(help="A column to model although it looks like ids or text.")
-    ] = None,
-    types: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN:TYPE", help="number, amount, count or category.")
-    ] = None,
-    categories: Annotated[
-        list[str] | None, typer.Option("--categories", "--category", help="A column of the type category.")
-    ] = None,
-    time: Annotated[str | None, typer.Option(help="The column that orders the rows, or none.")] = None,
-    group: Annotated[list[str] | None, typer.Option(help="A column that names an entity, or none.")] = None,
-    date_order: Annotated[str | None, typer.Option(help="dmy or mdy, for dates such as 01/02/2026.")] = None,
     periods: Annotated[list[float] | None, typer.Option(help="The length of a cycle, in steps.")] = None,
-    layout: Annotated[str | None, typer.Option(help="wide, or long: row id, column id, value.")] = None,
-    row_id: Annotated[str | None, typer.Option(help="The column that labels the rows.")] = None,
-    col_id: Annotated[str | None, typer.Option(help="A long file's column of column ids.")] = None,
-    value: Annotated[str | None, typer.Option(help="A long file's column of values.")] = None,
-    duplicates: Annotated[str | None, typer.Option(help="For a cell with two values: refuse, mean or last.")] = None,
-    header: Annotated[bool | None, typer.Option(help="Whether the table has a header.")] = None,
-    skip_lines: Annotated[int | None, typer.Option(help="Lines above the header.")] = None,
-    skip_footer: Annotated[int | None, typer.Option(help="Rows at the end that are not data.")] = None,
-    delimiter: Annotated[str | None, typer.Option(help="One character, or tab.")] = None,
-    decimal: Annotated[str | None, typer.Option(help="The decimal mark.")] = None,
-    thousands: Annotated[str | None, typer.Option(help="The mark between thousands.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="Such as cp1252.  [default: utf-8]")] = None,
-    sheet: Annotated[str | None, typer.Option(help="The workbook's sheet.")] = None,
-    format: Annotated[str | None, typer.Option(help="The input's format, where its name does not say.")] = None,
+    bounds: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[COLUMN:]LOW:HIGH", help="Limits on the fills. Either end may be empty."),
+    ] = None,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only warnings and errors.")] = False,
 ) -> None:
     """Fill the gaps of files, with no server. How to read a file is decided from it, unless an option says.
@@ -130,29 +128,33 @@ def complete(
     Exits with 0 when all is well, 2 when a file or an option is refused, and 3 when a result was written but should
     not be trusted: not converged, underdetermined, or no better than column means.
     """
-    given = dict(locals())
     gc.disable()  # Importing makes many objects and no garbage.
-    from rankfill.data.reading import ReadOptions
     from rankfill_service.cli.complete import Order, complete_files
     from rankfill_service.cli.files import Destination
-    from rankfill_service.cli.requests import completion_options, reading_options
+    from rankfill_service.cli.requests import checked_reading, completion_options, stated_bounds
 
     gc.freeze()
     gc.enable()
     named = [path for path in (output, filled, report) if path]
-    if (draws or interval) and (top or recommend or pairs or not output):
-        raise typer.BadParameter(
-            "--draws and --interval write beside the filled table: give -o, and no --top or --pairs."
-        )
     if sum(map(bool, (top, recommend, pairs))) > 1:
         raise typer.BadParameter("Choose one of --top, --recommend and --pairs.")
     if ((filled or report) and len(files) > 1) or len(set(named)) < len(named):
         raise typer.BadParameter("--filled and --report each need a file of their own, and a single input.")
     with _configured() as settings:
         options = completion_options(
-            solver, assignments or [], draws=draws, interval=interval, periods=periods, recommend=recommend and True
+            solver,
+            assignments or [],
+            draws=draws,
+            interval=interval,
+            periods=periods,
+            recommend=recommend and True,
+            bounds=stated_bounds(bounds or []),
         )
-        reading = reading_options(**{name: given[name] for name in ReadOptions.model_fields})
+        if options.needs_calibration and (top or recommend or pairs or not output):
+            raise typer.BadParameter(
+                "--draws and --interval write beside the filled table: give -o, and no --top, --recommend or --pairs."
+            )
+        reading = checked_reading(reading)
         writing = {"whole_numbers": whole_numbers, "fill_empty_columns": fill_empty_columns}
         listing, page = (Destination(path, force) if path else None for path in (filled, report))
         here = settings.model_copy(update={"dask_url": None})

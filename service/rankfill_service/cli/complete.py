@@ -1,6 +1,5 @@
 """`rankfill complete`: files in, files out, with no server."""
 
-import re
 import shlex
 import sys
 from collections.abc import Iterator
@@ -10,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from rankfill.data.dataset import Dataset
-from rankfill.data.errors import RankfillError
+from rankfill.data.errors import InvalidInput, RankfillError
 from rankfill.data.reading import ReadOptions
-from rankfill.export.filling import check_has_gaps
+from rankfill.export.filling import check_has_gaps, is_patched_workbook
 from rankfill.export.outputs import OutputOptions, Outputs
+from rankfill.export.plain_tables import NO_MACROS
 from rankfill.formats.reader import read_content, read_dataset
 from rankfill.kernels.threads import use_threads
 from rankfill.library.inputs import described
@@ -22,12 +22,13 @@ from rankfill.model.report import Report, WarningCode
 from rankfill.pipelines.completion import complete
 from rankfill.pipelines.options import Options
 from rankfill_service.cli.files import Destination, format_of, plan_destinations
-from rankfill_service.cli.summary import about_columns, about_reading, about_result, say
+from rankfill_service.cli.refusals import EXIT_REFUSED, tell_refusal
+from rankfill_service.cli.summary import about_columns, about_open_cells, about_reading, about_result, say
 from rankfill_worker.settings import Settings
 from rankfill_worker.tasks.completion import admit
 from rankfill_worker.tasks.costs import affordable_rank, footprint
 
-EXIT_REFUSED, EXIT_DOUBTFUL = 2, 3
+EXIT_DOUBTFUL = 3
 _DOUBTS = {WarningCode.NOT_CONVERGED, WarningCode.UNDERDETERMINED, WarningCode.NO_BETTER_THAN_MEANS}
 
 
@@ -60,9 +61,7 @@ def complete_files(inputs: list[Path], output: Path | None, overwrite: bool, ord
         except BrokenPipeError:
             raise
         except (RankfillError, OSError) as error:
-            cause = getattr(error, "strerror", None) or as_flags(str(error))
-            say(f"{getattr(error, 'filename', None) or path}: {cause}")
-            statuses.add(EXIT_REFUSED)
+            statuses.add(tell_refusal(path, error))
     return EXIT_REFUSED if EXIT_REFUSED in statuses else max(statuses)
 
 
@@ -74,18 +73,22 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
         order.options.check_extras(False, False, False, any(order.features.values()))
         dataset = described(dataset, order.features)
         observed = dataset.observed
-        admit(order.options, observed, settings)
+        options = order.options.placed(dataset)
+        admit(options, observed, settings)
         _check_something_is_asked(dataset, destination, order)
         model, report = complete(
             dataset,
-            order.options,
+            options,
             Driver(listener),
             affordable_rank(footprint(order.options.solver, observed, settings), settings),
         )
 
+    writing = order.writing | {"keep_formulas": is_patched_workbook(dataset.source, destination.format)}
+
     def outputs_for(target: Destination, index: int = 0) -> Outputs:
-        options = OutputOptions(format=target.format, n=order.top or 1, index=index, as_table=True, **order.writing)
-        return Outputs(model, limits, options)
+        return Outputs(
+            model, limits, OutputOptions(format=target.format, n=order.top or 1, index=index, as_table=True, **writing)
+        )
 
     def write(name: str, target: Destination, index: int = 0) -> None:
         target.write(
@@ -94,16 +97,14 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
 
     outputs = outputs_for(destination)
     if order.pairs:
-        reading = ReadOptions(format=format_of(order.pairs), encoding=order.reading.get("encoding", "utf-8"))
-        destination.write(outputs.pairs(read_content(order.pairs, limits), reading))
+        asked = ReadOptions(format=format_of(order.pairs), encoding=order.reading.get("encoding"))
+        destination.write(outputs.pairs(read_content(order.pairs, limits), asked))
     else:
         write("recommended" if order.recommends else "top" if order.top else "matrix", destination)
     for extra in extras:
         write(*extra)
     if order.filled:
         write("filled", order.filled)
-        if dataset.categories and dataset.categories.codes.min() < 0 and order.filled.is_file:
-            write("filled_words", order.filled.beside("words"))
     if order.report:
         from rankfill_service.web.report import completion_page
 
@@ -111,7 +112,9 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
         order.report.write([completion_page(report.model_dump(), model, command).html().encode()])
     if not order.quiet:
         say(f"{path}: {about_reading(dataset)}")
-        for line in about_columns(report):
+        reading = dataset.source and dataset.source.reading
+        left = about_open_cells(reading, writing["keep_formulas"], writing["fill_empty_columns"]) if reading else ()
+        for line in *left, *about_columns(report, dataset.labels):
             say(f"{path}: {line}")
         say(f"{path}: {about_result(report, None if order.top or order.pairs else outputs.count_filled())}")
     for warning in report.warnings:
@@ -129,16 +132,10 @@ def _extras(destination: Destination, order: Order) -> list[tuple[str, Destinati
 
 def _check_something_is_asked(dataset: Dataset, destination: Destination, order: Order) -> None:
     """Before the fit, which may take long."""
+    if destination.format == "xlsm" and not is_patched_workbook(dataset.source, "xlsm"):
+        raise InvalidInput(NO_MACROS)
     if dataset.source and destination.format not in ("npy", "mtx") and not (order.top or order.pairs):
         check_has_gaps(dataset.source)
-
-
-def as_flags(message: str) -> str:
-    """Messages name options as the API spells them."""
-    flags = {*ReadOptions.model_fields, "top", "pairs", "recommend"}
-    return re.sub(
-        r"`(\w+)`", lambda found: f"--{found[1].replace('_', '-')}" if found[1] in flags else found[0], message
-    )
 
 
 @contextmanager

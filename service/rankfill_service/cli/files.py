@@ -12,7 +12,7 @@ from typing import cast
 from rankfill.data.errors import InvalidInput, refusing
 from rankfill.data.reading import Format
 from rankfill.export.atomic import replacing
-from rankfill.export.plain_tables import OutputFormat
+from rankfill.export.plain_tables import INSTEAD, OutputFormat, check_is_written
 from rankfill.portable import requests
 
 
@@ -31,8 +31,7 @@ class Destination:
     def __post_init__(self) -> None:
         if self.path is None:
             return
-        if format_of(self.path) == "npz":
-            raise InvalidInput(f"{self.path}: a completed matrix is dense. Write it as .npy.")
+        check_is_written(format_of(self.path))
         if not self.path.parent.is_dir():
             raise InvalidInput(f"{self.path}: its folder does not exist.")
         self._check_is_free()
@@ -77,9 +76,14 @@ def plan_destinations(inputs: list[Path], output: Path | None, overwrite: bool) 
         return [Destination(output, overwrite)]
     if output is None or output.is_file():
         raise InvalidInput("With several files, -o must name a folder.")
-    names = [path.with_suffix(".npy").name if path.suffix.lower() == ".npz" else path.name for path in inputs]
+    names = [_written_name(path) for path in inputs]
     [(name, count)] = Counter(names).most_common(1)
     if count > 1:
         raise InvalidInput(f"Two of the files would both be written to {output / name}.")
     output.mkdir(parents=True, exist_ok=True)
     return [Destination(output / name, overwrite) for name in names]
+
+
+def _written_name(path: Path) -> str:
+    instead = INSTEAD.get(requests.FORMATS.get(path.suffix.lower().removeprefix("."), ""))
+    return path.with_suffix(f".{instead}").name if instead else path.name

@@ -21,10 +21,24 @@ def completion_options(solver: str, assignments: list[str], **flags: Any) -> Opt
     return parsed(Options, options)
 
 
-def reading_options(**given: Any) -> dict[str, Any]:
-    chosen = {name: value for name, value in given.items() if value is not None}
-    parsed(ReadOptions, {"format": "csv", **chosen})
-    return chosen
+def checked_reading(given: dict[str, Any]) -> dict[str, Any]:
+    parsed(ReadOptions, {"format": "csv", **given})
+    return given
+
+
+def stated_bounds(statements: list[str]) -> dict[str, Any] | None:
+    bounds: dict[str, Any] = {"columns": []}
+    for statement in statements:
+        *label, lower, upper = statement.rsplit(":", 2) if ":" in statement else ("?", "?")
+        try:
+            ends = {name: float(text) for name, text in (("lower", lower), ("upper", upper)) if text}
+        except ValueError:
+            raise InvalidInput("--bounds takes LOW:HIGH or COLUMN:LOW:HIGH, such as --bounds age:0:120.") from None
+        if label:
+            bounds["columns"].append({"label": label[0], **ends})
+        else:
+            bounds |= ends
+    return bounds if statements else None
 
 
 def _value(text: str) -> Any:

@@ -3,23 +3,31 @@
 import sys
 from collections.abc import Iterator
 
+import numpy as np
+
+from rankfill.data.causes import quoted
 from rankfill.data.dataset import Dataset
-from rankfill.data.reading import COLUMN_TYPES
+from rankfill.data.labels import Labels
+from rankfill.data.reading import COLUMN_TYPES, Reading, Role
 from rankfill.model.report import Report
 
 _NAMED = 6
 
 
 def say(line: str) -> None:
+    print(printable(line), file=sys.stderr)
+
+
+def printable(line: str) -> str:
     """Labels come from the file, and must not steer the terminal."""
-    print("".join(character if character.isprintable() else "?" for character in line), file=sys.stderr)
+    return "".join(character if character.isprintable() else "?" for character in line)
 
 
 def about_reading(dataset: Dataset) -> str:
     observed = dataset.observed
     parts = [f"read {observed.shape[0]} x {observed.shape[1]} with {len(observed):,} entries"]
     if reading := dataset.source and dataset.source.reading:
-        names = [column.name or f"column {position + 1}" for position, column in enumerate(reading.columns)]
+        names = _names(reading)
         if reading.layout == "long":
             by_role = {column.role: name for column, name in zip(reading.columns, names, strict=True)}
             parts.append(f"long layout ({by_role['row_id']} by {by_role['col_id']}: {by_role.get('number', 'events')})")
@@ -27,18 +35,42 @@ def about_reading(dataset: Dataset) -> str:
         parts += [f"delimiter {reading.delimiter!r}"] if reading.delimiter not in (None, ",") else []
         parts += ["decimal comma"] if reading.decimal == "," else []
         parts += [f"{reading.skip_lines} lines skipped"] if reading.skip_lines else []
-        parts += [f"{reading.skip_footer} last rows left out"] if reading.skip_footer else []
+        parts += [f"encoding {reading.encoding}"] if reading.encoding not in (None, "utf-8") else []
+        if reading.first_data_line > reading.skip_lines + 2:
+            parts.append(f"data from line {reading.first_data_line}")
+        if reading.skip_footer:
+            parts.append(f"{reading.skip_footer} last rows left out: {_listed(list(map(quoted, reading.footer)))}")
         parts += [] if reading.header else ["no header"]
-        if passed := [
-            name + (f" ({column.n_left_open:,} gaps stay open)" if column.n_left_open else "")
-            for name, column in zip(names, reading.columns, strict=True)
-            if column.role in ("id", "text", "excluded")
-        ]:
-            parts.append(f"passed through: {_listed(sorted(passed, key=lambda own: not own.endswith('open)')))}")
+        passing = ("id", "text", "excluded")
+        if passed := [name for name, column in zip(names, reading.columns, strict=True) if column.role in passing]:
+            parts.append(f"passed through: {_listed(passed)}")
     return "; ".join(parts)
 
 
-def about_columns(report: Report) -> Iterator[str]:
+def about_open_cells(reading: Reading, keeps_formulas: bool, fills_empty_columns: bool) -> Iterator[str]:
+    """A line for each reason why cells are not filled."""
+
+    def left_open(role: Role) -> list[int]:
+        return [own.n_left_open * (own.role == role) for own in reading.columns]
+
+    reasons = {
+        "gaps stay open, as the column is free text": left_open("text"),
+        "gaps stay open, as the column holds ids or times": left_open("id"),
+        "gaps stay open, as the column is excluded": left_open("excluded"),
+        "gaps stay open, as the column has no number": [] if fills_empty_columns else left_open("number"),
+        "gaps hold a formula, which stays in the workbook": [
+            own.n_formulas * keeps_formulas for own in reading.columns
+        ],
+        "censored cells, such as <0.5, stay as typed and are not modelled": [own.n_censored for own in reading.columns],
+        "flagged numbers are used, and keep their flag": [own.n_flagged for own in reading.columns],
+    }
+    for reason, counts in reasons.items():
+        if any(counts):
+            columns = [f"{name} ({count:,})" for name, count in zip(_names(reading), counts, strict=True) if count]
+            yield f"{reason}: {_listed(columns)}" + f"; {sum(counts):,} in all" * (len(columns) > 1)
+
+
+def about_columns(report: Report, labels: Labels) -> Iterator[str]:
     if structure := report.structure:
         periods = [f"{period:g}" for period in structure.periods]
         found = {
@@ -49,8 +81,13 @@ def about_columns(report: Report) -> Iterator[str]:
         if any(found.values()):
             yield "; ".join(f"{title}: {_listed(own)}" for title, own in found.items() if own)
     columns = (report.structure and report.structure.columns) or []
+    unnamed = {
+        str(own.column): f"column {labels.spoken(False, np.array([own.column]))[0]}"
+        for own in columns
+        if own.name is None
+    }
     names = {
-        kind: [own.name or f"column {(own.column or 0) + 1}" for own in columns if own.type == kind]
+        kind: [own.name or unnamed.get(str(own.column), "") for own in columns if own.type == kind]
         for kind in COLUMN_TYPES
     }
     if len(names["number"]) < len(columns):
@@ -59,7 +96,6 @@ def about_columns(report: Report) -> Iterator[str]:
         if words := [f"{own.name} {own.accuracy:.0%} ({own.baseline_accuracy:.0%})" for own in validation.categories]:
             yield f"words right (commonest word): {_listed(words)}"
         if validation.hard_to_predict:
-            unnamed = {str(own.column): f"column {(own.column or 0) + 1}" for own in columns if own.name is None}
             hard = [unnamed.get(name, name) for name in validation.hard_to_predict]
             yield f"could hardly be predicted: {_listed(hard)}"
 
@@ -81,3 +117,7 @@ def about_result(report: Report, n_filled: int | None) -> str:
 
 def _listed(names: list[str]) -> str:
     return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
+
+
+def _names(reading: Reading) -> list[str]:
+    return [column.name or f"column {number}" for number, column in enumerate(reading.columns, 1)]

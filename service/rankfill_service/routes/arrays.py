@@ -56,7 +56,7 @@ async def fill_pairs(
 ) -> StreamingResponse:
     """Send a table of row ids and column ids, and get it back as CSV with their values."""
     async with receive(request, backend, backend.settings.max_upload_bytes, as_file=True) as body:
-        content = await body.handled_by(_pairs, backend, record, options)
+        content = await body.read_by(_pairs, backend, record, options, format=options.format)
     return _attachment(iter([content]), "pairs.csv")
 
 

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from rankfill.data.reading import ReadOptions
 from rankfill.formats.reader import read_dataset
 from rankfill.model.storage import dataset_bundle
+from rankfill.pipelines.inspection import Inspection
 from rankfill_service.backend import Backend, Reserve
 from rankfill_service.bodies import Body, receive
 from rankfill_service.dependencies import Owner, Sender, TheBackend, TheSender
@@ -31,7 +32,7 @@ async def upload_matrix(
     In `npy`, NaN is missing. `npz` is what `scipy.sparse.save_npz` writes: stored entries, zeros too, are observed.
     """
     async with receive(request, backend, backend.settings.max_upload_bytes, as_file=True) as body:
-        record = await body.handled_by(_store, backend, sender, options)
+        record = await body.read_by(_store, backend, sender, options, format=options.format)
     response.headers["Location"] = f"/v1/matrices/{record.id}"
     return _view(record)
 
@@ -53,9 +54,7 @@ def _store(backend: Backend, sender: Sender, options: ReadOptions, body: Body) -
     def create(identity: dict[str, Any], reserve: Reserve) -> MatrixRecord:
         limits = replace(backend.settings.size_limits, spill_file=backend.store.scratch.blank_file)
         dataset = read_dataset(body.path, options, limits)
-        (n_rows, n_cols), reading = dataset.observed.shape, dataset.source and dataset.source.reading.model_dump()
-        sizes = {"n_rows": n_rows, "n_cols": n_cols, "n_observed": len(dataset.observed)}
-        record = MatrixRecord(description={"format": options.format, **sizes, "reading": reading}, **identity)
+        record = MatrixRecord(description={"format": options.format, **Inspection.of(dataset).model_dump()}, **identity)
         reserve(record.id)
         backend.store.write(record.id, dataset_bundle(dataset))
         return backend.matrices.add(record)

@@ -5,14 +5,14 @@ from datetime import datetime
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import BaseModel, Field, model_validator
+from pydantic import Field, model_validator
 
 from rankfill.data import intake
 from rankfill.data.dataset import Dataset
 from rankfill.data.errors import InvalidInput, refusing
-from rankfill.data.reading import Reading
 from rankfill.data.schema import Strict
 from rankfill.kernels.arrays import Flags, Floats
+from rankfill.pipelines.inspection import Inspection
 from rankfill.portable.frames import apply_mask
 
 # NaN and infinity get past the parser, so that a mask can hide them and a refusal can name their cell.
@@ -61,13 +61,9 @@ class MatrixSource(Strict):
         return Dataset(observed, has_values=sent.values is not None).with_events(rows, cols)
 
 
-class StoredMatrix(BaseModel):
+class StoredMatrix(Inspection):
     id: str
     format: str
-    n_rows: int
-    n_cols: int
-    n_observed: int
-    reading: Reading | None = Field(description="For a table.")
     created_at: datetime
     expires_at: datetime = Field(description="Moves on each time a job uses the matrix.")
 

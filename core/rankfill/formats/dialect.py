@@ -1,0 +1,130 @@
+"""How a text file is cut into records and cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+from rankfill.data.errors import InvalidInput
+from rankfill.formats.number_text import is_quantity, is_word, looks_numeric
+
+BOM = "\ufeff"
+# Arrow and the csv module take one character, so a longer separator is turned into this one.
+_STAND_IN = "\x1f"
+_LONG_SEPARATORS = {"spaces": r"[ \t]+", "::": "::"}
+_QUOTED = r'"(?:[^"]|"")*+"'
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    """A character, `::`, or `spaces` for columns that are aligned."""
+
+    @classmethod
+    def of(cls, lines: list[str]) -> "Dialect":
+        """The one that cuts the most lines into equally many cells, and the most cells into numbers.
+
+        csv.Sniffer knows nothing of numbers: it takes a decimal comma, or the colon of a time, for the delimiter.
+        """
+        lines = [line for line in lines if line.strip()][-30:]
+        # A decimal comma makes a comma look like a fair delimiter, so a rarer one that cuts evenly wins.
+        scores = {own: cls(own)._score(lines, own != ",") for own in ("\t", ";", "|", "::", ",")}
+        best, spaces = max(scores, key=scores.__getitem__), cls("spaces")
+        words = (cell for line in lines for cell in re.sub(_QUOTED, "", line[:4000]).split()[:200])
+        # Between spaces, a comma is a decimal mark.
+        is_decimal = [looks_numeric(cell) for cell in words if best in cell] if scores[best] else [True]
+        if spaces._score(lines, 0) <= scores[best] or 2 * sum(is_decimal) < max(len(is_decimal), 1):
+            return cls(best if scores[best] else ",")
+        is_single = "\t" not in "".join(lines) and cls(" ")._evenness(lines) > spaces._evenness(lines)
+        return cls(" ") if is_single else spaces
+
+    @property
+    def character(self) -> str:
+        """The delimiter of `narrowed` text."""
+        return _STAND_IN if self.delimiter in _LONG_SEPARATORS else self.delimiter
+
+    def narrowed(self, text: str) -> str:
+        if self.delimiter not in _LONG_SEPARATORS:
+            return text
+        parts = re.split(rf"((?<![^\s:{BOM}]){_QUOTED})", text.replace(_STAND_IN, "?"))
+        parts[::2] = (re.sub(self._separator, _STAND_IN, part) for part in parts[::2])
+        text = "".join(parts)
+        margins = rf"{_STAND_IN}(?:(?<![^\r\n{BOM}].)|(?![^\r\n]))"
+        return re.sub(margins, "", text) if self.delimiter == "spaces" else text
+
+    def records(self, lines: Iterator[str]) -> Iterator[tuple[int, str]]:
+        """Each record's first line number and its text, which quotes may carry over several lines."""
+        number = 1
+        for line in lines:
+            parts = [line]
+            if '"' in line:
+                read = chain([line.removeprefix(BOM)], _noting(lines, parts, number))
+                next(csv.reader(map(self.narrowed, read), delimiter=self.character))
+            yield number, "".join(parts)
+            number += len(parts)
+
+    def rows(self, lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
+        """Those that are not blank, with their line numbers."""
+        for number, record in self.records(lines):
+            if not self.is_blank(record):
+                yield number, next(csv.reader([self.narrowed(record)], delimiter=self.character))
+
+    def is_blank(self, record: str) -> bool:
+        record = record.replace("::", "") if self.delimiter == "::" else record
+        return not record.strip(f'{self.character} \t\r\n"')
+
+    def with_cells(self, record: str, positions: list[int], texts: list[str]) -> str:
+        """The record, less its line end, with these cells replaced. All else stays as it is typed."""
+        joint = " " if self.delimiter == "spaces" else self.delimiter
+        if '"' not in record and self.delimiter != "spaces":
+            cells, joints = record.split(joint), None
+        else:
+            margin = len(record) - len(record.lstrip(" \t")) if self.delimiter == "spaces" else 0
+            pairs = self._cell_and_separator.findall(record, margin)
+            pairs = pairs[: [separator for _, separator in pairs].index("") + 1]
+            cells, joints = [cell for cell, _ in pairs], [record[:margin], *(own for _, own in pairs[:-1])]
+        cells += [""] * (positions[-1] + 1 - len(cells))
+        for position, text in zip(positions, texts, strict=True):
+            cells[position] = text
+        if joints is None:
+            return joint.join(cells)
+        return "".join(chain.from_iterable(zip(joints + [joint] * len(cells), cells, strict=False)))
+
+    def quoted(self, text: str) -> str:
+        return '"{}"'.format(text.replace('"', '""')) if re.search(rf'{self._separator}|["\r\n]', text) else text
+
+    @property
+    def _separator(self) -> str:
+        return _LONG_SEPARATORS.get(self.delimiter) or re.escape(self.delimiter)
+
+    @cached_property
+    def _cell_and_separator(self) -> re.Pattern[str]:
+        return re.compile(rf"((?:{_QUOTED})?(?:(?!{self._separator}).)*+)({self._separator}|\Z)", re.DOTALL)
+
+    def _even_rows(self, lines: list[str]) -> tuple[list[list[str]], float]:
+        """Those of the commonest width, and their share."""
+        try:
+            rows = [row for row in csv.reader(map(self.narrowed, lines), delimiter=self.character) if row]
+        except csv.Error:  # It leaves a very long line in one piece, which is past the limit on a cell.
+            return [], 0
+        [(width, count)] = Counter(map(len, rows)).most_common(1) or [(0, 0)]
+        return ([row for row in rows if len(row) == width], count / len(rows)) if width > 1 else ([], 0)
+
+    def _evenness(self, lines: list[str]) -> float:
+        return self._even_rows(lines)[1]
+
+    def _score(self, lines: list[str], bonus: float) -> float:
+        rows, share = self._even_rows(lines)
+        cells = [cell.strip() for row in rows for cell in row[:200]]
+        numeric = sum(is_quantity(cell) or not is_word(cell, ()) for cell in cells) / max(len(cells), 1)
+        return numeric and share * (numeric + bonus)
+
+
+def _noting(lines: Iterator[str], seen: list[str], number: int) -> Iterator[str]:
+    for line in lines:
+        seen.append(line)
+        yield line
+    raise InvalidInput(f"A quotation mark on line {number} is never closed.")

@@ -1,0 +1,1 @@
+"""Spreadsheets. calamine reads their cells; only xlsx and xlsm are written back."""
