@@ -1,18 +1,24 @@
 """The way in for entries that are too many to sort in memory, here with its sizes turned down."""
 
+import gzip
+import io
+import zipfile
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rankfill.data import intake
-from rankfill.data.errors import InvalidInput
+from rankfill.data.errors import InvalidInput, TooLarge
 from rankfill.data.intake import UNLIMITED
 from rankfill.formats import numpy_files
 from rankfill_worker.store.scratch import Scratch
+from tests.files.tables import read
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +40,7 @@ VALUES = st.sampled_from([0, 1, -2.5]) | st.sampled_from([0, 1, -2.5, 0.1, 1e60,
 ENTRIES = st.lists(st.tuples(st.integers(0, 8), st.integers(0, 5), VALUES), min_size=1, max_size=60)
 
 
-@given(ENTRIES, st.sampled_from(["last", "mean", "refuse"]))
+@given(ENTRIES, st.sampled_from(["last", "mean", "sum", "refuse"]))
 def test_entries_in_any_order_keep_every_bit(limits, entries, duplicates):
     given_for = {}
     for row, col, value in entries:
@@ -46,9 +52,9 @@ def test_entries_in_any_order_keep_every_bit(limits, entries, duplicates):
             intake.from_entries(*arguments)
         return
     observed = intake.from_entries(*arguments)
-    if duplicates == "mean":
+    if duplicates in ("mean", "sum"):
         assert as_dictionary(observed) == {
-            cell: pytest.approx(np.mean(own), rel=1e-14) for cell, own in given_for.items()
+            cell: pytest.approx(getattr(np, duplicates)(own), rel=1e-14) for cell, own in given_for.items()
         }
     else:
         assert as_dictionary(observed) == {cell: own[-1] for cell, own in given_for.items()}
@@ -67,3 +73,27 @@ def test_each_sparse_layout(limits, layout, dtype, tmp_path):
 def test_spilling_leaves_the_reserve_on_the_disk(limits, tmp_path):
     with pytest.raises(OSError, match="No space"):
         intake.from_dense(np.ones((9, 9)), replace(limits, spill_file=Scratch(tmp_path, 2**60).blank_file))
+
+
+def _words_in_parquet():
+    words = pa.DictionaryArray.from_arrays(np.zeros(20_000, np.int32), ["x" * 10_000])
+    pq.write_table(pa.table({"word": words, "a": np.ones(20_000)}), file := io.BytesIO(), store_schema=False)
+    return file.getvalue()
+
+
+def _repeated_in_ods():
+    space = "urn:oasis:names:tc:opendocument:xmlns:table:1.0"
+    cell = '<t:table-cell t:number-columns-repeated="9000"><p>1</p></t:table-cell>'
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        row = f'<t:table-row t:number-rows-repeated="9000">{cell}</t:table-row>'
+        archive.writestr("content.xml", f'<t:table xmlns:t="{space}">{row}</t:table>')
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("format_name", "packed"),
+    [("parquet", _words_in_parquet), ("ods", _repeated_in_ods), ("csv", lambda: gzip.compress(bytes(1 << 24)) * 40)],
+)
+def test_a_small_file_that_swells_is_refused(format_name, packed):
+    with pytest.raises(TooLarge):
+        read(packed(), format_name, replace(UNLIMITED, max_bytes=150_000_000))
