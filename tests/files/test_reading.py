@@ -101,6 +101,7 @@ def test_other_formats_give_the_same_numbers():
         ("a;b\n1.234;2\n3;5\n", {"decimal": ","}, [[1234, 2], [3, 5]]),
         ("a;b\n-200,0;2\n3,5;-200\n", {"missing": ["-200"]}, [[np.nan, 2], [3.5, np.nan]]),
         ("a,b\n1,none given\n2,3\n4,5\n", {"missing": ["none given"]}, [[1, np.nan], [2, 3], [4, 5]]),
+        ("a,b\n1,Inf\n2,3\n4,5\n", {"missing": ["b:Inf"]}, [[1, np.nan], [2, 3], [4, 5]]),
         ("id,y,x\n1,0,5\n2,1,6\n", {"exclude": ["Y"], "include": ["1"]}, [[1, 5], [2, 6]]),
         ("é,b\n1,2\n".encode("cp1252"), {"encoding": "cp1252"}, [[1, 2]]),
         ("a\tb\n1\t2\n".encode("utf-16"), {"encoding": "utf-16"}, [[1, 2]]),

@@ -90,7 +90,7 @@ class Notation:
 
     def without_codes(self, numbers: Floats) -> Floats:
         """A code such as -200 is a gap however it is spelled."""
-        codes = [float(text.replace(",", ".")) for text in self.own_gaps if re.fullmatch(r"[+-]?\d+([.,]\d*)?", text)]
+        codes = [float(text.replace(",", ".")) for text in self.own_gaps if _CODE.fullmatch(text)]
         return np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers
 
     @cached_property
@@ -155,6 +155,7 @@ def _allowed_conventions(options: ReadOptions) -> list[tuple[str, str | None]]:
     return [(d, t) for d, t in conventions if options.decimal in (None, d) and options.thousands in (None, t)]
 
 
+_CODE = re.compile(r"(?i)[+-]?([0-9]+([.,][0-9]*)?(e[+-]?[0-9]+)?|inf(inity)?)")
 _FLAGGED_GAP = re.compile(r": +[a-z]{1,3}$")
 _MARKED = re.compile(
     rf"(?:{CENSOR})?(?P<sign>-?)(?P<before>(?:{_UNIT}\s?)?)(?P<number>.{{1,40}}?)(?P<after>(?:\s?{_UNIT})?)(?:{FLAG})?"

@@ -15,6 +15,7 @@ from rankfill.formats.number_text import CENSOR, FLAG, Notation, is_quantity
 from rankfill.kernels.arrays import Floats, Indices
 from rankfill.kernels.threads import over_rows
 
+_INFINITE = "is infinite"
 _CELLS_AT_ONCE, _MOST_QUOTED, _MOST_CAUSES, _MOST_LEVELS = 1 << 18, 10, 200, 12
 
 
@@ -45,9 +46,12 @@ class Numbers:
         over_rows(self._parse, np.arange(len(self._positions) + 1), 20 * self.values.size)
 
     def causes(self) -> list[Cause]:
-        """One for each column that has words among its numbers."""
+        """One for each column that has words among its numbers, and one for each that has infinities."""
         strays = sorted(col for col, own in self.marked.items() if len(own.strays))
-        return [self._cause(self._positions[col], self.marked[col].strays) for col in strays[:_MOST_CAUSES]]
+        causes = [self._cause(self._positions[col], self.marked[col].strays) for col in strays[:_MOST_CAUSES]]
+        for col in np.flatnonzero(np.isinf(self.values).any(axis=1))[:_MOST_CAUSES]:
+            causes.append(self._cause(self._positions[col], np.flatnonzero(np.isinf(self.values[col])), _INFINITE))
+        return causes
 
     def _parse(self, first: int, last: int) -> None:
         """Short columns are parsed side by side, as each call to Arrow has its cost."""
@@ -85,18 +89,18 @@ class Numbers:
         n_flagged = int((is_flagged & ~is_stray).sum())
         return Marked(n_flagged, rows[is_censored], lower[is_censored], upper[is_censored], rows[is_stray & ~is_gap])
 
-    def _cause(self, position: int, rows: Indices) -> Cause:
+    def _cause(self, position: int, rows: Indices, complaint: str = "is not a number") -> Cause:
         grid, name = self._grid, self._grid.option_name(position)
         words = pc.unique(as_ids(grid.columns[position].take(rows)))
         shown = words[:_MOST_QUOTED].to_pylist()
-        message = f"The cell at {grid.cell_title(int(rows[0]), position)} is not a number: {quoted(shown[0])}."
+        message = f"The cell at {grid.cell_title(int(rows[0]), position)} {complaint}: {quoted(shown[0])}."
         if len(rows) > 1:
             others = f": {', '.join(map(quoted, shown[1:]))}" if shown[1:] else " like it"
-            message += f" Nor {'is 1 more' if len(rows) == 2 else f'are {len(rows) - 1:,} more'}{others}."
-        choices = [Choice.of("If the column is text", "exclude", name)]
+            message += f" The column has {len(rows) - 1:,} more{others}."
+        choices = [Choice.of("To pass the column through", "exclude", name)]
         if len(pc.unique(grid.columns[position])) <= min(_MOST_LEVELS, grid.n_rows // 3):
             choices.append(Choice.of("If it is a category", "categories", name))
-        if any(map(is_quantity, shown)):
+        if any(map(is_quantity, shown)) and complaint != _INFINITE:
             message += " That is another notation or unit than the rest have: check `decimal` and `thousands`."
         elif len(words) <= _MOST_QUOTED:
             choices.insert(0, Choice.of("If that marks a gap", "missing", *(f"{name}:{word}" for word in shown)))

@@ -18,9 +18,7 @@ def undeclared_codes(grid: Grid, positions: list[int], columns: Floats, real: li
     """A code is the same whole number at the far end of several columns, or a classic one such as -999 in any."""
     declared = grid.by_column(real, "real")
     ends = np.array([np.fmin.reduce(columns, axis=1), np.fmax.reduce(columns, axis=1)])
-    for code, n_columns in Counter(
-        ends[np.isfinite(ends) & (ends == np.round(ends)) & (ends != 0)].tolist()
-    ).most_common():
+    for code, n_columns in Counter(ends[(ends == np.round(ends)) & (ends != 0)].tolist()).most_common():
         is_classic = bool(_CLASSIC.fullmatch(text := f"{code:.0f}"))
         needed = 1 if is_classic else 2
         if n_columns < needed or _names(declared[None], code) or _is_diagonal(columns, code):
@@ -54,7 +52,7 @@ def _is_diagonal(columns: Floats, code: float) -> bool:
 
 def _stands_apart(column: Floats, code: float, is_classic: bool) -> bool:
     """By its distance. A classic code also does as the only negative value, or by being repeated as no other is."""
-    rest = column[(column != code) & np.isfinite(column)]
+    rest = column[(column != code) & ~np.isnan(column)]
     counts = np.unique(rest[:2000], return_counts=True)[1]
     if len(counts) < 3:
         return False

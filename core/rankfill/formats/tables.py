@@ -128,6 +128,7 @@ def long_dataset(grid: Grid, source: Source, limits: intake.SizeLimits) -> Datas
 def _checked_numbers(grid: Grid, reading: Reading, options: ReadOptions) -> Numbers:
     numbers = Numbers(grid, reading, options)
     grid.causes.extend(numbers.causes())
+    numbers.values[np.isinf(numbers.values)] = np.nan  # They are named now, and reading goes on.
     grid.causes.extend(undeclared_codes(grid, reading.positions("number"), numbers.values, options.real))
     return numbers
 
