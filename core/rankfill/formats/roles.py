@@ -156,7 +156,10 @@ class Roles:
             return False
         first, second = (as_ids(self._grid.columns[position]).dictionary_encode() for position in keys)
         pairs = first.indices.to_numpy().astype(np.int64) * len(second.dictionary) + second.indices.to_numpy()
-        repeat = max(len(first.dictionary), len(second.dictionary)) < len(pairs)
+        # Beside more columns of text, a name that happens to stand twice is no id.
+        repeat = max(len(first.dictionary), len(second.dictionary)) * (1.5 if likely.count("text") > 3 else 1) < len(
+            pairs
+        )
         return repeat and (not n_numbers or int(np.count_nonzero(np.diff(np.sort(pairs)))) + 1 > 0.5 * len(pairs))
 
     def _is_bare_log(self) -> bool:
