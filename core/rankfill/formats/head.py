@@ -96,9 +96,9 @@ def _is_header(row: list[str], below: list[list[str]], numeric: list[int], optio
     whole_below = sum(re.fullmatch(r"-?[0-9]+", cell) is not None for cell in under) > 0.5 * len(under)
     steady = len(values) > 1 and len({b - a for a, b in pairwise(values)}) == 1
     years = all(1800 <= value <= 2200 for value in values) and sum(map(_is_year, under)) <= 0.2 * len(under)
-    counted = steady and values[:2] == [0, 1]
+    counted = values[:2] == [0, 1] if steady else row[:3] == ["", "0"]
     corner = not row[0] and len(numbers) >= _extent(row) - 1 and all(other[0] for other in below)
-    if (steady and (years or has_words or corner)) or (counted and not whole_below):
+    if (steady and (years or has_words or corner)) or (counted and (corner or not whole_below)):
         return True
     if has_words or (len(values) >= 3 and (years or counted or (len(under) >= 12 and not whole_below))):
         return None
