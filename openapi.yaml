@@ -439,7 +439,7 @@ paths:
         schema:
           anyOf:
           - type: string
-            pattern: ^([\t !#-/:-@\[-`{-~]|tab|spaces|::)$
+            pattern: ^([\t !#-/:-@\[-`{-~]|tab|spaces|aligned|::)$
           - type: 'null'
           title: Delimiter
       - name: decimal
@@ -1135,7 +1135,7 @@ paths:
         schema:
           anyOf:
           - type: string
-            pattern: ^([\t !#-/:-@\[-`{-~]|tab|spaces|::)$
+            pattern: ^([\t !#-/:-@\[-`{-~]|tab|spaces|aligned|::)$
           - type: 'null'
           title: Delimiter
       - name: decimal

@@ -34,6 +34,9 @@ RESAVED = {
     "notes with no separators": CLEAN + "\n* by the lab\nLast updated in May\n",
     "R's row names": CLEAN.replace("name,", ""),
     "aligned columns": FRAME.to_string(index=False, na_rep="?") + "\n",
+    "aligned columns with spaces in cells": re.sub(",(?=[,\n])", ",?", CLEAN)
+    .replace(",", "   ")
+    .replace("bob", "b ob"),
     "double colons": CLEAN.replace(",", "::"),
     "prices": CLEAN.replace(",3,", ",$3,").replace(",5,", ",$5,").replace(",9,", ",$9,"),
     "postcodes": FRAME.assign(zip=["01234", "02139", "", "90210"]).to_csv(index=False),

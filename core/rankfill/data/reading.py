@@ -50,7 +50,7 @@ class ReadOptions(BaseModel):
     header: bool | None = None
     skip_lines: int | None = Field(None, ge=0, le=10**6, description="Lines above the header, or above the data.")
     skip_footer: int | None = Field(None, ge=0, description="Rows at the end that are not data, such as totals.")
-    delimiter: str | None = Field(None, pattern=r"^([\t !#-/:-@\[-`{-~]|tab|spaces|::)$")
+    delimiter: str | None = Field(None, pattern=r"^([\t !#-/:-@\[-`{-~]|tab|spaces|aligned|::)$")
     decimal: Literal[".", ","] | None = None
     thousands: Literal[".", ",", " ", "'"] | None = None
     encoding: str | None = Field(None, max_length=40, description="For any but UTF-8, UTF-16 and Windows-1252.")

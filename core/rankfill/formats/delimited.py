@@ -127,7 +127,7 @@ def _read_uneven(rows: Iterator[Row], width: int) -> tuple[pa.Table, int]:
     notes: list[Row] = []
     while some := list(islice(rows, _ROWS_AT_ONCE)):
         some, notes = [*notes, *some], []
-        while some and len(some[-1][1]) != width and _is_note(some[-1][1]) and len(notes) < HEAD_ROWS:
+        while some and len(some[-1][1]) != width and _is_note(some[-1][1], width) and len(notes) < HEAD_ROWS:
             notes.insert(0, some.pop())
         for line, cells in some:
             if any(cell.strip() for cell in cells[width:]):
@@ -141,9 +141,9 @@ def _read_uneven(rows: Iterator[Row], width: int) -> tuple[pa.Table, int]:
     return pa.concat_tables([*batches, _batch([[" ".join(cells)] for _, cells in notes], width)]), len(notes)
 
 
-def _is_note(cells: list[str]) -> bool:
+def _is_note(cells: list[str], width: int) -> bool:
     first = cells[0].strip()
-    is_prose = is_word(first, ()) and len(" ".join(cells).split()) > 2 and len(cells) == 1
+    is_prose = all(is_word(cell, ()) for cell in cells) and " " in first and len(cells) <= max(1, width // 4)
     return is_prose or bool(_NOTE.match(first) and not (first[0] == "*" and any(map(is_quantity, cells))))
 
 

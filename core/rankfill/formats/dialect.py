@@ -14,14 +14,14 @@ from rankfill.formats.number_text import is_quantity, is_word, looks_numeric
 BOM = "\ufeff"
 # Arrow and the csv module take one character, so a longer separator is turned into this one.
 _STAND_IN = "\x1f"
-_LONG_SEPARATORS = {"spaces": r"[ \t]+", "::": "::"}
+_LONG_SEPARATORS = {"spaces": r"[ \t]+", "aligned": r"[ \t]{2,}|\t", "::": "::"}
 _QUOTED = r'"(?:[^"]|"")*+"'
 
 
 @dataclass(frozen=True)
 class Dialect:
     delimiter: str
-    """A character, `::`, or `spaces` for columns that are aligned."""
+    """A character; `::`; `spaces` for any run of those; or `aligned` for two or more, where cells hold single ones."""
 
     @classmethod
     def of(cls, lines: list[str]) -> "Dialect":
@@ -32,10 +32,15 @@ class Dialect:
         lines = [line for line in lines if line.strip()][-30:]
         # A decimal comma makes a comma look like a fair delimiter, so a rarer one that cuts evenly wins.
         scores = {own: cls(own)._score(lines, own != ",") for own in ("\t", ";", "|", "::", ",")}
-        best, spaces = max(scores, key=scores.__getitem__), cls("spaces")
+        best = max(scores, key=scores.__getitem__)
+        spaces = max(map(cls, ("spaces", "aligned")), key=lambda own: own._evenness(lines))
         words = (cell for line in lines for cell in re.sub(_QUOTED, "", line[:4000]).split()[:200])
         # Between spaces, a comma is a decimal mark.
-        is_decimal = [looks_numeric(cell) for cell in words if best in cell] if scores[best] else [True]
+        is_decimal = (
+            [looks_numeric(cell) for cell in words if best in cell]
+            if scores[best]
+            else [spaces._evenness(lines) > cls(",")._evenness(lines)]
+        )
         if spaces._score(lines, 0) <= scores[best] or 2 * sum(is_decimal) < max(len(is_decimal), 1):
             return cls(best if scores[best] else ",")
         is_single = "\t" not in "".join(lines) and cls(" ")._evenness(lines) > spaces._evenness(lines)
@@ -53,7 +58,7 @@ class Dialect:
         parts[::2] = (re.sub(self._separator, _STAND_IN, part) for part in parts[::2])
         text = "".join(parts)
         margins = rf"{_STAND_IN}(?:(?<![^\r\n{BOM}].)|(?![^\r\n]))"
-        return re.sub(margins, "", text) if self.delimiter == "spaces" else text
+        return re.sub(margins, "", text) if self._has_margins else text
 
     def records(self, lines: Iterator[str]) -> Iterator[tuple[int, str]]:
         """Each record's first line number and its text, which quotes may carry over several lines."""
@@ -78,11 +83,11 @@ class Dialect:
 
     def with_cells(self, record: str, positions: list[int], texts: list[str]) -> str:
         """The record, less its line end, with these cells replaced. All else stays as it is typed."""
-        joint = " " if self.delimiter == "spaces" else self.delimiter
-        if '"' not in record and self.delimiter != "spaces":
+        joint = "  " if self._has_margins else self.delimiter
+        if '"' not in record and not self._has_margins:
             cells, joints = record.split(joint), None
         else:
-            margin = len(record) - len(record.lstrip(" \t")) if self.delimiter == "spaces" else 0
+            margin = len(record) - len(record.lstrip(" \t")) if self._has_margins else 0
             pairs = self._cell_and_separator.findall(record, margin)
             pairs = pairs[: [separator for _, separator in pairs].index("") + 1]
             cells, joints = [cell for cell, _ in pairs], [record[:margin], *(own for _, own in pairs[:-1])]
@@ -95,6 +100,10 @@ class Dialect:
 
     def quoted(self, text: str) -> str:
         return '"{}"'.format(text.replace('"', '""')) if re.search(rf'{self._separator}|["\r\n]', text) else text
+
+    @property
+    def _has_margins(self) -> bool:
+        return self.delimiter in ("spaces", "aligned")
 
     @property
     def _separator(self) -> str:

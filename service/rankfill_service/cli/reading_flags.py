@@ -38,7 +38,7 @@ def _flags(
     header: Annotated[bool | None, typer.Option(help="Whether the table has a header.")] = None,
     skip_lines: Annotated[int | None, typer.Option(help="Lines above the header.")] = None,
     skip_footer: Annotated[int | None, typer.Option(help="Rows at the end that are not data.")] = None,
-    delimiter: Annotated[str | None, typer.Option(help="One character, tab, spaces or ::.")] = None,
+    delimiter: Annotated[str | None, typer.Option(help="One character, tab, spaces, aligned or ::.")] = None,
     decimal: Annotated[str | None, typer.Option(help="The decimal mark.")] = None,
     thousands: Annotated[str | None, typer.Option(help="The mark between thousands.")] = None,
     encoding: Annotated[str | None, typer.Option(help="For any but UTF-8, UTF-16 and Windows-1252.")] = None,
