@@ -97,12 +97,12 @@ class Numbers:
         if len(rows) > 1:
             others = f": {', '.join(map(quoted, shown[1:]))}" if shown[1:] else " like it"
             message += f" The column has {len(rows) - 1:,} more{others}."
-        choices = [Choice.of("To pass the column through", "exclude", name)]
-        if len(pc.unique(grid.columns[position])) <= min(_MOST_LEVELS, grid.n_rows // 3):
+        choices = [Choice.of("To pass the column through", "exclude", name)] if len(self._positions) > 1 else []
+        if choices and len(pc.unique(grid.columns[position])) <= min(_MOST_LEVELS, grid.n_rows // 3):
             choices.append(Choice.of("If it is a category", "categories", name))
         if any(map(is_quantity, shown)) and complaint != _INFINITE:
             message += " That is another notation or unit than the rest have: check `decimal` and `thousands`."
-        elif len(words) <= _MOST_QUOTED:
+        elif len(words) <= _MOST_QUOTED and not re.search(r"\d", "".join(shown).replace("#DIV/0!", "")):
             choices.insert(0, Choice.of("If that marks a gap", "missing", *(f"{name}:{word}" for word in shown)))
         return Cause(message=message, column=name, cells=shown, choices=choices)
 

@@ -29,7 +29,7 @@ _KEY_NAME = re.compile(
 _WHO, _WHAT = ("user", "customer"), ("item", "movie", "product")
 _VALUE_NAME = re.compile(r"^(value|rating|score|stars)s?$", re.IGNORECASE)
 _CODE = re.compile(r"[^\W\d_].*\d")
-_BRACKETED = re.compile(r"\([$€£¥]?[\d.,]+\)$")
+_ANNOTATED = re.compile(r"[(\[][$€£¥]?[\d.,]+[)\]]$|[\d.,]+[-*]$")
 _LEVEL = re.compile(r"\d+ ?(\+|(or |and )?(more|over|plus))$|\d+-\d+$", re.IGNORECASE)
 _UNIX_TIME = r"^\d{9,10}(\d{3})?$"
 
@@ -222,8 +222,9 @@ class Roles:
 def _is_plainly_text(sample: list[str]) -> bool:
     """By different values, so that one unknown spelling of a gap, however common, does not make a column text."""
     counts = Counter(sample)
-    words = [cell for cell in counts if not (looks_numeric(cell) or _BRACKETED.match(cell))]
+    words = [cell for cell in counts if not (looks_numeric(cell) or _ANNOTATED.match(cell))]
     n_codes = sum(_CODE.search(word) is not None for word in words)
     has_codes = n_codes >= 2 and n_codes >= (0.05 if n_codes > 2 else 0.25) * len(counts)
     has_levels = bool(words) and len(counts) <= 12 and all(_LEVEL.match(word) and counts[word] > 1 for word in words)
-    return 2 * len(words) > len(counts) or has_codes or has_levels
+    has_many = len(words) > 3 and 5 * len(words) >= len(counts)
+    return 2 * len(words) > len(counts) or has_many or has_codes or has_levels
