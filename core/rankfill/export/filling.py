@@ -44,7 +44,7 @@ class FilledTable(Download):
         if is_patched_workbook(source, format):
             from rankfill.formats.workbooks.writing import patched
 
-            return iter(list(patched(source, self.limits, self._fills())))
+            return patched(source, self.limits, self._fills())
         if source.reading.delimiter and format == source.options.format:
             return delimited.patched(source, self._fills())
         table = self.table()

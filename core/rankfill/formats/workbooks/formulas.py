@@ -4,6 +4,7 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from openpyxl.formula.tokenizer import Token, Tokenizer, TokenizerError
@@ -14,6 +15,7 @@ from rankfill.formats.workbooks.xlsx import column_number, numbered
 
 _MOST_PASSES, _LAST = 20, 1 << 30
 _FINDS_ITS_OWN_CELLS = ("INDIRECT(", "OFFSET(")
+Rows = Iterator[tuple[int, Any]]
 Range = tuple[str, int, int, int, int]
 """A sheet, and the first column and row and the last, from 1."""
 
@@ -34,43 +36,43 @@ class Changes:
         return any(bisect_left(columns[at], top) < bisect_left(columns[at], bottom + 1) for at in near if at in columns)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Formula:
     sheet: str
     column: int
     line: int
-    cell: Any
     reads: list[Range] | None
     """None where that cannot be told, as with a name or INDIRECT."""
 
 
-def stale_cells(sheets: dict[str, Any], changes: Changes) -> Iterator[Any]:
-    """The elements of the formulas that may depend on the changes, however indirectly."""
-    waiting = [formula for name, sheet in sheets.items() for formula in _formulas(name, sheet)]
-    for _ in range(_MOST_PASSES):
+def stale_cells(sheets: dict[str, Rows], changes: Changes) -> dict[str, set[tuple[int, int]]]:
+    """By sheet: the column and the row of each formula that may depend on the changes, however indirectly."""
+    waiting = [formula for name, rows in sheets.items() for formula in _formulas(name, rows)]
+    stale: dict[str, set[tuple[int, int]]] = defaultdict(set)
+    for passes in count(1):
         fresh = []
         for formula in waiting:
-            if formula.reads is None or any(map(changes.touch, formula.reads)):
+            if formula.reads is None or passes > _MOST_PASSES or any(map(changes.touch, formula.reads)):
                 changes.add(formula.sheet, formula.column, formula.line)
-                yield formula.cell
+                stale[formula.sheet].add((formula.column, formula.line))
             else:
                 fresh.append(formula)
         if len(fresh) == len(waiting):
-            return
+            break
         waiting = fresh
-    yield from (formula.cell for formula in waiting)
+    return stale
 
 
-def _formulas(name: str, sheet: Any) -> Iterator[Formula]:
+def _formulas(name: str, rows: Rows) -> Iterator[Formula]:
     shared: dict[str, tuple[int, int, list[str] | None]] = {}
-    for line, row in numbered(sheet.iterfind("{*}sheetData/{*}row"), int):
+    for line, row in rows:
         for column, cell in numbered(row.iterfind("{*}c"), column_number) if row.find("{*}c/{*}f") is not None else ():
             if (formula := cell.find("{*}f")) is None:
                 continue
             own = column, line, _operands(formula.text) if formula.text else None
             # Cells that share a formula have the text of the first, moved along with them.
             left, top, operands = shared.setdefault(formula.get("si"), own) if formula.get("t") == "shared" else own
-            yield Formula(name, column, line, cell, _ranges(operands, name, line - top, column - left))
+            yield Formula(name, column, line, _ranges(operands, name, line - top, column - left))
 
 
 def _operands(text: str) -> list[str] | None:

@@ -1,10 +1,14 @@
 """Writes xlsx. A workbook's own XML is patched, so its styles, formulas, charts, macros and other sheets stay."""
 
 import io
-import re
+import secrets
+import shutil
 import zipfile
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import openpyxl
 import pyarrow as pa
@@ -22,37 +26,38 @@ from rankfill.formats.workbooks.formulas import Changes, stale_cells
 from rankfill.formats.workbooks.sheets import read_sheet
 
 _MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
-_FORMULA = re.compile(rb"<(?:\w+:)?f[\s/>]")
 _BEFORE_CALCULATION = ("sheets", "functionGroups", "externalReferences", "definedNames")
 
 
 def patched(source: Source, limits: SizeLimits, fills: Iterable[Fills]) -> Iterator[bytes]:
-    reading, name = source.reading, source.reading.sheet or ""
-    lines = [line for line, _ in read_sheet(source.content, name, limits).rows if line >= reading.first_data_line]
-    out, changes = io.BytesIO(), Changes()
-    with zipfile.ZipFile(pa.BufferReader(source.content)) as archive, zipfile.ZipFile(out, "w") as target:
+    """Sheets pass row by row and by way of temporary files, so none is ever held as a tree."""
+    name, changes = source.reading.sheet or "", Changes()
+    with zipfile.ZipFile(pa.BufferReader(source.content)) as archive, ExitStack() as files:
         paths = xlsx.sheet_paths(archive)
-        with_formulas = [own for own, path in paths.items() if _FORMULA.search(archive.read(path))]
-        sheets = {own: xlsx.parsed(archive, paths[own]) for own in {name, *with_formulas}}
-        rows = dict(xlsx.numbered(sheets[name].iterfind("{*}sheetData/{*}row"), int))
-        for row, positions, texts in by_row(fills, reading):
-            _fill_row(rows[lines[row]], lines[row], positions, texts)
-            for position in positions if with_formulas else ():
-                changes.add(name, position + 1, lines[row])
-        parts = {paths[own]: sheet for own, sheet in sheets.items()}
-        # Excel heeds the workbook's flag. LibreOffice does not, but calculates what has no saved value.
-        for cell in stale_cells({own: sheets[own] for own in with_formulas}, changes):
-            cell.attrib.pop("t", None)
-            cell[:] = cell.findall("{*}f")
+        with_formulas = [own for own, path in paths.items() if xlsx.has_formulas(archive.open(path))]
+        lines, pending = _data_lines(source, limits), by_row(fills, source.reading)
+        due = next(pending, None)
+
+        def fill(line: int, row: Any) -> None:
+            nonlocal due
+            if due and lines[due[0]] == line:
+                _fill_row(row, line, due[1], due[2])
+                for position in due[1] if with_formulas else ():
+                    changes.add(name, position + 1, line)
+                due = next(pending, None)
+
+        parts = {paths[name]: files.enter_context(_rewritten(archive.open(paths[name]), fill))}
+        stale = stale_cells({own: xlsx.rows_of(archive.open(paths[own])) for own in with_formulas}, changes)
+        for own, cells in stale.items():
+            part = parts.get(paths[own]) or archive.open(paths[own])
+            parts[paths[own]] = files.enter_context(_rewritten(part, partial(_drop_values, cells)))
         if with_formulas:
-            parts[xlsx.WORKBOOK] = _recalculating(xlsx.parsed(archive, xlsx.WORKBOOK))
-        for member in archive.infolist():
-            part = parts.get(member.filename)
-            data = (
-                archive.read(member) if part is None else etree.tostring(part, xml_declaration=True, encoding="UTF-8")
-            )
-            target.writestr(member.filename, data, zipfile.ZIP_DEFLATED)
-    yield out.getvalue()
+            parts[xlsx.WORKBOOK] = io.BytesIO(_as_bytes(_recalculating(xlsx.parsed(archive, xlsx.WORKBOOK))))
+        with zipfile.ZipFile(out := TemporaryFile(), "w", zipfile.ZIP_DEFLATED) as target:
+            for member in archive.infolist():
+                with target.open(member.filename, "w", force_zip64=member.file_size > 1 << 29) as file:
+                    shutil.copyfileobj(parts.get(member.filename) or archive.open(member), file)
+    return _pieces(out)
 
 
 def write(names: list[str] | None, shape: tuple[int, int], rows: Iterable[Iterable[Any]]) -> Iterator[bytes]:
@@ -61,7 +66,7 @@ def write(names: list[str] | None, shape: tuple[int, int], rows: Iterable[Iterab
         raise TooLarge(
             f"A sheet holds {_MOST_ROWS:,} x {_MOST_COLUMNS:,} cells, and this is {shape[0]:,} x {shape[1]:,}."
         )
-    book, out = openpyxl.Workbook(write_only=True), io.BytesIO()
+    book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet()
 
     def cell(value: Any) -> Any:
@@ -75,8 +80,52 @@ def write(names: list[str] | None, shape: tuple[int, int], rows: Iterable[Iterab
         sheet.append(list(map(cell, names)))
     for row in rows:
         sheet.append(list(map(cell, row)))
-    book.save(out)
-    return iter([out.getvalue()])
+    book.save(out := TemporaryFile())  # noqa: SIM115
+    return _pieces(out)
+
+
+def _pieces(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        yield from iter(partial(file.read, 1 << 20), b"")
+
+
+def _data_lines(source: Source, limits: SizeLimits) -> Sequence[int]:
+    """Each row's number in the sheet."""
+    first = source.reading.first_data_line
+    if not source.reading.empty_rows_skipped:
+        return range(first, _MOST_ROWS + 1)
+    return [line for line, _ in read_sheet(source.content, source.reading.sheet, limits).rows if line >= first]
+
+
+@contextmanager
+def _rewritten(sheet: IO[bytes], change: Callable[[int, Any], None]) -> Iterator[IO[bytes]]:
+    """The sheet's XML, after `change` has had each row."""
+    with TemporaryFile() as rows, TemporaryFile() as whole:
+        for line, row in xlsx.rows_of(sheet):
+            change(line, row)
+            rows.write(etree.tostring(row, encoding="UTF-8"))
+            data = row.getparent()
+        data.text = mark = secrets.token_hex(16)
+        before, _, after = _as_bytes(data.getroottree()).partition(mark.encode())
+        whole.write(before)
+        rows.seek(0)
+        shutil.copyfileobj(rows, whole)
+        whole.write(after)
+        whole.seek(0)
+        yield whole
+
+
+def _as_bytes(tree: Any) -> bytes:
+    return etree.tostring(tree, xml_declaration=True, encoding="UTF-8")
+
+
+def _drop_values(cells: set[tuple[int, int]], line: int, row: Any) -> None:
+    """Excel heeds the workbook's flag to calculate anew. LibreOffice does not, but calculates what has no value."""
+    for column, cell in xlsx.numbered(row.iterfind("{*}c"), xlsx.column_number):
+        if (column, line) in cells:
+            cell.attrib.pop("t", None)
+            cell[:] = cell.findall("{*}f")
 
 
 def _recalculating(book: Any) -> Any:

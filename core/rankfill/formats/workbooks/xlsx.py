@@ -4,7 +4,7 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import IO, Any
 
 from lxml import etree
 
@@ -17,11 +17,30 @@ _FILLED_CELL, _FORMULA_CELL = re.compile(_REFERENCE + rb"(?!\s*</)"), re.compile
 _CELL_WITHOUT_REFERENCE = re.compile(rb"[<:]c(?![^>]*\sr\s*=)[\s>]")
 _ROW_NUMBER = re.compile(rb"""\sr\s*=\s*["']([0-9]+)""")
 _SHARED_STRING = re.compile(rb"""\st\s*=\s*["']s["'][^>]*+>\s*<(?:\w+:)?v>([0-9]+)""")
+_FORMULA = re.compile(rb"<(?:\w+:)?f[\s/>]")
 _PARSER = etree.XMLParser(resolve_entities=False)
 
 
 def parsed(archive: zipfile.ZipFile, part: str) -> Any:
     return etree.fromstring(archive.read(part), _PARSER)
+
+
+def rows_of(sheet: IO[bytes]) -> Iterator[tuple[int, Any]]:
+    """Each row with its number. It leaves the tree when the next is asked for."""
+    rows = (row for _, row in etree.iterparse(sheet, tag="{*}row", resolve_entities=False))
+    for line, row in numbered((row for row in rows if row.getparent().tag.endswith("sheetData")), int):
+        yield line, row
+        row.clear()
+        row.getparent().remove(row)
+
+
+def has_formulas(sheet: IO[bytes]) -> bool:
+    tail = b""
+    while piece := sheet.read(1 << 20):
+        if _FORMULA.search(tail + piece):
+            return True
+        tail = piece[-64:]
+    return False
 
 
 def sheet_paths(archive: zipfile.ZipFile) -> dict[str, str]:
