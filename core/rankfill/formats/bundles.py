@@ -1,12 +1,14 @@
 """Bundles, in which all is stored: an 8-byte length, a JSON header of that length, and the arrays' raw bytes.
 
 Nothing passes through pickle. Each array is aligned to 64 bytes, so it can be used straight from a memory map.
+One that is mostly long runs of the same row, as a huge shape with few entries gives, is stored as those runs.
 """
 
 import math
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
-from functools import cache
+from functools import cache, reduce
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -15,8 +17,11 @@ import orjson
 from rankfill.data.errors import InvalidInput
 from rankfill.data.predictor import Predictor
 
-FORMAT = 3
-_ALIGNMENT = 64
+FORMAT = 4
+BULK = ("observed.cols", "observed.values", "content")
+"""The arrays of a stored matrix that grow with its entries. They may be read in slices, so they are never packed."""
+_ALIGNMENT, _PIECE_BYTES = 64, 1 << 22
+_LEAST_PACKED_BYTES, _LEAST_SAVING, _PROBED = 1 << 20, 8, 256
 _T = TypeVar("_T")
 
 
@@ -41,9 +46,11 @@ class Place:
 def encoded(bundle: Mapping[str, Any]) -> Iterator[memoryview]:
     """Values are JSON, arrays, bytes (which come back as an array), and dictionaries or dataclasses of those."""
     arrays: list[np.ndarray] = []
-    tree = _flattened(as_tree(bundle), arrays, {})
+    tree = _flattened(as_tree(bundle), arrays, {}, "")
     layout = [(array.dtype.str, array.shape) for array in arrays]
-    header = orjson.dumps({"format": FORMAT, "tree": tree, "arrays": layout}, option=orjson.OPT_SERIALIZE_NUMPY)
+    check = reduce(lambda so_far, array: zlib.crc32(array.reshape(-1).view(np.uint8).data, so_far), arrays, 0)
+    fields = {"format": FORMAT, "tree": tree, "arrays": layout, "crc32": check}
+    header = orjson.dumps(fields, option=orjson.OPT_SERIALIZE_NUMPY)
     yield memoryview(len(header).to_bytes(8, "little") + header)
     for array, (gap, _) in zip(arrays, _placed(8 + len(header), layout), strict=True):
         yield memoryview(bytes(gap))
@@ -52,6 +59,17 @@ def encoded(bundle: Mapping[str, Any]) -> Iterator[memoryview]:
 
 def header_end(content: Any) -> int:
     return 8 + int.from_bytes(content[:8], "little")
+
+
+def verify(read: Callable[[int, int], bytes | bytearray]) -> None:
+    """Raises ValueError if the arrays are not as they were written. Formats before 4 have no checksum."""
+    end = header_end(read(0, 8))
+    header, check = orjson.loads(read(8, end)), 0
+    for _, place in _placed(end, header["arrays"]) if "crc32" in header else ():
+        for start in range(place.offset, place.end, _PIECE_BYTES):
+            check = zlib.crc32(read(start, min(start + _PIECE_BYTES, place.end)), check)
+    if check != header.get("crc32", 0):
+        raise ValueError("the checksum differs")
 
 
 def decoded(content: Any, array_at: Callable[[Place, str], Any]) -> dict[str, Any]:
@@ -68,6 +86,10 @@ def decoded(content: Any, array_at: Callable[[Place, str], Any]) -> dict[str, An
             return tree
         if "$array" in tree:
             return array_at(places[tree["$array"]], ".".join(path))
+        if "$runs" in tree:
+            return np.repeat(
+                filled(tree["$runs"], *path, "values"), filled(tree["lengths"], *path, "lengths"), tree["axis"]
+            )
         return {key: filled(value, *path, key) for key, value in tree.items()}
 
     return filled(header["tree"]) | {"format": header["format"]}
@@ -110,10 +132,29 @@ def _placed(end: int, layout: list[Any]) -> Iterator[tuple[int, Place]]:
         end = place.end
 
 
-def _flattened(tree: Any, arrays: list[np.ndarray], numbers: dict[int, int]) -> Any:
+def _flattened(tree: Any, arrays: list[np.ndarray], seen: dict[int, Any], path: str) -> Any:
     """The tree with each array moved to the list, once however often it occurs."""
-    if isinstance(tree, np.ndarray):
-        if numbers.setdefault(id(tree), len(arrays)) == len(arrays):
-            arrays.append(np.ascontiguousarray(tree))
-        return {"$array": numbers[id(tree)]}
-    return {key: _flattened(item, arrays, numbers) for key, item in tree.items()} if isinstance(tree, dict) else tree
+    if isinstance(tree, dict):
+        return {key: _flattened(item, arrays, seen, f"{path}.{key}") for key, item in tree.items()}
+    if not isinstance(tree, np.ndarray):
+        return tree
+    if id(tree) not in seen:
+        runs = None if path[1:] in BULK else _runs(tree)
+        seen[id(tree)] = _flattened(runs, arrays, {}, path) if runs else {"$array": len(arrays)}
+        arrays += [] if runs else [np.ascontiguousarray(tree)]
+    return seen[id(tree)]
+
+
+def _runs(array: np.ndarray) -> dict[str, Any] | None:
+    """Along the longest axis, by the bits. None where that saves little."""
+    if array.nbytes < _LEAST_PACKED_BYTES or array.itemsize not in (1, 2, 4, 8):
+        return None
+    axis = int(np.argmax(array.shape))
+    bits, others = np.moveaxis(array.view(f"u{array.itemsize}"), axis, 0), tuple(range(1, array.ndim))
+    probed = np.linspace(0, len(bits) - 2, _PROBED).astype(np.int64)
+    if (bits[probed] != bits[probed + 1]).any(axis=others).mean() * _LEAST_SAVING > 1:
+        return None
+    firsts = np.flatnonzero(np.append(True, (bits[1:] != bits[:-1]).any(axis=others)))
+    if len(firsts) * (array.nbytes // len(bits) + 8) * _LEAST_SAVING > array.nbytes:
+        return None
+    return {"$runs": array.take(firsts, axis), "lengths": np.diff(firsts, append=len(bits)), "axis": axis}
