@@ -3211,7 +3211,8 @@ components:
       properties:
         code:
           type: string
-          description: A warning named in `fail_on`, `invalid_input`, `worker_died`, `out_of_memory`, `timeout` or `internal`.
+          description: A warning named in `fail_on`, `invalid_input`, `worker_died`, `out_of_memory`, `damaged`, `timeout`
+            or `internal`.
         message:
           type: string
       type: object

@@ -2,8 +2,10 @@
 
 import hashlib
 import ipaddress
+import secrets
 from urllib.parse import urlsplit
 
+from pydantic import SecretStr
 from starlette.datastructures import Headers
 
 from rankfill_worker.settings import Settings, StartupError
@@ -15,13 +17,16 @@ _KEYLESS_OWNER = ""
 class Access:
     def __init__(self, settings: Settings) -> None:
         self._owners = _owners_by_digest(settings)
-        if not (self._owners or settings.allow_open_access or _is_loopback(settings.host)):
+        if not (self._owners or settings.generate_key or settings.allow_open_access or _is_loopback(settings.host)):
             raise StartupError(
                 f"To listen on {settings.host}, set RANKFILL_API_KEYS=owner:secret. Behind a gateway that checks "
                 "callers, set RANKFILL_ALLOW_OPEN_ACCESS=true and RANKFILL_ALLOWED_HOSTS instead."
             )
         own = (settings.host,) if _is_loopback(settings.host) else ()
-        self._hosts = {_hostname(host) or host for host in (*_LOOPBACK_NAMES, *own, *settings.allowed_hosts)}
+        public = (urlsplit(settings.public_url).netloc,) if settings.public_url else ()
+        self._listed = {_hostname(host) or host for host in (*public, *settings.allowed_hosts)}
+        self._hosts = self._listed | {_hostname(host) or host for host in (*_LOOPBACK_NAMES, *own)}
+        self._public_origin = "/".join((settings.public_url or "").split("/")[:3]) or False
         self._checks_host = bool(settings.allowed_hosts) or not self._owners
 
     @property
@@ -37,9 +42,24 @@ class Access:
         host, origin = headers.get("host", ""), headers.get("origin")
         if self._checks_host and _hostname(host) not in self._hosts:
             return "The Host header names a host that this server does not answer for. See RANKFILL_ALLOWED_HOSTS."
-        if not self._owners and origin is not None and origin.partition("://")[2].lower() != host.lower():
+        site = host if origin is None else origin.partition("://")[2]
+        is_listed = _hostname(site) in self._listed - set(_LOOPBACK_NAMES) or origin == self._public_origin
+        if not (self._owners or site.lower() == host.lower() or is_listed):
             return "The Origin header names another site. A server without API keys takes no cross-site calls."
         return None
+
+
+def with_generated_key(settings: Settings) -> Settings:
+    """Where one is asked for and none is set. It is kept in the data folder, and shown at each start."""
+    if settings.api_keys or not settings.generate_key:
+        return settings
+    settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not (path := settings.data_dir / "api-key").exists():
+        path.touch(0o600)
+    if not (key := path.read_text().strip()):
+        path.write_text(key := f"me:{secrets.token_hex(24)}")
+    print(f"rankfill has made an API key. Enter it on the page, or send `Authorization: Bearer {key}`", flush=True)
+    return settings.model_copy(update={"api_keys": (SecretStr(key),)})
 
 
 def _owners_by_digest(settings: Settings) -> dict[bytes, str]:

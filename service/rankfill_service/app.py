@@ -1,11 +1,12 @@
 """The API: its routes, and the chores that run beside them."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 
-from anyio import to_process, to_thread
+from anyio import to_thread
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
@@ -14,6 +15,7 @@ from rankfill_service import openapi, problems, webhooks
 from rankfill_service.access import Access
 from rankfill_service.backend import Backend
 from rankfill_service.changes import Changes
+from rankfill_service.helpers import Helpers
 from rankfill_service.middleware import Envelope
 from rankfill_service.routes import arrays, batches, jobs, matrices, models, operations, queries, submit, web
 from rankfill_worker.errors import UNAVAILABLE
@@ -39,7 +41,7 @@ def create_app(settings: Settings) -> FastAPI:
     for module in submit, matrices, jobs, arrays, queries, models, batches, operations, web:
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=web.STATIC))
-    app.add_middleware(Envelope, access=app.state.access)
+    app.add_middleware(Envelope, access=app.state.access, public_url=settings.public_url)
     problems.install(app)
     openapi.complete_document(app)
     return app
@@ -49,7 +51,9 @@ def create_app(settings: Settings) -> FastAPI:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     backend = app.state.backend = Backend(app.state.settings)
     changes = app.state.changes = Changes(backend)
-    chores = [_reconcile(backend), to_process.run_sync(_warm_helper, backend)]
+    helpers = app.state.helpers = Helpers(backend.settings.cores)
+    gc.freeze()
+    chores = [_reconcile(backend, helpers)]
     if backend.settings.webhook_hosts:
         chores.append(webhooks.Courier(backend).run())
     tasks = [asyncio.create_task(chore) for chore in chores]
@@ -59,16 +63,14 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         task.cancel()
 
 
-def _warm_helper(_backend: Backend) -> None:
-    """To be called at all, this makes a helper process import the app, so the first large body need not wait."""
-
-
-async def _reconcile(backend: Backend) -> None:
+async def _reconcile(backend: Backend, helpers: Helpers) -> None:
     reconciler = Reconciler(backend.jobs)
     store = SharedStore(backend.database)
     while True:
+        helpers.retire_idle()
         try:
             with suppress(*UNAVAILABLE):
+                await to_thread.run_sync(backend.kept_models.forget_deleted)
                 await to_thread.run_sync(reconciler.recover)
                 await to_thread.run_sync(store.announce)
                 await to_thread.run_sync(reconciler.clean_up)

@@ -5,6 +5,10 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
+from rankfill.data.intake import SizeLimits
+from rankfill.data.reading import Format
+from rankfill_service.effort import WeighingLimits, expect_isolation
+from rankfill_service.kept_models import KeptModels
 from rankfill_worker.errors import UNAVAILABLE
 from rankfill_worker.jobs.batches import Batches
 from rankfill_worker.jobs.database import Database
@@ -30,6 +34,14 @@ class Backend:
         self.jobs = Jobs(self.database)
         self.batches = Batches(self.jobs)
         self.matrices = Matrices(self.database)
+        self.kept_models = KeptModels(self.database)
+
+    def limits_for(self, format: Format) -> SizeLimits:
+        """For reading a file. A damaged one can crash some of the libraries, so those never run in the API itself."""
+        if format in ("xls", "ods", "dta", "sav", "sas7bdat", "xpt"):
+            expect_isolation()
+        own = self.settings.size_limits
+        return WeighingLimits(own.max_side, own.max_entries, own.max_bytes, self.store.scratch.blank_file)
 
     def __reduce__(self) -> tuple[object, ...]:
         return _shared, (self.settings,)
@@ -37,6 +49,7 @@ class Backend:
     def create_once(self, cls: type[_S], owner: str, idempotency: Idempotency | None, create: Creator[_S]) -> _S:
         """What this Idempotency-Key made before, or else what `create` stores. Arrays that no record claims go."""
         if earlier := self.database.replay(cls, owner, idempotency):
+            self.database.await_replicas()
             return earlier
         new_id, reserved, stored = cls.new_id(), list[str](), None
 
@@ -46,6 +59,7 @@ class Backend:
 
         try:
             stored = create({"id": new_id, "owner": owner, "idempotency": idempotency}, reserve)
+            self.database.await_replicas()
             return stored
         finally:
             if reserved and not (stored and stored.id == new_id):  # It failed, or its twin was quicker.

@@ -10,17 +10,21 @@ from rankfill_service.backend import Backend, Reserve
 from rankfill_service.bodies import Body, validated
 from rankfill_service.dependencies import Sender
 from rankfill_service.drafts import draft_of
+from rankfill_service.effort import expect
 from rankfill_service.schemas.batches import UncheckedBatch, UncheckedItem
 from rankfill_service.schemas.completions import CompletionRequest
-from rankfill_worker.errors import Conflict, NotFound
+from rankfill_worker.errors import Conflict, Damaged, NotFound
 from rankfill_worker.jobs.batches import BatchRecord
 from rankfill_worker.jobs.record import JobError, Lane, Record, Status
+
+_WORK_AN_ITEM = 10_000
 
 
 def submit_batch(backend: Backend, sender: Sender, body: Body) -> BatchRecord:
     def create(identity: dict[str, Any], reserve: Reserve) -> BatchRecord:
         items = body.parse(UncheckedBatch, backend.settings).items
-        _check(items, backend)
+        expect(_WORK_AN_ITEM * len(items))
+        _check(items, backend, sender.owner)
         batch = BatchRecord(job_ids={item.custom_id: Record.new_id() for item in items}, **identity)
         reserve(*(name for job_id in batch.job_ids.values() for name in Record.source_names(job_id)))
         return backend.batches.submit(batch, [_stored_item(backend, batch, item) for item in items])
@@ -28,14 +32,14 @@ def submit_batch(backend: Backend, sender: Sender, body: Body) -> BatchRecord:
     return backend.create_once(BatchRecord, sender.owner, sender.idempotency(body), create)
 
 
-def _check(items: list[UncheckedItem], backend: Backend) -> None:
+def _check(items: list[UncheckedItem], backend: Backend, owner: str) -> None:
     if len(items) > (limit := backend.settings.max_batch_items):
         raise TooLarge(f"The batch has {len(items):,} items; the limit is {limit:,}.")
     [(custom_id, count)] = Counter(item.custom_id for item in items).most_common(1)
     if count > 1:
         first, second, *_ = (index for index, item in enumerate(items) if item.custom_id == custom_id)
         raise InvalidInput(f"items[{first}] and items[{second}] have the same custom_id.")
-    backend.jobs.check_room(len(items))
+    backend.jobs.check_room(owner, len(items))
 
 
 def _stored_item(backend: Backend, batch: BatchRecord, item: UncheckedItem) -> Record:
@@ -50,10 +54,10 @@ def _stored_item(backend: Backend, batch: BatchRecord, item: UncheckedItem) -> R
         request = item.request if is_valid else validated(CompletionRequest, to_json(item.request))
         draft = draft_of(request, backend, batch.owner)
         record = draft.record(backend, **names)
-    except (InvalidInput, TooLarge, NotFound, Conflict) as refusal:
+    except (InvalidInput, TooLarge, NotFound, Conflict, Damaged) as refusal:
         record = Record.model_validate({"kind": "completion", "options": {}, "lane": Lane.BATCH, **names})
         return record.ended(
             Status.FAILED, backend.settings.retention_seconds, JobError(code="invalid_input", message=str(refusal))
         )
-    draft.store(backend, record)
+    record = draft.stored(backend, record)
     return record.changed(lane=Lane.BATCH) if record.lane is Lane.SMALL else record

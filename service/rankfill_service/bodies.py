@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from anyio import BrokenWorkerProcess, to_process, to_thread
+from anyio import to_thread
 from fastapi import HTTPException, Request
 from pydantic import BaseModel, ValidationError
 
 from rankfill.data.errors import InvalidInput, TooLarge
-from rankfill.data.reading import Format
 from rankfill.data.schema import describe
 from rankfill.formats.compression import unpacked
+from rankfill_service import effort, helpers
 from rankfill_service.backend import Backend
 from rankfill_service.problems import Malformed
 from rankfill_worker.settings import MIB, Settings
@@ -26,8 +26,6 @@ _M = TypeVar("_M", bound=BaseModel)
 _T = TypeVar("_T")
 
 _IN_MEMORY = MIB // 2
-# Files are often compressed, and hold far more than their size suggests.
-_SMALL_FILE = MIB // 16
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _DEPTH_CHANGE = bytes(1 if byte in b"[{" else 255 for byte in range(256))
 _NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"[]{}")
@@ -56,24 +54,6 @@ class Body:
         _check_json(text, settings)
         return validated(model, text)
 
-    async def handled_by(self, function: Callable[..., _T], *args: Any) -> _T:
-        """function(*args, body). Parsing holds the interpreter's lock, so a large body goes to a helper process."""
-        work = partial(function, *args, self)
-        return await (
-            to_thread.run_sync(work)
-            if isinstance(self.content, bytes) or self.size < _SMALL_FILE
-            else to_process.run_sync(work)
-        )
-
-    async def read_by(self, function: Callable[..., _T], *args: Any, format: Format) -> _T:
-        """As `handled_by`. A damaged file can crash a parser that is not Python, so those run apart at any size."""
-        if format not in ("xls", "ods", "dta", "sav", "sas7bdat", "xpt"):
-            return await self.handled_by(function, *args)
-        try:
-            return await to_process.run_sync(partial(function, *args, self))
-        except BrokenWorkerProcess:
-            raise InvalidInput(f"This is not a valid {format} file: it is damaged, or of another format.") from None
-
 
 def validated(model: type[_M], text: bytes) -> _M:
     try:
@@ -83,8 +63,21 @@ def validated(model: type[_M], text: bytes) -> _M:
         raise (Malformed if errors[0]["type"] == "json_invalid" else InvalidInput)(describe(errors)) from None
 
 
+async def with_body(request: Request, function: Callable[..., _T], *args: Any, as_file: bool = False) -> _T:
+    """function(*args, body), for a body of JSON or for a file."""
+    backend: Backend = request.app.state.backend
+    limit = backend.settings.max_upload_bytes if as_file else backend.settings.max_json_bytes
+    async with _received(request, backend, limit, as_file) as body:
+        return await helpers.answer(request, partial(_weighed, function, args, body))
+
+
+def _weighed(function: Callable[..., _T], args: tuple[Any, ...], body: Body) -> _T:
+    effort.expect(body.size / effort.BYTES_A_CELL)
+    return function(*args, body)
+
+
 @asynccontextmanager
-async def receive(request: Request, backend: Backend, limit: int, as_file: bool = False) -> AsyncIterator[Body]:
+async def _received(request: Request, backend: Backend, limit: int, as_file: bool) -> AsyncIterator[Body]:
     """The limit holds for the declared length, the bytes that arrive, and what they decompress to."""
     check_size, scratch = partial(_check_size, limit=limit), backend.store.scratch
     encoding = request.headers.get("content-encoding", "identity").lower()

@@ -34,18 +34,20 @@ async def authenticate(request: Request, key: Annotated[HTTPAuthorizationCredent
         raise HTTPException(
             401, "Send a valid API key as `Authorization: Bearer <key>`.", {"WWW-Authenticate": "Bearer"}
         )
+    request.state.owner = owner
     return owner
 
 
 async def _wait(
-    prefer: Annotated[
+    request: Request,
+    _prefer: Annotated[
         str,
         Header(
             alias="Prefer", description="`wait=N` holds the reply until the job ends, for N seconds and 60 at most."
         ),
     ] = "",
 ) -> float:
-    found = _WAIT.search(prefer)
+    found = _WAIT.search(",".join(request.headers.getlist("prefer")))
     return min(float(found[1]), _LONGEST_WAIT) if found else 0
 
 

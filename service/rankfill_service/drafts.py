@@ -19,12 +19,14 @@ from rankfill_service import webhooks
 from rankfill_service.backend import Backend
 from rankfill_service.bodies import Body
 from rankfill_service.dependencies import finished_completion
+from rankfill_service.effort import Tier, expect
 from rankfill_service.schemas.analyses import DecompositionRequest, RecoveryRequest
 from rankfill_service.schemas.completions import CompletionRequest, Described, UpdateRequest
 from rankfill_service.schemas.jobs import JobOptions
 from rankfill_service.schemas.matrices import MatrixSource
-from rankfill_worker.jobs.record import Kind, Lane, Record
+from rankfill_worker.jobs.record import Kind, Record
 from rankfill_worker.tasks import completion, decomposition, recovery
+from rankfill_worker.tasks.costs import Admission
 
 Payload = dict[str, Any] | str
 """A bundle to store, or the name of one that is stored."""
@@ -36,14 +38,14 @@ class Draft:
     request: JobOptions
     options: type[BaseModel]
     """The part of the request that the worker needs."""
-    lane: Lane
+    admission: Admission
     source: Payload
     second_source: Payload | None = None
     updated: Record | None = None
     """The job that this one updates, whose options it takes."""
 
     def record(self, backend: Backend, **fields: Any) -> Record:
-        webhook = webhooks.checked(self.request.webhook_url, backend.settings)
+        webhook = webhooks.checked(self.request.webhook_url, fields["owner"], backend.settings)
         options = self.request.model_dump(mode="json", include=set(self.options.model_fields))
         sources = self.request.model_dump(include={"matrix_id", "job_id", "start_from"}, exclude_none=True)
         if self.updated:
@@ -52,21 +54,22 @@ class Draft:
             sources=sources,
             kind=self.kind,
             options=options,
-            lane=self.lane,
+            lane=self.admission.lane,
+            memory=self.admission.memory,
             keep=self.request.keep,
             webhook=webhook,
             **fields,
         )
 
-    def store(self, backend: Backend, record: Record) -> None:
-        sources = self.source, self.second_source, self.updated.input_name if self.updated else None
-        for source, name in zip(
-            sources, (record.input_name, record.start_name, record.earlier_input_name), strict=True
-        ):
-            if isinstance(source, str):
-                backend.store.link(source, name)
-            elif source:
-                backend.store.write(name, source)
+    def stored(self, backend: Backend, record: Record) -> Record:
+        sources, n_bytes = (self.source, self.second_source, self.updated.input_name if self.updated else None), 0
+        names = record.input_name, record.start_name, record.earlier_input_name
+        for source, name in zip(sources, names, strict=True):
+            if source:
+                n_bytes += (
+                    backend.store.link(source, name) if isinstance(source, str) else backend.store.write(name, source)
+                )
+        return record.changed(n_bytes=n_bytes)
 
 
 def draft_completion(backend: Backend, owner: str, body: Body) -> Draft:
@@ -80,7 +83,7 @@ def draft_of(request: CompletionRequest, backend: Backend, owner: str) -> Draft:
         own = backend.store.dataset(source, with_source=True).source if isinstance(source, str) else None
         source = dataset_bundle(replace(dataset, source=own))
     request = request.placed(dataset)
-    lane = completion.admit(request, dataset.observed, backend.settings)
+    admission = completion.admit(request, dataset, backend.settings)
     second: Payload | None = None
     if request.start_from is not None:
         earlier = finished_completion(backend.jobs.get(owner, request.start_from))
@@ -89,7 +92,7 @@ def draft_of(request: CompletionRequest, backend: Backend, owner: str) -> Draft:
     if request.weights is not None:
         weights, second = _dataset_of(request.weights, backend, owner)
         dataset.weighted(weights.observed)
-    return Draft("completion", request, Options, lane, source, second)
+    return Draft("completion", request, Options, admission, source, second)
 
 
 def draft_update(earlier: Record, backend: Backend, owner: str, body: Body) -> Draft:
@@ -100,10 +103,11 @@ def draft_update(earlier: Record, backend: Backend, owner: str, body: Body) -> D
     if backend.store.exists(earlier.start_name) and options.solver.name == "glrm" and "updates" not in earlier.sources:
         raise InvalidInput("A job with weights takes no updates, since the new entries have none.")
     new = _dataset_of(request, backend, owner)[0]
-    dataset = merged(backend.store.dataset(earlier.input_name), new, backend.settings.size_limits)
+    expect(len((old := backend.store.dataset(earlier.input_name)).observed))
+    dataset = merged(old, new, backend.settings.size_limits)
     dataset = _described(dataset, request, backend, owner)
-    lane = completion.admit(options, dataset.observed, backend.settings)
-    return Draft("completion", request, Options, lane, dataset_bundle(dataset), earlier.result_name, earlier)
+    admission = completion.admit(options, dataset, backend.settings)
+    return Draft("completion", request, Options, admission, dataset_bundle(dataset), earlier.result_name, earlier)
 
 
 def draft_decomposition(backend: Backend, owner: str, body: Body) -> Draft:
@@ -111,26 +115,29 @@ def draft_decomposition(backend: Backend, owner: str, body: Body) -> Draft:
     if request.job_id is not None:
         earlier = finished_completion(backend.jobs.get(owner, request.job_id))
         shape = backend.store.dataset(earlier.input_name).observed.shape
-        lane = decomposition.admit(request, shape, shape[0] * shape[1], backend.settings)
-        return Draft("decomposition", request, DecompositionOptions, lane, earlier.input_name, earlier.result_name)
+        admission = decomposition.admit(request, shape, shape[0] * shape[1], backend.settings)
+        return Draft("decomposition", request, DecompositionOptions, admission, earlier.input_name, earlier.result_name)
     dataset, source = _dataset_of(request, backend, owner)
     request.check_has_no_gaps(dataset.observed)
-    lane = decomposition.admit(request, dataset.observed.shape, len(dataset.observed), backend.settings)
-    return Draft("decomposition", request, DecompositionOptions, lane, source)
+    admission = decomposition.admit(request, dataset.observed.shape, len(dataset.observed), backend.settings)
+    return Draft("decomposition", request, DecompositionOptions, admission, source)
 
 
 def draft_recovery(backend: Backend, owner: str, body: Body) -> Draft:
     request = body.parse(RecoveryRequest, backend.settings)
     operator, source = _dataset_of(request.operator, backend, owner)
     request.check(operator.observed, len(request.measurements))
-    lane = recovery.admit(request, operator.observed, backend.settings)
-    return Draft("recovery", request, RecoveryOptions, lane, source, {"measurements": np.array(request.measurements)})
+    admission = recovery.admit(request, operator.observed, backend.settings)
+    return Draft(
+        "recovery", request, RecoveryOptions, admission, source, {"measurements": np.array(request.measurements)}
+    )
 
 
 def _described(dataset: Dataset, request: Described, backend: Backend, owner: str) -> Dataset:
     sides: dict[Any, MatrixSource | None] = {"row": request.row_features, "col": request.col_features}
     for side, source in sides.items():
         if source:
+            expect(len(dataset.observed))
             table = _dataset_of(source, backend, owner, with_source=True)[0]
             dataset = with_features(dataset, side, table, backend.settings.size_limits)
     return dataset
@@ -140,8 +147,9 @@ def _dataset_of(
     request: MatrixSource, backend: Backend, owner: str, with_source: bool = False
 ) -> tuple[Dataset, Payload]:
     if request.matrix_id is None:
-        dataset = request.inline_dataset(backend.settings.size_limits)
+        dataset = request.inline_dataset(backend.limits_for("npy"))
         return dataset, dataset_bundle(dataset)
     matrix = backend.matrices.get(owner, request.matrix_id)
+    expect(min(matrix.description["n_observed"] + matrix.description["n_rows"], Tier.BRIEF.value))
     backend.matrices.mark_used(matrix.id)
     return backend.store.dataset(matrix.id, with_source=with_source), matrix.id

@@ -7,7 +7,8 @@ from http import HTTPStatus
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
-from redis import RedisError
+from redis import AuthenticationError, OutOfMemoryError, RedisError
+from redis.exceptions import NoPermissionError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
@@ -15,7 +16,8 @@ from starlette.responses import Response
 from rankfill.data.causes import Cause
 from rankfill.data.errors import InvalidInput, TooLarge
 from rankfill.data.schema import describe
-from rankfill_worker.errors import Conflict, NotFound, Outage, QueueFull
+from rankfill_service.helpers import HelperDied
+from rankfill_worker.errors import Conflict, Damaged, NoRoom, NotFound, Outage, QueueFull
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -45,7 +47,13 @@ _TABLE: dict[type[Exception], tuple[int, str | None]] = {
     Conflict: (409, None),
     TooLarge: (413, None),
     InvalidInput: (422, None),
+    Damaged: (410, None),
     QueueFull: (429, None),
+    HelperDied: (500, "The process that worked on this was ended, most likely for lack of memory."),
+    NoRoom: (507, None),
+    OutOfMemoryError: (507, "Redis is full. Delete jobs or uploads, or raise its `maxmemory`."),
+    NoPermissionError: (500, "The server's Redis user has lost a permission. A restart names it."),
+    AuthenticationError: (500, "Redis refuses the server's user or password."),
     RedisError: (503, "Redis is not available. Try again shortly."),
     Outage: (503, "The array store is not available. Try again shortly."),
 }

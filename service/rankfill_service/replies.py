@@ -8,7 +8,8 @@ from starlette.responses import Response
 
 from rankfill_service.backend import Backend
 from rankfill_service.schemas.jobs import summary_of
-from rankfill_worker.jobs.record import Record, Status
+from rankfill_worker.errors import Damaged
+from rankfill_worker.jobs.record import JobError, Record, Status
 
 
 def to_json(content: object) -> bytes:
@@ -20,9 +21,14 @@ def json_reply(text: bytes, status: int = 200, headers: Mapping[str, str] | None
 
 
 def job_json(backend: Backend, record: Record) -> bytes:
-    result = (
-        orjson.Fragment(backend.store.result_json(record.result_name)) if record.status is Status.SUCCEEDED else None
-    )
+    """A job whose result cannot be read shows as failed. Its record stays, as the file may be restored."""
+    result = None
+    try:
+        if record.status is Status.SUCCEEDED:
+            result = orjson.Fragment(backend.store.result_json(record.result_name))
+    except (Damaged, FileNotFoundError):
+        error = JobError(code=Damaged.code, message=str(Damaged(record.result_name)))
+        record = record.changed(status=Status.FAILED, error=error)
     return to_json(summary_of(record) | {"result": result})
 
 

@@ -14,11 +14,10 @@ Drafter = Callable[[Backend, str, Body], Draft]
 
 def submit(drafter: Drafter, backend: Backend, sender: Sender, body: Body) -> Record:
     def create(identity: dict[str, Any], reserve: Reserve) -> Record:
-        backend.jobs.check_room()
+        backend.jobs.check_room(sender.owner)
         draft = drafter(backend, sender.owner, body)
         record = draft.record(backend, **identity)
         reserve(record.input_name, record.start_name, *[record.earlier_input_name] * bool(draft.updated))
-        draft.store(backend, record)
-        return backend.jobs.submit(record)
+        return backend.jobs.submit(draft.stored(backend, record))
 
     return backend.create_once(Record, sender.owner, sender.idempotency(body), create)

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import binascii
+import ssl
 import time
 from contextlib import suppress
 
@@ -26,20 +27,25 @@ _AT_ONCE = 50
 
 
 def check_settings(settings: Settings) -> None:
-    secret = settings.webhook_secret.get_secret_value() if settings.webhook_secret else ""
+    secrets = _secrets(settings)
+    if settings.webhook_hosts and not (secrets and all(map(_is_usable, secrets.values()))):
+        raise StartupError(
+            "Webhooks need RANKFILL_WEBHOOK_SECRET, or owner:secret in RANKFILL_WEBHOOK_SECRETS. "
+            "A secret is whsec_ and then 24 or more random bytes in base64."
+        )
     try:
-        usable = len(base64.b64decode(secret.removeprefix("whsec_"), validate=True)) >= 24
-    except binascii.Error:
-        usable = False
-    if settings.webhook_hosts and not usable:
-        raise StartupError("Webhooks need RANKFILL_WEBHOOK_SECRET: whsec_ and then 24 or more random bytes in base64.")
+        _trust(settings)
+    except ssl.SSLError:
+        raise StartupError("RANKFILL_WEBHOOK_CA_FILE must hold certificates in PEM.") from None
 
 
-def checked(url: str | None, settings: Settings) -> Webhook | None:
+def checked(url: str | None, owner: str, settings: Settings) -> Webhook | None:
     if url is not None and not _is_allowed(url, settings):
         raise InvalidInput(
             "webhook_url: must be http or https, to a host that the operator lists in RANKFILL_WEBHOOK_HOSTS."
         )
+    if url and not _secret_of(owner, settings):
+        raise InvalidInput("webhook_url: the operator has set no signing secret for you.")
     return Webhook(url=url) if url else None
 
 
@@ -51,7 +57,9 @@ class Courier:
 
     async def run(self) -> None:
         deliveries: set[asyncio.Task[None]] = set()
-        async with httpx.AsyncClient(follow_redirects=False, trust_env=False, timeout=_TIMEOUT_SECONDS) as client:
+        async with httpx.AsyncClient(
+            verify=_trust(self._backend.settings), follow_redirects=False, trust_env=False, timeout=_TIMEOUT_SECONDS
+        ) as client:
             while True:
                 with suppress(*UNAVAILABLE):
                     for record in await to_thread.run_sync(self._take_due, _AT_ONCE - len(deliveries)):
@@ -69,8 +77,8 @@ class Courier:
     async def _deliver(self, client: httpx.AsyncClient, record: Record) -> None:
         assert record.webhook
         delivered, settings = False, self._backend.settings
-        if _is_allowed(record.webhook.url, settings):
-            body, headers = _signed(record, settings)
+        if _is_allowed(record.webhook.url, settings) and (secret := _secret_of(record.owner, settings)):
+            body, headers = _signed(record, secret)
             with suppress(httpx.HTTPError, TimeoutError):
                 async with (
                     asyncio.timeout(_TIMEOUT_SECONDS),
@@ -91,14 +99,39 @@ class Courier:
             self._redis.zrem(keys.WEBHOOKS, job_id)
 
 
-def _signed(record: Record, settings: Settings) -> tuple[bytes, dict[str, str]]:
-    assert settings.webhook_secret
+def _secrets(settings: Settings) -> dict[str | None, str]:
+    """By owner. That of all others is under None."""
+    own = (item.get_secret_value().rpartition(":") for item in settings.webhook_secrets)
+    shared = [(None, "", settings.webhook_secret.get_secret_value())] if settings.webhook_secret else []
+    return {owner: secret for owner, _, secret in (*own, *shared)}
+
+
+def _secret_of(owner: str, settings: Settings) -> str | None:
+    secrets = _secrets(settings)
+    return secrets.get(owner) or secrets.get(None)
+
+
+def _is_usable(secret: str) -> bool:
+    try:
+        return len(base64.b64decode(secret.removeprefix("whsec_"), validate=True)) >= 24
+    except binascii.Error:
+        return False
+
+
+def _trust(settings: Settings) -> ssl.SSLContext | bool:
+    """The usual authorities, and the operator's own."""
+    if settings.webhook_ca_file is None:
+        return True
+    context = httpx.create_ssl_context(trust_env=False)
+    context.load_verify_locations(settings.webhook_ca_file)
+    return context
+
+
+def _signed(record: Record, secret: str) -> tuple[bytes, dict[str, str]]:
     job = summary_of(record)
     body = orjson.dumps({"type": f"job.{record.status}", "timestamp": job["completed_at"], "data": job})
     message_id, sent_at = f"msg_{record.id}", now()
-    signature = standardwebhooks.Webhook(settings.webhook_secret.get_secret_value()).sign(
-        message_id, sent_at, body.decode()
-    )
+    signature = standardwebhooks.Webhook(secret).sign(message_id, sent_at, body.decode())
     return body, {
         "content-type": "application/json",
         "webhook-id": message_id,

@@ -115,7 +115,11 @@ def plain_zip():
 )
 def test_a_bad_upload(server, upload, words):
     before = server.arrays()
-    assert_problem(server.api.post("/v1/matrices", params={"format": upload[0]}, content=upload[1]), 422, words)
+    assert_problem(
+        server.api.post("/v1/matrices", params={"format": upload[0], "duplicates": "refuse"}, content=upload[1]),
+        422,
+        words,
+    )
     assert set(server.arrays()) <= set(before)
 
 

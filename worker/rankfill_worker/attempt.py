@@ -11,7 +11,7 @@ from dataclasses import asdict
 from rankfill.data.errors import RankfillError
 from rankfill.loop.driver import Driver, Iteration
 from rankfill_worker.checkpoints import StoredCheckpoints
-from rankfill_worker.errors import UNAVAILABLE, Outage, retrying
+from rankfill_worker.errors import UNAVAILABLE, Damaged, Outage, retrying
 from rankfill_worker.jobs.manager import Jobs
 from rankfill_worker.jobs.record import JobError, Progress, Record
 from rankfill_worker.logs import log, log_failure
@@ -38,6 +38,7 @@ class Attempt:
         self._latest: tuple[str, Iteration] | None = None
         self._reported: Progress | None = None
         self._superseded_at: float | None = None
+        self._result_bytes = 0
         self._publishing = threading.Event()
 
     def run(self) -> None:
@@ -52,7 +53,7 @@ class Attempt:
         self._publishing.set()
         for attempt in retrying(UNAVAILABLE):
             with attempt:
-                self._jobs.finish(self.record, self._progress(), error)
+                self._jobs.finish(self.record, self._progress(), error, self._result_bytes)
         return None
 
     def watch(self) -> None:
@@ -75,6 +76,7 @@ class Attempt:
     def _compute(self) -> JobError | None:
         database = self._jobs.database
         try:
+            database.store.verify(self.record.input_name)
             checkpoints = StoredCheckpoints(database.store, self.record, database.settings.checkpoint_seconds)
             driver = Driver(self._hear, database.settings.max_run_seconds, checkpoints)
             self._store(TASKS[self.record.kind].run(self.record, database.store, database.settings, driver))
@@ -82,6 +84,8 @@ class Attempt:
             raise
         except RankfillError as failure:
             return JobError(code=failure.code, message=str(failure))
+        except FileNotFoundError:
+            return JobError(code=Damaged.code, message=str(Damaged(self.record.input_name)))
         except MemoryError:
             return JobError(code="out_of_memory", message="The worker ran out of memory on this job.")
         except Exception as error:
@@ -97,7 +101,7 @@ class Attempt:
             if attempt.num == 2:
                 log("waiting for disk space or the store", job_id=self.record.id)
             with attempt:
-                self._jobs.database.store.write(self.record.result_name, result)
+                self._result_bytes = self._jobs.database.store.write(self.record.result_name, result)
 
     def _hear(self, phase: str, iteration: Iteration) -> None:
         if self._superseded_at:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 import rankfill
-from rankfill_worker.errors import Outage
+from rankfill_worker.errors import Damaged, Outage
 from rankfill_worker.jobs.record import Record
 from rankfill_worker.logs import log
 from rankfill_worker.store.arrays import ArrayStore
@@ -23,16 +23,18 @@ _MOST_SHARE = 0.05
 
 
 class StoredCheckpoints:
-    """They only save time, so one that cannot be written is passed over, and so is one from other code."""
+    """They only save time, so one that cannot be written or read is passed over, and so is one from other code."""
 
     def __init__(self, store: ArrayStore, record: Record, interval: float) -> None:
         self._store, self._record, self._interval = store, record, interval
         self._due_at = time.monotonic() + interval
 
     def load(self) -> Any:
-        if not self._store.exists(self._record.checkpoint_name):
+        try:
+            self._store.verify(self._record.checkpoint_name)
+            bundle = self._store.read(self._record.checkpoint_name)
+        except (FileNotFoundError, Damaged):
             return None
-        bundle = self._store.read(self._record.checkpoint_name)
         if bundle["code"] != code_digest():
             return None
         log("job resumed", job_id=self._record.id)

@@ -6,6 +6,8 @@ from typing import Any
 import redis
 import stamina
 
+from rankfill.data.errors import RankfillError
+
 
 class NotFound(Exception):
     """No such thing, or not for this owner."""
@@ -16,7 +18,20 @@ class Conflict(Exception):
 
 
 class QueueFull(Exception):
-    """As many jobs are waiting as the operator allows."""
+    """As many of an owner's jobs are waiting as the operator allows."""
+
+
+class NoRoom(Exception):
+    """An owner stores as much as the operator allows."""
+
+
+class Damaged(RankfillError):
+    """One stored file cannot be read, though the store works."""
+
+    code = "damaged"
+
+    def __str__(self) -> str:
+        return f"The stored file {self.args[0]} is damaged or cannot be read. Send the data again, or restore the file."
 
 
 class Outage(Exception):

@@ -30,10 +30,16 @@ def log_failure(event: str, error: BaseException, **fields: object) -> None:
     log(event, logging.ERROR, **fields, **_describe(error))
 
 
-def _describe(error: BaseException) -> dict[str, str]:
+def place_of(error: BaseException) -> str:
+    """Our last line in its traceback. An error from another process has none, and brings this as a note."""
     places = ((frame.f_globals.get("__name__", ""), line) for frame, line in traceback.walk_tb(error.__traceback__))
     ours = [f"{module}:{line}" for module, line in places if module.startswith("rankfill")]
-    return {"error": type(error).__name__, "at": ours[-1] if ours else ""}
+    ours += [note for note in getattr(error, "__notes__", ()) if note.startswith("rankfill")]
+    return ours[-1] if ours else ""
+
+
+def _describe(error: BaseException) -> dict[str, str]:
+    return {"error": type(error).__name__, "at": place_of(error)}
 
 
 class _JsonFormatter(logging.Formatter):

@@ -1,6 +1,6 @@
-"""`rankfill worker`: loads the kernels once, forks the worker processes, and replaces those that die."""
+"""`rankfill worker`: loads the kernels once, forks the worker processes, and replaces those that die or freeze."""
 
-import ctypes
+import logging
 import multiprocessing
 import os
 import secrets
@@ -13,15 +13,18 @@ from multiprocessing.process import BaseProcess
 
 from rankfill.kernels.blas import one_blas_thread
 from rankfill.pipelines.warmup import load_kernels
+from rankfill_worker.board import Board
 from rankfill_worker.checkpoints import code_digest
 from rankfill_worker.errors import UNAVAILABLE
 from rankfill_worker.jobs import keys
-from rankfill_worker.jobs.connection import check_durable
 from rankfill_worker.jobs.database import Database
 from rankfill_worker.jobs.manager import Jobs
 from rankfill_worker.jobs.record import Lane
 from rankfill_worker.jobs.sharing import SharedStore, check_store
+from rankfill_worker.jobs.suitability import check_redis
+from rankfill_worker.jobs.transaction import Transaction
 from rankfill_worker.logs import log, log_failure
+from rankfill_worker.machine import BACKGROUND
 from rankfill_worker.reconciler import Reconciler
 from rankfill_worker.settings import Settings, StartupError, needing_extra
 from rankfill_worker.slot import Slot
@@ -36,14 +39,15 @@ class Pool:
         self._settings = settings
         self._database = Database(settings)
         self._reconciler = Reconciler(Jobs(self._database))
-        self._busy = _FORK.RawArray(ctypes.c_bool, settings.n_workers)
+        self._board = Board(settings.n_workers)
+        self._silences = [(0, 0)] * settings.n_workers
         self._stopping = False
 
     @one_blas_thread()
     def run(self) -> None:
         for number in signal.SIGTERM, signal.SIGINT:
             signal.signal(number, signal.SIG_DFL)
-        check_durable(self._settings)
+        check_redis(self._settings)
         check_store(self._database, SharedStore.await_agreement)
         if self._settings.dask_url:
             with needing_extra("dask", "RANKFILL_DASK_URL"):
@@ -64,14 +68,22 @@ class Pool:
         while not self._stopping:
             if time.monotonic() >= next_upkeep:
                 next_upkeep = time.monotonic() + _UPKEEP_SECONDS
+                self._end_frozen(slots)
                 with suppress(*UNAVAILABLE):
                     store.check()
-                    for key in keys.WORKER_ALIVE, keys.worker_alive_on(socket.gethostname()):
-                        self._database.redis.set(key, 1, ex=_ALIVE_SECONDS)
+                    self._database.atomically(_say_alive)
                     self._reconciler.recover()
             if wait([slot.sentinel for slot in slots], timeout=0.2) and not self._stopping:
                 time.sleep(0.1)  # Lets it be reaped, and keeps a process that cannot start from spinning.
                 slots[:] = [slot if slot.is_alive() else self._replace(slot, index) for index, slot in enumerate(slots)]
+
+    def _end_frozen(self, slots: list[BaseProcess]) -> None:
+        """Rounds are counted and not seconds, so that a pause of the whole machine ends none."""
+        for index, (beats, rounds) in enumerate(self._silences):
+            self._silences[index] = self._board.beats[index], rounds + 1 if self._board.beats[index] == beats else 0
+            if self._silences[index][1] * _UPKEEP_SECONDS > self._settings.lease_seconds + 2:
+                log("worker process frozen", logging.WARNING, process=slots[index].pid)
+                slots[index].kill()
 
     def _stop(self, *_: object) -> None:
         self._stopping = True
@@ -80,7 +92,8 @@ class Pool:
         """Where there are several, the first takes no large job, so small ones always have a way through."""
         lanes = [lane for lane in Lane if lane is not Lane.LARGE or index > 0 or self._settings.n_workers == 1]
         name = f"{socket.gethostname()}-{secrets.token_hex(6)}"
-        self._busy[index] = False
+        self._board.clear(index)
+        self._silences[index] = self._board.beats[index], 0
         process = _FORK.Process(target=self._serve, args=(name, lanes, index, os.getpid()), name=name)
         process.start()
         return process
@@ -88,8 +101,9 @@ class Pool:
     def _serve(self, name: str, lanes: list[Lane], index: int, parent_pid: int) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the pool decides.
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        os.nice(BACKGROUND)
         try:
-            Slot(self._settings, name, lanes, self._busy, index).serve(parent_pid)
+            Slot(self._settings, name, lanes, self._board, index).serve(parent_pid)
         except (StartupError, *UNAVAILABLE):
             time.sleep(0.4)
         except Exception as error:
@@ -112,3 +126,8 @@ class Pool:
             slot.join(max(0.0, deadline - time.monotonic()))
             slot.kill()
             slot.join()
+
+
+def _say_alive(writes: Transaction) -> None:
+    for key in keys.WORKER_ALIVE, keys.worker_alive_on(socket.gethostname()):
+        writes.set(key, 1, ex=_ALIVE_SECONDS)

@@ -1,16 +1,19 @@
 """Puts right what dead processes leave behind. Any number of these may run at once."""
 
+from functools import partial
+
 from rankfill_worker.jobs import keys
 from rankfill_worker.jobs.batches import Batches
 from rankfill_worker.jobs.manager import Jobs
 from rankfill_worker.jobs.matrices import Matrices
 from rankfill_worker.jobs.record import Record, Status
+from rankfill_worker.jobs.tickets import MOST_TICKETS
+from rankfill_worker.jobs.transaction import Transaction
 
 
 class Reconciler:
     def __init__(self, jobs: Jobs) -> None:
         self._jobs, self._database = jobs, jobs.database
-        self._ticketless: set[str] = set()
 
     def recover(self) -> None:
         """Call about once a second."""
@@ -40,22 +43,19 @@ class Reconciler:
         return self._database.find_all(Record, self._database.members(keys.RUNNING))
 
     def _reissue_lost_tickets(self) -> None:
-        """A worker may die between taking a ticket and claiming the job. Seen twice, that is no mere moment."""
-        missing = self._queued_without_ticket()
-        for record in self._database.find_all(Record, list(missing & self._ticketless)):
-            if record.status is Status.QUEUED:
-                with self._database.redis.pipeline() as pipe:
-                    self._jobs.tickets.issue(pipe, record)
-                    pipe.execute()
-        self._ticketless = missing - self._ticketless
+        """A worker may die between taking a ticket and claiming the job. A job from format 1 to 3 is in no line."""
+        tickets, writes = self._jobs.tickets, Transaction(self._database.redis)
+        waiting = tickets.waiting_turns()
+        for lane, owners in waiting.items():
+            if tickets.queues[lane].count < min(len(owners), MOST_TICKETS):
+                tickets.arrange(writes, lane)
+        writes.commit()
+        for job_id in tickets.out_of_line():
+            self._database.atomically(partial(self._put_in_line, job_id))
 
-    def _queued_without_ticket(self) -> set[str]:
-        queues = self._jobs.tickets.queues.values()
-        with self._database.redis.pipeline() as pipe:
-            for queue in queues:
-                pipe.llen(queue.key)
-            pipe.scard(keys.QUEUED)
-            *in_line, queued = pipe.execute()
-        if queued <= sum(in_line):
-            return set()
-        return set(self._database.members(keys.QUEUED)).difference(*(queue.get_job_ids() for queue in queues))
+    def _put_in_line(self, job_id: str, writes: Transaction) -> None:
+        record = self._database.find(Record, job_id, writes)
+        if record and record.status is Status.QUEUED:
+            self._jobs.tickets.issue(writes, record)
+        else:
+            writes.srem(keys.QUEUED, job_id)

@@ -5,16 +5,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
-import psutil
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import BeforeValidator, Field, FilePath, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from rankfill.data.intake import SizeLimits
 from rankfill.export.streams import MAX_DOWNLOAD_CELLS
-from rankfill.kernels.threads import usable_cores
 from rankfill.pipelines.options import MAX_RANK
+from rankfill_worker.machine import core_limit, memory_limit
 
 MIB, GIB, DAY = 2**20, 2**30, 86_400
+
+# What the API, its helpers and the workers take when they are idle.
+_OWN_BYTES = 600 * MIB
 
 _CommaSeparated = BeforeValidator(
     lambda value: [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
@@ -34,7 +36,7 @@ def needing_extra(extra: str, setting: str) -> Iterator[None]:
 
 
 def _most_of_the_memory() -> int:
-    return psutil.virtual_memory().total * 3 // 4
+    return max(memory_limit() - _OWN_BYTES, memory_limit() // 8) * 3 // 4
 
 
 class Settings(BaseSettings):
@@ -44,12 +46,13 @@ class Settings(BaseSettings):
     port: int = Field(8000, ge=0, le=65535)
     data_dir: Path = Path("rankfill-data")
     redis_url: SecretStr | None = None
+    redis_replicas: int = Field(0, ge=0)
     allow_unsafe_redis: bool = False
     store_url: str | None = Field(None, pattern=r"^s3://[\w.-]+(/[^?#]*)?$")
     dask_url: str | None = Field(None, pattern=r"^(tcp|tls)://")
     dask_min_entries: PositiveInt = 50_000_000
 
-    cores: PositiveInt = Field(default_factory=usable_cores)
+    cores: PositiveInt = Field(default_factory=lambda: core_limit())
     workers: PositiveInt | None = None
     max_attempts: PositiveInt = 5
     checkpoint_seconds: float = Field(30, ge=0)
@@ -58,10 +61,14 @@ class Settings(BaseSettings):
     retention_seconds: float = Field(30 * DAY, gt=0, le=36_500 * DAY)
 
     api_keys: Annotated[tuple[SecretStr, ...], NoDecode, _CommaSeparated] = ()
+    generate_key: bool = False
+    public_url: str | None = Field(None, pattern=r"^https?://[\w.:\[\]-]+(/[\w.~-]+)*/?$")
     allow_open_access: bool = False
     allowed_hosts: Annotated[tuple[str, ...], NoDecode, _CommaSeparated] = ()
     webhook_hosts: Annotated[tuple[str, ...], NoDecode, _CommaSeparated] = ()
     webhook_secret: SecretStr | None = None
+    webhook_secrets: Annotated[tuple[SecretStr, ...], NoDecode, _CommaSeparated] = ()
+    webhook_ca_file: FilePath | None = None
 
     max_json_bytes: PositiveInt = 256 * MIB
     max_json_values: PositiveInt = 20_000_000
@@ -74,6 +81,7 @@ class Settings(BaseSettings):
     max_run_seconds: PositiveFloat = 6 * 3600
     max_job_bytes: PositiveInt = Field(default_factory=_most_of_the_memory)
     max_queued: PositiveInt = 100_000
+    max_stored_bytes: PositiveInt = 1024 * GIB
     max_batch_items: PositiveInt = 10_000
     max_download_cells: PositiveInt = MAX_DOWNLOAD_CELLS
     min_free_bytes: int = Field(64 * MIB, ge=0)

@@ -72,15 +72,14 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
         dataset = read_dataset(path, ReadOptions(**{"format": format_of(path), **order.reading}), limits)
         order.options.check_extras(False, False, False, any(order.features.values()))
         dataset = described(dataset, order.features)
-        observed = dataset.observed
         options = order.options.placed(dataset)
-        admit(options, observed, settings)
+        admit(options, dataset, settings)
         _check_something_is_asked(dataset, destination, order)
         model, report = complete(
             dataset,
             options,
             Driver(listener),
-            affordable_rank(footprint(order.options.solver, observed, settings), settings),
+            affordable_rank(footprint(options, dataset, settings), settings),
         )
 
     writing = order.writing | {"keep_formulas": is_patched_workbook(dataset.source, destination.format)}

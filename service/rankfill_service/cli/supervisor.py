@@ -1,4 +1,4 @@
-"""`rankfill serve`: the API, the workers and a Redis server, each restarted when it dies."""
+"""`rankfill serve`: the API, the workers and a Redis server, each restarted when it dies or freezes."""
 
 import ctypes
 import fcntl
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+import psutil
 
 from rankfill_service.access import Access
 from rankfill_service.cli.listener import listen, url_of
@@ -22,7 +23,7 @@ from rankfill_worker.logs import log
 from rankfill_worker.settings import Settings, StartupError
 
 _PR_SET_PDEATHSIG = 1
-_RESTART_SECONDS = 0.5
+_RESTART_SECONDS, _ROUND_SECONDS = 0.5, 0.05
 
 
 class _Child:
@@ -35,8 +36,16 @@ class _Child:
             log("restarting", child=self.name, status=self.process.returncode)
             self._start()
 
+    def end_if_frozen(self, seconds: float) -> None:
+        """Rounds are counted and not seconds, since Ctrl-Z stops the supervisor too."""
+        with suppress(psutil.NoSuchProcess):
+            is_stopped = psutil.Process(self.process.pid).status() == psutil.STATUS_STOPPED
+            self._frozen_rounds = (self._frozen_rounds + 1) * is_stopped
+            if self._frozen_rounds * _ROUND_SECONDS > seconds:
+                self.process.kill()
+
     def _start(self) -> None:
-        self._started = time.monotonic()
+        self._started, self._frozen_rounds = time.monotonic(), 0
         self.process = subprocess.Popen(
             self._command, stdin=subprocess.DEVNULL, preexec_fn=_die_with_parent, **self._options
         )
@@ -80,7 +89,8 @@ def supervise(settings: Settings) -> None:
         while not stop:
             for child in *redis, *ours:
                 child.revive()
-            time.sleep(0.05)
+                child.end_if_frozen(settings.lease_seconds + 2)
+            time.sleep(_ROUND_SECONDS)
 
 
 def _await_ready(url: str, children: list[_Child], stop: list[int], data_dir: Path) -> None:

@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 
 from rankfill_service.backend import Backend
 from rankfill_service.batch_submissions import submit_batch
-from rankfill_service.bodies import receive
+from rankfill_service.bodies import with_body
 from rankfill_service.dependencies import Owner, TheBackend, TheSender, Wait
 from rankfill_service.openapi import BINARY, json_body
 from rankfill_service.replies import job_json
@@ -35,8 +35,7 @@ OwnBatch = Annotated[BatchRecord, Depends(_own_batch)]
 @router.post("", status_code=202, openapi_extra=json_body(BatchRequest))
 async def create_batch(request: Request, response: Response, backend: TheBackend, sender: TheSender) -> Batch:
     """Queue many completions, all or none. An item that is not valid becomes a failed job, with its reason."""
-    async with receive(request, backend, backend.settings.max_json_bytes) as body:
-        batch = await body.handled_by(submit_batch, backend, sender)
+    batch = await with_body(request, submit_batch, backend, sender)
     log("batch accepted", batch_id=batch.id, jobs=len(batch.job_ids), owner=batch.owner or None)
     response.headers["Location"] = f"/v1/batches/{batch.id}"
     return await to_thread.run_sync(_view, backend, batch)

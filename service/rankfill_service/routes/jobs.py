@@ -71,3 +71,4 @@ def delete_job(record: OwnJob, backend: TheBackend) -> None:
     """Stop the job, and remove it and its data."""
     backend.jobs.delete(record.id)
     backend.database.empty_trash()
+    backend.kept_models.forget_deleted()

@@ -1,17 +1,18 @@
 """Uploaded matrices."""
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
+from rankfill.data.errors import InvalidInput
 from rankfill.data.reading import ReadOptions
 from rankfill.formats.reader import read_dataset
 from rankfill.model.storage import dataset_bundle
 from rankfill.pipelines.inspection import Inspection
 from rankfill_service.backend import Backend, Reserve
-from rankfill_service.bodies import Body, receive
+from rankfill_service.bodies import Body, with_body
 from rankfill_service.dependencies import Owner, Sender, TheBackend, TheSender
+from rankfill_service.helpers import HelperDied
 from rankfill_service.openapi import BINARY
 from rankfill_service.schemas.matrices import StoredMatrix
 from rankfill_worker.jobs.matrices import MatrixRecord
@@ -31,8 +32,10 @@ async def upload_matrix(
 
     In `npy`, NaN is missing. `npz` is what `scipy.sparse.save_npz` writes: stored entries, zeros too, are observed.
     """
-    async with receive(request, backend, backend.settings.max_upload_bytes, as_file=True) as body:
-        record = await body.read_by(_store, backend, sender, options, format=options.format)
+    try:
+        record = await with_body(request, _store, backend, sender, options, as_file=True)
+    except HelperDied:
+        raise InvalidInput(f"This is not a valid {options.format} file, or it is too large to read.") from None
     response.headers["Location"] = f"/v1/matrices/{record.id}"
     return _view(record)
 
@@ -52,12 +55,11 @@ def delete_matrix(matrix_id: str, backend: TheBackend, owner: Owner) -> None:
 
 def _store(backend: Backend, sender: Sender, options: ReadOptions, body: Body) -> MatrixRecord:
     def create(identity: dict[str, Any], reserve: Reserve) -> MatrixRecord:
-        limits = replace(backend.settings.size_limits, spill_file=backend.store.scratch.blank_file)
-        dataset = read_dataset(body.path, options, limits)
+        backend.database.check_room(sender.owner, 0)
+        dataset = read_dataset(body.path, options, backend.limits_for(options.format))
         record = MatrixRecord(description={"format": options.format, **Inspection.of(dataset).model_dump()}, **identity)
         reserve(record.id)
-        backend.store.write(record.id, dataset_bundle(dataset))
-        return backend.matrices.add(record)
+        return backend.matrices.add(record.changed(n_bytes=backend.store.write(record.id, dataset_bundle(dataset))))
 
     return backend.create_once(MatrixRecord, sender.owner, sender.idempotency(body), create)
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Path, Request
 
 from rankfill.data.errors import InvalidInput
 from rankfill_service.backend import Backend
-from rankfill_service.bodies import Body, receive
+from rankfill_service.bodies import Body, with_body
 from rankfill_service.dependencies import Owner, TheBackend, finished_completion
 from rankfill_service.openapi import json_body
 from rankfill_service.schemas.recommendations import ModelTarget, NamedModel, NamedModels
@@ -20,8 +20,7 @@ Name = Annotated[str, Path(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$")]
 @router.put("/{name}", openapi_extra=json_body(ModelTarget))
 async def name_model(request: Request, name: Name, backend: TheBackend, owner: Owner) -> NamedModel:
     """Let the name stand for this job in every `/v1/jobs/{id}` route. It moves at once, and its job never expires."""
-    async with receive(request, backend, backend.settings.max_json_bytes) as body:
-        return await body.handled_by(_name, backend, owner, name)
+    return await with_body(request, _name, backend, owner, name)
 
 
 @router.get("")

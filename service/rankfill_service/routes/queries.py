@@ -1,17 +1,19 @@
 """Questions to a finished completion. None of them fits anything again."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import partial
 
 from fastapi import APIRouter, Request, Response
 
 from rankfill.data.errors import TooLarge
-from rankfill.model.model import Model
 from rankfill.queries import cells, new_rows, ranking, recommending, similar
 from rankfill.queries.lookup import known_indices_of
 from rankfill_service.backend import Backend
-from rankfill_service.bodies import Body, receive
+from rankfill_service.bodies import Body, with_body
 from rankfill_service.dependencies import FinishedCompletion, FinishedJob, TheBackend
+from rankfill_service.effort import expect
+from rankfill_service.helpers import answer
+from rankfill_service.kept_models import expect_loading
 from rankfill_service.openapi import json_body
 from rankfill_service.replies import json_reply, to_json
 from rankfill_service.schemas.completions import (
@@ -29,6 +31,8 @@ from rankfill_worker.jobs.record import Record
 from rankfill_worker.tasks.completion import load_model
 
 router = APIRouter(prefix="/v1/jobs", tags=["results"])
+
+_WORK_A_PREDICTION, _WORK_A_NEW_CELL, _WORK_A_LIST = 10, 20, 200
 
 
 @router.post("/{job_id}/predict", response_model=Predictions, openapi_extra=json_body(PredictRequest))
@@ -62,26 +66,33 @@ async def find_similar(request: Request, record: FinishedCompletion, backend: Th
 
 
 @router.get("/{job_id}/labels", response_model=JobLabels)
-def get_labels(record: FinishedJob, backend: TheBackend) -> Response:
+async def get_labels(request: Request, record: FinishedJob, backend: TheBackend) -> Response:
     """The labels that a file gave to the matrix's rows and columns, and so to the factors'."""
-    return json_reply(to_json(backend.store.dataset(record.input_name).all_labels()))
+    return json_reply(await answer(request, partial(_labels, backend, record)))
+
+
+def _labels(backend: Backend, record: Record) -> bytes:
+    dataset = backend.store.dataset(record.input_name)
+    expect(sum(dataset.observed.shape))
+    return to_json(dataset.all_labels())
 
 
 async def _answer(
     query: Callable[[Backend, Record, Body], bytes], request: Request, backend: Backend, record: Record
 ) -> Response:
-    async with receive(request, backend, backend.settings.max_json_bytes) as body:
-        return json_reply(await body.handled_by(query, backend, record))
+    return json_reply(await with_body(request, query, backend, record))
 
 
 def _predict(backend: Backend, record: Record, body: Body) -> bytes:
-    return to_json(
-        cells.predict(load_model(backend.store, record), **dict(body.parse(PredictRequest, backend.settings)))
-    )
+    asked = body.parse(PredictRequest, backend.settings)
+    expect_loading(record)
+    expect(_WORK_A_PREDICTION * len(asked.rows or asked.row_labels or ()))
+    return to_json(cells.predict(load_model(backend.store, record), **dict(asked)))
 
 
 def _transform(backend: Backend, record: Record, body: Body) -> bytes:
-    asked, model = body.parse(TransformRequest, backend.settings), _kept_model(backend, record.owner, record.id)
+    asked, model = body.parse(TransformRequest, backend.settings), backend.kept_models.get(record)
+    expect(_WORK_A_NEW_CELL * len(asked.matrix) * model.shape[1])
     return to_json(
         new_rows.transform(
             model,
@@ -96,21 +107,21 @@ def _transform(backend: Backend, record: Record, body: Body) -> bytes:
 
 
 def _top(backend: Backend, record: Record, body: Body) -> bytes:
-    asked, model = body.parse(TopRequest, backend.settings), load_model(backend.store, record)
+    asked, model = body.parse(TopRequest, backend.settings), backend.kept_models.get(record)
     rows = known_indices_of(model, "row", asked.rows, asked.row_labels)
     _check_size(backend, len(rows), model.shape[1], asked.n)
     return to_json(ranking.top(model, asked.n, rows))
 
 
 def _recommend(backend: Backend, record: Record, body: Body) -> bytes:
-    asked, model = body.parse(RecommendRequest, backend.settings), _kept_model(backend, record.owner, record.id)
+    asked, model = body.parse(RecommendRequest, backend.settings), backend.kept_models.get(record)
     count = 1 if asked.history is not None else len(asked.rows or asked.row_labels or range(model.shape[0]))
     _check_size(backend, count, model.shape[1], asked.n)
     return to_json(recommending.recommend(model, **dict(asked)))
 
 
 def _similar(backend: Backend, record: Record, body: Body) -> bytes:
-    asked, model = body.parse(SimilarRequest, backend.settings), _kept_model(backend, record.owner, record.id)
+    asked, model = body.parse(SimilarRequest, backend.settings), backend.kept_models.get(record)
     rows, cols = asked.rows or asked.row_labels, asked.cols or asked.col_labels
     _check_size(backend, len(rows or cols or ()), model.shape[not rows], asked.n)
     return to_json(similar.similar(model, **dict(asked)))
@@ -123,9 +134,4 @@ def _check_size(backend: Backend, n_lists: int, n_candidates: int, length: int) 
     ):
         if size > limit:
             raise TooLarge(f"This would {what} {size:,} values; the limit is {limit:,}. Ask for fewer rows at a time.")
-
-
-@lru_cache(maxsize=8)
-def _kept_model(backend: Backend, owner: str, job_id: str) -> Model:
-    """A model prepares for new rows when it first gets some, so it is kept."""
-    return load_model(backend.store, backend.jobs.get(owner, job_id), with_source=True)
+    expect(n_lists * (n_candidates + _WORK_A_LIST))

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 
 from rankfill_service import drafts, submissions
 from rankfill_service.backend import Backend
-from rankfill_service.bodies import receive
+from rankfill_service.bodies import with_body
 from rankfill_service.changes import Changes
 from rankfill_service.dependencies import FinishedCompletion, Sender, TheBackend, TheChanges, TheSender, Wait
 from rankfill_service.openapi import json_body
@@ -67,8 +67,7 @@ async def create_recovery(
 async def _submit(
     drafter: submissions.Drafter, request: Request, backend: Backend, changes: Changes, sender: Sender, wait: float
 ) -> Response:
-    async with receive(request, backend, backend.settings.max_json_bytes) as body:
-        record = await body.handled_by(submissions.submit, drafter, backend, sender)
+    record = await with_body(request, submissions.submit, drafter, backend, sender)
     log("job accepted", job_id=record.id, owner=record.owner or None)
     record = await changes.wait(record, wait)
     return await job_reply(backend, record, 200 if wait and record.status.is_final else 202)

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 
-from redis.client import Pipeline
-
 from rankfill_worker.errors import Conflict, NotFound
 from rankfill_worker.jobs import keys
 from rankfill_worker.jobs.connection import text
 from rankfill_worker.jobs.manager import Jobs
 from rankfill_worker.jobs.record import Record, Status, Stored, now
+from rankfill_worker.jobs.transaction import Transaction
 
 _AT_ONCE = 100
 
@@ -30,12 +29,12 @@ class Batches:
         """One transaction: all of it is queued, or none."""
         batch = self._renewed(batch)
 
-        def write(pipe: Pipeline) -> None:
-            self._database.put(pipe, batch)
+        def write(writes: Transaction) -> None:
+            self._database.put(writes, None, batch)
             for record in records:
-                self._jobs.write(pipe, None, record)
+                self._jobs.write(writes, None, record)
 
-        return self._database.insert(batch, write)
+        return self._database.insert(batch, write, sum(record.n_bytes for record in records))
 
     def get(self, owner: str, batch_id: str) -> BatchRecord:
         return self._database.get(BatchRecord, owner, batch_id)
@@ -64,15 +63,15 @@ class Batches:
         if batch is None:
             return
         remaining = [record for _, record in self.members(batch) if record]
-        with self._database.redis.pipeline() as pipe:
-            if only_if_expired and remaining:
-                self._database.put(pipe, self._renewed(batch))
-            else:
-                for record in remaining:
-                    self._jobs.delete(record.id)
-                self._database.drop(pipe, batch)
-                pipe.delete(keys.counts(batch.id))
-            pipe.execute()
+        writes = Transaction(self._database.redis)
+        if only_if_expired and remaining:
+            self._database.put(writes, batch, self._renewed(batch))
+        else:
+            for record in remaining:
+                self._jobs.delete(record.id)
+            self._database.drop(writes, batch)
+            writes.delete(keys.counts(batch.id))
+        writes.commit()
 
     def _renewed(self, batch: BatchRecord) -> BatchRecord:
         return batch.changed(expires_at=now() + timedelta(seconds=self._database.settings.retention_seconds))

@@ -1,30 +1,37 @@
-"""The connection to Redis, and the check that it will not lose what it is told."""
+"""The connection to Redis, which finds the new primary after a failover."""
 
-import logging
-import time
-from contextlib import suppress
-from typing import cast
+from functools import cache
+from typing import Any, cast
+from urllib.parse import urlsplit
 
 import redis
 from redis.backoff import NoBackoff
+from redis.connection import parse_url
 from redis.retry import Retry
+from redis.sentinel import Sentinel
 
-from rankfill_worker.errors import UNAVAILABLE, retrying
-from rankfill_worker.logs import log
 from rankfill_worker.settings import Settings, StartupError
 
-_STARTUP_SECONDS = 30
+_TIMEOUTS: dict[str, Any] = {"socket_connect_timeout": 1, "socket_timeout": 3}
+_SENTINEL_PORT = 26379
 
 
 def connect(settings: Settings) -> redis.Redis:
-    """Fails fast: callers get a 503 and workers try again. The pool replaces a connection that Redis has closed."""
+    """Fails fast: callers get a 503 and workers try again. Only a broken connection is tried once more."""
     if settings.redis_url is None:
         raise StartupError("Set RANKFILL_REDIS_URL, or run `rankfill serve`, which starts a Redis server of its own.")
-    url = settings.redis_url.get_secret_value()
+    url, retry = settings.redis_url.get_secret_value(), Retry(NoBackoff(), 1, (redis.ConnectionError,))
     try:
-        return redis.Redis.from_url(url, socket_connect_timeout=1, socket_timeout=3, retry=Retry(NoBackoff(), 0))
+        if "+sentinel" in url.partition(":")[0]:
+            return _by_sentinel(url, retry)
+        options = _TIMEOUTS | parse_url(url)
+        options["connection_class"] = _following_failovers(options.get("connection_class", redis.Connection))
+        return redis.Redis.from_pool(redis.ConnectionPool(retry=retry, **options))
     except ValueError as error:
-        raise StartupError("RANKFILL_REDIS_URL must start with redis://, rediss:// or unix://.") from error
+        raise StartupError(
+            "RANKFILL_REDIS_URL must start with redis://, rediss:// or unix://, "
+            "or read redis+sentinel://HOST:PORT,HOST:PORT/SERVICE."
+        ) from error
 
 
 def text(reply: object) -> str:
@@ -32,36 +39,35 @@ def text(reply: object) -> str:
     return cast(bytes, reply).decode()
 
 
-def check_durable(settings: Settings) -> None:
-    with connect(settings) as client:
-        _wait_for(client)
-        info, changes = client.info(), []
-        if info.get("maxmemory_policy", "noeviction") != "noeviction":
-            changes.append("`maxmemory-policy noeviction`")
-        if not info.get("aof_enabled"):
-            changes.append("`appendonly yes` and `appendfsync always`")
-        if changes and not settings.allow_unsafe_redis:
-            raise StartupError(
-                f"This Redis can lose accepted jobs. Set {', and '.join(changes)} in its configuration, "
-                "or accept the risk with RANKFILL_ALLOW_UNSAFE_REDIS=true."
-            )
-        with suppress(redis.ResponseError):  # Hosted servers often disable CONFIG.
-            if client.config_get("appendfsync").get("appendfsync") != "always":
-                log("without `appendfsync always`, a power cut can lose the latest jobs", logging.WARNING)
+def _by_sentinel(url: str, retry: Retry) -> redis.Redis:
+    parts = urlsplit(url)
+    (user, at, hosts), (_, service, *database) = parts.netloc.rpartition("@"), parts.path.split("/")
+    scheme = parts.scheme.removesuffix("+sentinel")
+    options = _TIMEOUTS | parse_url(f"{scheme}://{user}{at}primary/{''.join(database)}?{parts.query}")
+    del options["host"]
+    options |= {"ssl": True} if options.pop("connection_class", None) else {}
+    own = {name: options.pop(f"sentinel_{name}", None) for name in ("username", "password")}
+    own |= {name: value for name, value in options.items() if name.startswith(("ssl", "socket"))}
+    addresses = [
+        (host.hostname or "", host.port or _SENTINEL_PORT)
+        for host in (urlsplit(f"//{own}") for own in hosts.split(","))
+    ]
+    sentinel = Sentinel(addresses, sentinel_kwargs=own | {"retry": Retry(NoBackoff(), 0)})
+    return sentinel.master_for(service, retry=retry, **options)
 
 
-def _wait_for(client: redis.Redis) -> None:
-    deadline = time.monotonic() + _STARTUP_SECONDS
+@cache
+def _following_failovers(base: Any) -> Any:
+    """A primary that has become a replica keeps its connections, and only a fresh one reaches the new primary."""
 
-    def may_yet_answer(error: Exception) -> bool:
-        is_away = isinstance(error, UNAVAILABLE) and not isinstance(error, redis.AuthenticationError)
-        return isinstance(error, redis.BusyLoadingError) or (is_away and time.monotonic() < deadline)
+    class Connection(base):  # type: ignore[misc]
+        def read_response(self, *args: Any, **options: Any) -> Any:
+            try:
+                return super().read_response(*args, **options)
+            except redis.ResponseError as error:
+                if not (isinstance(error, redis.ReadOnlyError) or "READONLY" in str(error)):  # As a script reports it.
+                    raise
+                self.disconnect()
+                raise redis.ConnectionError("the server is a replica") from error
 
-    try:
-        for attempt in retrying(may_yet_answer):
-            with attempt:
-                client.ping()
-    except redis.AuthenticationError as error:
-        raise StartupError("Redis refused the user or password in RANKFILL_REDIS_URL.") from error
-    except UNAVAILABLE as error:
-        raise StartupError(f"Redis did not answer at RANKFILL_REDIS_URL within {_STARTUP_SECONDS} s.") from error
+    return Connection

@@ -1,22 +1,28 @@
 """Records in Redis, and the arrays that belong to them."""
 
+import logging
 import time
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, cast
+from contextlib import suppress
+from typing import TypeVar
 
-from redis.client import Pipeline
+import redis
+from pydantic import ValidationError
 
 from rankfill.data.errors import InvalidInput
-from rankfill_worker.errors import NotFound
+from rankfill_worker.errors import NoRoom, NotFound, Outage
 from rankfill_worker.jobs import keys
 from rankfill_worker.jobs.connection import connect, text
 from rankfill_worker.jobs.record import Idempotency, Stored
+from rankfill_worker.jobs.transaction import Transaction
+from rankfill_worker.logs import log
 from rankfill_worker.settings import DAY, Settings
 from rankfill_worker.store.choice import open_store
 
 _S = TypeVar("_S", bound=Stored)
 _T = TypeVar("_T")
 _AT_ONCE = 500
+_PUT_OFF_SECONDS, _REPLICA_MILLISECONDS = 10, 2000
 
 
 class Database:
@@ -27,13 +33,17 @@ class Database:
         self.redis = connect(settings)
         self.store = open_store(settings)
 
-    def find(self, cls: type[_S], any_id: str, pipe: Pipeline | None = None) -> _S | None:
-        stored = (self.redis if pipe is None else pipe).get(keys.record(any_id))
+    def find(self, cls: type[_S], any_id: str, within: Transaction | None = None) -> _S | None:
+        stored = within.read("GET", keys.record(any_id)) if within else self.redis.get(keys.record(any_id))
         return cls.model_validate_json(stored) if stored else None
 
     def find_all(self, cls: type[_S], ids: list[str]) -> list[_S]:
-        found = self.redis.mget([keys.record(any_id) for any_id in ids]) if ids else []
-        return [cls.model_validate_json(stored) for stored in found if stored]
+        """One that is damaged holds up no other."""
+        records = []
+        for stored in filter(None, self.redis.mget([keys.record(any_id) for any_id in ids]) if ids else []):
+            with suppress(ValidationError):
+                records.append(cls.model_validate_json(stored))
+        return records
 
     def get(self, cls: type[_S], owner: str, any_id: str) -> _S:
         """Another owner's record looks just like none."""
@@ -42,49 +52,75 @@ class Database:
             raise NotFound(f"There is no such {cls.noun}. It may have expired or been deleted.")
         return found
 
-    def atomically(self, watched: Iterable[str], change: Callable[[Pipeline], _T]) -> _T:
-        """Compare and set: `change` reads, calls multi() and writes, and runs again if a watched key has changed."""
-        return cast(_T, self.redis.transaction(cast(Any, change), *watched, value_from_callable=True))
+    def atomically(self, change: Callable[[Transaction], _T], needs_room: bool = False) -> _T:
+        """`change` runs again if what it has read has changed. A full Redis refuses only what `needs_room`."""
+        while True:
+            outcome = change(transaction := Transaction(self.redis, needs_room))
+            if transaction.commit():
+                return outcome
 
-    def put(self, pipe: Pipeline, record: Stored) -> None:
-        pipe.set(keys.record(record.id), record.model_dump_json())
+    def put(self, writes: Transaction, before: Stored | None, record: Stored) -> None:
+        writes.set(keys.record(record.id), record.model_dump_json())
         if record.idempotency:
-            pipe.set(keys.idempotency(record.owner, record.idempotency.key), record.id)
+            writes.set(keys.idempotency(record.owner, record.idempotency.key), record.id)
         if record.expires_at:
-            pipe.zadd(keys.EXPIRY, {record.id: record.expires_at.timestamp()})
+            writes.zadd(keys.EXPIRY, {record.id: record.expires_at.timestamp()})
         else:
-            pipe.zrem(keys.EXPIRY, record.id)
+            writes.zrem(keys.EXPIRY, record.id)
+        if growth := record.n_bytes - (before.n_bytes if before else 0):
+            writes.hincrby(keys.STORED_BYTES, record.owner, growth)
 
-    def drop(self, pipe: Pipeline, record: Stored) -> None:
-        pipe.delete(keys.record(record.id))
-        pipe.zrem(keys.EXPIRY, record.id)
+    def drop(self, writes: Transaction, record: Stored) -> None:
+        writes.delete(keys.record(record.id))
+        writes.zrem(keys.EXPIRY, record.id)
+        writes.hincrby(keys.STORED_BYTES, record.owner, -record.n_bytes)
         if record.idempotency:
-            pipe.delete(keys.idempotency(record.owner, record.idempotency.key))
+            writes.delete(keys.idempotency(record.owner, record.idempotency.key))
         if record.array_names:
-            pipe.zadd(keys.TRASH, dict.fromkeys(record.array_names, 0))
+            writes.zadd(keys.TRASH, dict.fromkeys(record.array_names, 0))
 
-    def replay(self, cls: type[_S], owner: str, idempotency: Idempotency | None) -> _S | None:
+    def check_room(self, owner: str, n_bytes: int) -> None:
+        stored, limit = int(self.redis.hget(keys.STORED_BYTES, owner) or 0), self.settings.max_stored_bytes
+        if stored + n_bytes > limit:
+            raise NoRoom(
+                f"Your jobs and uploads hold {stored:,} bytes, and this adds {n_bytes:,}; the limit is {limit:,}. "
+                "Delete some."
+            )
+
+    def replay(
+        self, cls: type[_S], owner: str, idempotency: Idempotency | None, within: Transaction | None = None
+    ) -> _S | None:
         """What the same key made before, if that still exists."""
-        earlier_id = idempotency and self.redis.get(keys.idempotency(owner, idempotency.key))
-        if not earlier_id:
+        if idempotency is None:
             return None
-        stored = self.redis.get(keys.record(text(earlier_id)))
+        key = keys.idempotency(owner, idempotency.key)
+        earlier_id = within.read("GET", key) if within else self.redis.get(key)
+        stored = earlier_id and self.redis.get(keys.record(text(earlier_id)))
         if stored and Stored.model_validate_json(stored).idempotency != idempotency:
             raise InvalidInput("This Idempotency-Key was already used with a different request.")
         return cls.model_validate_json(stored) if stored else None
 
-    def insert(self, record: _S, write: Callable[[Pipeline], None]) -> _S:
+    def insert(self, record: _S, write: Callable[[Transaction], None], n_bytes: int) -> _S:
         """Make the record and its reserved arrays real, unless the same key has just done so."""
 
-        def unless_replayed(pipe: Pipeline) -> _S:
-            if earlier := self.replay(type(record), record.owner, record.idempotency):
+        def unless_replayed(writes: Transaction) -> _S:
+            if earlier := self.replay(type(record), record.owner, record.idempotency, writes):
                 return earlier
-            pipe.multi()
-            write(pipe)
+            self.check_room(record.owner, n_bytes)
+            write(writes)
             return record
 
-        watched = [keys.idempotency(record.owner, record.idempotency.key)] if record.idempotency else []
-        return self.atomically(watched, unless_replayed)
+        return self.atomically(unless_replayed, needs_room=True)
+
+    def await_replicas(self) -> None:
+        """For all that is written so far. WAIT covers only its own connection's writes, so one goes before it."""
+        if wanted := self.settings.redis_replicas:
+            with self.redis.pipeline(transaction=False) as pipe:
+                pipe.set(keys.commit("replicated"), 1)
+                pipe.wait(wanted, _REPLICA_MILLISECONDS)
+                count = pipe.execute()[-1]
+            if count < wanted:
+                raise redis.TimeoutError("too few replicas have the write")
 
     def reserve(self, names: Iterable[str]) -> None:
         """Call before writing arrays, so that they go away if the writer dies before its record is in."""
@@ -92,14 +128,22 @@ class Database:
 
     def abandon(self, names: Iterable[str]) -> None:
         """Delete those of these arrays that are still only reserved."""
-        self.redis.zadd(keys.TRASH, dict.fromkeys(names, 0), xx=True)
+        self.atomically(lambda writes: [writes.zadd(keys.TRASH, {name: 0}, xx=True) for name in names])
         self.empty_trash()
 
     def empty_trash(self) -> None:
+        """An array that cannot be deleted is put off, and holds up no other."""
         while names := self.due(keys.TRASH):
+            writes = Transaction(self.redis)
             for name in names:
-                self.store.delete(name)
-            self.redis.zrem(keys.TRASH, *names)
+                try:
+                    self.store.delete(name)
+                    writes.zrem(keys.TRASH, name)
+                except (OSError, Outage):
+                    self.store.identity()  # Raises if the whole store is down.
+                    log("an array could not be deleted", logging.WARNING, array=name)
+                    writes.zadd(keys.TRASH, {name: time.time() + _PUT_OFF_SECONDS})
+            writes.commit()
 
     def due(self, schedule: str) -> list[str]:
         return [text(member) for member in self.redis.zrangebyscore(schedule, 0, time.time(), 0, _AT_ONCE)]

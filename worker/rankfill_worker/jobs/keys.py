@@ -8,6 +8,10 @@ TRASH = "rankfill:trash"
 """Names in the array store, by the time from which they may be deleted."""
 WEBHOOKS = "rankfill:webhooks"
 """Job ids, by the time of their next delivery."""
+TURNS = "rankfill:turns"
+"""For each owner, when a job of theirs last started."""
+STORED_BYTES = "rankfill:stored-bytes"
+"""By owner."""
 TALLIES = "rankfill:tallies"
 WORKER_ALIVE = "rankfill:worker-alive"
 STORE = "rankfill:store"
@@ -26,6 +30,20 @@ def worker_alive_on(hostname: str) -> str:
 
 def lease(job_id: str) -> str:
     return f"rankfill:lease:{job_id}"
+
+
+def commit(mark: str) -> str:
+    return f"rankfill:commit:{mark}"
+
+
+def line(lane: str, owner: str) -> str:
+    """One owner's queued jobs, by their age."""
+    return f"rankfill:line:{lane}:{owner}"
+
+
+def waiting(lane: str) -> str:
+    """The owners who have a line."""
+    return f"rankfill:waiting:{lane}"
 
 
 def counts(batch_id: str) -> str:

@@ -3,14 +3,13 @@
 import time
 from collections.abc import Callable
 
-from redis.client import Pipeline
-
 from rankfill_worker.errors import Conflict, NotFound, QueueFull
 from rankfill_worker.jobs import keys, tallies
 from rankfill_worker.jobs.connection import text
 from rankfill_worker.jobs.database import Database
 from rankfill_worker.jobs.record import JobError, Progress, Record, Status
 from rankfill_worker.jobs.tickets import Tickets
+from rankfill_worker.jobs.transaction import Transaction
 from rankfill_worker.logs import log
 
 Transition = Callable[[Record], Record | None]
@@ -23,14 +22,13 @@ class Jobs:
         self.database, self.settings = database, database.settings
         self.tickets = Tickets(database.redis)
 
-    def check_room(self, count: int = 1) -> None:
-        queued = self.database.redis.scard(keys.QUEUED)
-        limit = self.settings.max_queued
+    def check_room(self, owner: str, count: int = 1) -> None:
+        queued, limit = self.tickets.count(owner), self.settings.max_queued
         if queued + count > limit:
-            raise QueueFull(f"{queued:,} jobs are waiting, and the limit is {limit:,}. Try again later.")
+            raise QueueFull(f"{queued:,} of your jobs are waiting, and the limit is {limit:,}. Try again later.")
 
     def submit(self, record: Record) -> Record:
-        return self.database.insert(record, lambda pipe: self.write(pipe, None, record))
+        return self.database.insert(record, lambda writes: self.write(writes, None, record), record.n_bytes)
 
     def get(self, owner: str, job_id: str) -> Record:
         """By its id, or by the name of a model."""
@@ -45,22 +43,20 @@ class Jobs:
         """Moves the name to this job, or removes it. The job that loses it starts to expire."""
         models, retention = keys.models(owner), self.settings.retention_seconds
 
-        def move(pipe: Pipeline) -> None:
-            earlier = pipe.hget(models, name)
+        def move(writes: Transaction) -> None:
+            earlier = writes.read("HGET", models, name)
             if not (ids := {own for own in (text(earlier) if earlier else None, job_id) if own}):
                 raise NotFound("There is no such model.")
-            pipe.watch(*map(keys.record, ids))
-            records = [self._must_exist(self.database.find(Record, own, pipe)) for own in ids]
-            pipe.multi()
+            records = [self._must_exist(self.database.find(Record, own, writes)) for own in ids]
             for record in records:
                 names = sorted(set(record.names) - {name} | ({name} if record.id == job_id else set()))
-                self.write(pipe, record, record.changed(names=names).kept(record.keep, retention))
+                self.write(writes, record, record.changed(names=names).kept(record.keep, retention))
             if job_id:
-                pipe.hset(models, name, job_id)
+                writes.hset(models, name, job_id)
             else:
-                pipe.hdel(models, name)
+                writes.hdel(models, name)
 
-        self.database.atomically([models], move)
+        self.database.atomically(move)
 
     def page(self, owner: str, limit: int, cursor: str | None) -> tuple[list[Record], str | None]:
         """The newest first, and the cursor for the next page."""
@@ -83,19 +79,18 @@ class Jobs:
         return self._must_exist(self.change(job_id, lambda record: record.kept(keep, self.settings.retention_seconds)))
 
     def delete(self, job_id: str, only_if_expired: bool = False) -> None:
-        def remove(pipe: Pipeline) -> None:
-            record = self.database.find(Record, job_id, pipe)
+        def remove(writes: Transaction) -> None:
+            record = self.database.find(Record, job_id, writes)
             if record and (record.has_expired or not only_if_expired):
                 if record.names:
                     raise Conflict(f"The job is the model {record.names[0]}. Move or delete that name first.")
-                pipe.multi()
-                self.database.drop(pipe, record)
-                self._leave_status(pipe, record, None)  # Second, as it puts off deleting what may still be written.
-                pipe.zrem(keys.listing(record.owner), _listing_entry(record))
-                pipe.zrem(keys.WEBHOOKS, record.id)
-                pipe.publish(keys.CHANGES, record.id)
+                self.database.drop(writes, record)
+                self._leave_status(writes, record, None)  # Second, as it puts off deleting what may still be written.
+                writes.zrem(keys.listing(record.owner), _listing_entry(record))
+                writes.zrem(keys.WEBHOOKS, record.id)
+                writes.publish(keys.CHANGES, record.id)
 
-        self.database.atomically([keys.record(job_id)], remove)
+        self.database.atomically(remove)
 
     def claim(self, job_id: str, worker: str) -> Record | None:
         return self.change(job_id, lambda record: record.claimed(worker) if record.status is Status.QUEUED else None)
@@ -104,10 +99,11 @@ class Jobs:
         """Renews the lease. False if the job is no longer this attempt's."""
         return self._as_attempt(attempt, lambda record: record.changed(progress=progress)) is not None
 
-    def finish(self, attempt: Record, progress: Progress | None, error: JobError | None) -> None:
+    def finish(self, attempt: Record, progress: Progress | None, error: JobError | None, n_bytes: int = 0) -> None:
         status = Status.FAILED if error else Status.SUCCEEDED
         retention = self.settings.retention_seconds
-        self._as_attempt(attempt, lambda record: record.changed(progress=progress).ended(status, retention, error))
+        fields = {"progress": progress, "n_bytes": attempt.n_bytes + n_bytes}
+        self._as_attempt(attempt, lambda record: record.changed(**fields).ended(status, retention, error))
 
     def release(self, attempt: Record) -> None:
         """Back to the queue, at no cost in attempts."""
@@ -128,60 +124,59 @@ class Jobs:
     def change(self, job_id: str, transition: Transition) -> Record | None:
         """The new record, or None if there is no such job or the transition declines."""
 
-        def swap(pipe: Pipeline) -> tuple[Record | None, Record | None]:
-            before = self.database.find(Record, job_id, pipe)
+        def swap(writes: Transaction) -> tuple[Record | None, Record | None]:
+            before = self.database.find(Record, job_id, writes)
             after = before and transition(before)
             if after:
-                pipe.multi()
-                self.write(pipe, before, after)
+                self.write(writes, before, after)
             return before, after
 
-        before, after = self.database.atomically([keys.record(job_id)], swap)
+        before, after = self.database.atomically(swap)
         if before and after and before.status != after.status:
             log(f"job {after.status}", job_id=job_id, attempt=after.attempts, code=after.error and after.error.code)
         return after
 
-    def write(self, pipe: Pipeline, before: Record | None, after: Record) -> None:
-        self.database.put(pipe, after)
+    def write(self, writes: Transaction, before: Record | None, after: Record) -> None:
+        self.database.put(writes, before, after)
         if before is None:
-            pipe.zadd(keys.listing(after.owner), {_listing_entry(after): 0})
-            pipe.zrem(keys.TRASH, *after.array_names)
+            writes.zadd(keys.listing(after.owner), {_listing_entry(after): 0})
+            writes.zrem(keys.TRASH, *after.array_names)
         elif before.status != after.status:
-            self._leave_status(pipe, before, after)
-            tallies.add_transition(pipe, before, after)
+            self._leave_status(writes, before, after)
+            tallies.add_transition(writes, before, after)
         if before is None or before.status != after.status:
-            self._enter_status(pipe, after)
+            self._enter_status(writes, after)
         if after.status is Status.RUNNING:
-            pipe.set(keys.lease(after.id), 1, px=int(1000 * self.settings.lease_seconds))
-        pipe.publish(keys.CHANGES, after.id)
+            writes.set(keys.lease(after.id), 1, px=int(1000 * self.settings.lease_seconds))
+        writes.publish(keys.CHANGES, after.id)
 
-    def _leave_status(self, pipe: Pipeline, before: Record, after: Record | None) -> None:
+    def _leave_status(self, writes: Transaction, before: Record, after: Record | None) -> None:
         if before.batch_id and not before.status.is_final:
-            pipe.hincrby(keys.counts(before.batch_id), before.status, -1)
-            pipe.hincrby(keys.counts(before.batch_id), Status.CANCELED, int(after is None))
+            writes.hincrby(keys.counts(before.batch_id), before.status, -1)
+            writes.hincrby(keys.counts(before.batch_id), Status.CANCELED, int(after is None))
         if before.status is Status.QUEUED:
-            pipe.srem(keys.QUEUED, before.id)
-            self.tickets.void(pipe, before, still_in_line=after is None or after.status.is_final)
+            writes.srem(keys.QUEUED, before.id)
+            self.tickets.void(writes, before, has_started=after is not None and after.status is Status.RUNNING)
         elif before.status is Status.RUNNING:
-            pipe.srem(keys.RUNNING, before.id)
-            pipe.delete(keys.lease(before.id))
+            writes.srem(keys.RUNNING, before.id)
+            writes.delete(keys.lease(before.id))
             if after and after.status is Status.SUCCEEDED:
-                pipe.zrem(keys.TRASH, before.result_name)
+                writes.zrem(keys.TRASH, before.result_name)
             else:  # Not at once: the attempt may still be writing.
-                pipe.zadd(keys.TRASH, {before.result_name: time.time() + self.settings.lease_seconds})
+                writes.zadd(keys.TRASH, {before.result_name: time.time() + self.settings.lease_seconds})
         if not before.status.is_final and before.started_at and (after is None or after.status.is_final):
-            pipe.zadd(keys.TRASH, {before.checkpoint_name: time.time() + self.settings.lease_seconds})
+            writes.zadd(keys.TRASH, {before.checkpoint_name: time.time() + self.settings.lease_seconds})
 
-    def _enter_status(self, pipe: Pipeline, record: Record) -> None:
+    def _enter_status(self, writes: Transaction, record: Record) -> None:
         if record.batch_id:
-            pipe.hincrby(keys.counts(record.batch_id), record.status)
+            writes.hincrby(keys.counts(record.batch_id), record.status)
         if record.status is Status.QUEUED:
-            pipe.sadd(keys.QUEUED, record.id)
-            self.tickets.issue(pipe, record)
+            writes.sadd(keys.QUEUED, record.id)
+            self.tickets.issue(writes, record)
         elif record.status is Status.RUNNING:
-            pipe.sadd(keys.RUNNING, record.id)
+            writes.sadd(keys.RUNNING, record.id)
         elif record.webhook:
-            pipe.zadd(keys.WEBHOOKS, {record.id: 0})
+            writes.zadd(keys.WEBHOOKS, {record.id: 0})
 
     def _as_attempt(self, attempt: Record, transition: Transition) -> Record | None:
         """The fence: an attempt that has been canceled or replaced changes nothing."""

@@ -3,11 +3,10 @@
 from datetime import timedelta
 from typing import Any
 
-from redis.client import Pipeline
-
 from rankfill_worker.jobs import keys
 from rankfill_worker.jobs.database import Database
 from rankfill_worker.jobs.record import Stored, now
+from rankfill_worker.jobs.transaction import Transaction
 
 
 class MatrixRecord(Stored):
@@ -25,12 +24,12 @@ class Matrices:
         self._database = database
 
     def add(self, record: MatrixRecord) -> MatrixRecord:
-        def write(pipe: Pipeline) -> None:
-            self._database.put(pipe, renewed)
-            pipe.zrem(keys.TRASH, *record.array_names)
+        def write(writes: Transaction) -> None:
+            self._database.put(writes, None, renewed)
+            writes.zrem(keys.TRASH, *record.array_names)
 
         renewed = self._renewed(record)
-        return self._database.insert(renewed, write)
+        return self._database.insert(renewed, write, record.n_bytes)
 
     def get(self, owner: str, matrix_id: str) -> MatrixRecord:
         return self._database.get(MatrixRecord, owner, matrix_id)
@@ -38,21 +37,19 @@ class Matrices:
     def mark_used(self, matrix_id: str) -> None:
         """Only a matrix that no job has used for the retention time expires."""
 
-        def renew(pipe: Pipeline) -> None:
-            if record := self._database.find(MatrixRecord, matrix_id, pipe):
-                pipe.multi()
-                self._database.put(pipe, self._renewed(record))
+        def renew(writes: Transaction) -> None:
+            if record := self._database.find(MatrixRecord, matrix_id, writes):
+                self._database.put(writes, record, self._renewed(record))
 
-        self._database.atomically([keys.record(matrix_id)], renew)
+        self._database.atomically(renew)
 
     def delete(self, matrix_id: str, only_if_expired: bool = False) -> None:
-        def remove(pipe: Pipeline) -> None:
-            record = self._database.find(MatrixRecord, matrix_id, pipe)
+        def remove(writes: Transaction) -> None:
+            record = self._database.find(MatrixRecord, matrix_id, writes)
             if record and (record.has_expired or not only_if_expired):
-                pipe.multi()
-                self._database.drop(pipe, record)
+                self._database.drop(writes, record)
 
-        self._database.atomically([keys.record(matrix_id)], remove)
+        self._database.atomically(remove)
 
     def _renewed(self, record: MatrixRecord) -> MatrixRecord:
         return record.changed(expires_at=now() + timedelta(seconds=self._database.settings.retention_seconds))

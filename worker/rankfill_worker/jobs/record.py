@@ -44,7 +44,7 @@ class Progress(BaseModel):
 class JobError(BaseModel):
     code: str = Field(
         description="A warning named in `fail_on`, `invalid_input`, `worker_died`, "
-        "`out_of_memory`, `timeout` or `internal`."
+        "`out_of_memory`, `damaged`, `timeout` or `internal`."
     )
     message: str
 
@@ -79,6 +79,8 @@ class Stored(BaseModel):
     created_at: datetime = Field(default_factory=now)
     expires_at: datetime | None = None
     idempotency: Idempotency | None = None
+    n_bytes: int = 0
+    """Of its arrays. They count against its owner."""
 
     @classmethod
     def new_id(cls) -> str:
@@ -104,6 +106,8 @@ class Record(Stored):
     sources: dict[str, str] = Field(default_factory=dict)
     """The ids that the request named its data by."""
     lane: Lane
+    memory: int = 0
+    """The estimate, in bytes."""
     status: Status = Status.QUEUED
     attempts: int = 0
     token: str | None = None

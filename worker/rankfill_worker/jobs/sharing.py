@@ -19,8 +19,8 @@ class SharedStore:
     def announce(self) -> None:
         """For the API, now and then: Redis may have been emptied."""
         if self._identity is None or self._announced() != self._identity:
-            self._identity = self._database.store.mark()
-            self._database.redis.set(keys.STORE, self._identity)
+            self._identity = identity = self._database.store.mark()
+            self._database.atomically(lambda writes: writes.set(keys.STORE, identity))
 
     def await_agreement(self) -> None:
         """For a worker at its start. An API that is starting beside it may be about to name a new store."""
@@ -53,5 +53,5 @@ def check_store(database: Database, first_use: Callable[[SharedStore], None]) ->
         first_use(SharedStore(database))
     except Outage as error:
         raise StartupError(
-            f"{error} Check RANKFILL_STORE_URL, that its bucket exists, and the AWS_ variables."
+            f"{error} Check RANKFILL_STORE_URL, that its bucket exists and may be listed, and the AWS_ variables."
         ) from error

@@ -2,8 +2,8 @@
 
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,26 +12,40 @@ from typing import IO, Any
 import numpy as np
 
 from rankfill.data.dataset import Dataset
+from rankfill.data.errors import RankfillError
 from rankfill.formats import bundles
 from rankfill.formats.bundles import Place
 from rankfill.model.storage import dataset_from
+from rankfill_worker.errors import Damaged
 from rankfill_worker.store.scratch import Scratch
 
-_IDENTITY = ".identity"
-# The arrays of a stored matrix that grow with its entries.
-BULK = ("observed.cols", "observed.values", "content")
+IDENTITY = ".identity"
+
+
+@contextmanager
+def suspecting(name: str) -> Iterator[None]:
+    """Around the reading of one file."""
+    try:
+        yield
+    except (FileNotFoundError, RankfillError):
+        raise
+    except (ValueError, LookupError, TypeError, EOFError, OverflowError, PermissionError, IsADirectoryError) as error:
+        raise Damaged(name) from error
 
 
 @dataclass(frozen=True)
 class ArrayStore(ABC):
-    """A missing name raises FileNotFoundError. A store holds no connection, so it can be sent to another machine."""
+    """A missing name raises FileNotFoundError, and one that cannot be read Damaged.
+
+    A store holds no connection, so it can be sent to another machine.
+    """
 
     scratch: Scratch
 
-    def write(self, name: str, bundle: Mapping[str, Any]) -> None:
-        """Whole or not at all, and there for good when this returns."""
+    def write(self, name: str, bundle: Mapping[str, Any]) -> int:
+        """Whole or not at all, and there for good when this returns its size."""
         pieces = list(bundles.encoded(bundle))
-        self.scratch.check_room(sum(map(len, pieces)))
+        self.scratch.check_room(size := sum(map(len, pieces)))
         file = self.scratch.file(delete=False)
         try:
             with file:
@@ -40,6 +54,11 @@ class ArrayStore(ABC):
                 self._put(name, file)
         finally:
             Path(file.name).unlink(missing_ok=True)
+        return size
+
+    def verify(self, name: str) -> None:
+        """Against its checksum, where that costs no second download. `read` does so only for a small file."""
+        return
 
     @abstractmethod
     def read(self, name: str, lazy_entries: bool = False) -> dict[str, Any]:
@@ -52,8 +71,8 @@ class ArrayStore(ABC):
     def exists(self, name: str) -> bool: ...
 
     @abstractmethod
-    def link(self, name: str, new_name: str) -> None:
-        """The same bytes under a second name, which outlives the first."""
+    def link(self, name: str, new_name: str) -> int:
+        """The same bytes under a second name, which outlives the first. Returns their size."""
 
     @abstractmethod
     def delete(self, name: str) -> None:
@@ -70,13 +89,13 @@ class ArrayStore(ABC):
 
     def identity(self) -> str | None:
         """A random mark, by which processes can tell whether they see the same store."""
-        with suppress(FileNotFoundError):
-            return str(self.read(_IDENTITY)["identity"])
+        with suppress(FileNotFoundError, Damaged):
+            return str(self.read(IDENTITY)["identity"])
         return None
 
     def mark(self) -> str:
         if self.identity() is None:
-            self.write(_IDENTITY, {"identity": secrets.token_hex(16)})
+            self.write(IDENTITY, {"identity": secrets.token_hex(16)})
         return str(self.identity())
 
     def _lazy(self, name: str, place: Place) -> "StoredArray":

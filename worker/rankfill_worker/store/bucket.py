@@ -14,19 +14,22 @@ from typing import IO, Any
 import boto3
 import numpy as np
 from boto3.exceptions import Boto3Error
+from boto3.s3.transfer import TransferConfig
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from cachetools import TTLCache, cached
 
 from rankfill.formats import bundles
 from rankfill.formats.bundles import Place
-from rankfill_worker.errors import Outage
-from rankfill_worker.store.arrays import BULK, ArrayStore
+from rankfill_worker.errors import Damaged, Outage
+from rankfill_worker.store.arrays import IDENTITY, ArrayStore, suspecting
 
 # Most bundles are smaller, and take one request.
 _HEAD_BYTES = 1 << 17
 _PIECE_BYTES = 1 << 22
-_CACHE_SECONDS = 3600
+_CACHE_SECONDS = 600
+# One request copies up to 5 GB. Google's S3 interface cannot copy in parts.
+_WHOLE_COPIES = TransferConfig(multipart_threshold=5 * 10**9)
 
 
 @dataclass(frozen=True)
@@ -35,33 +38,45 @@ class Bucket(ArrayStore):
     prefix: str
 
     def read(self, name: str, lazy_entries: bool = False) -> dict[str, Any]:
-        head, version = self._get(name, 0, _HEAD_BYTES)
-        if bundles.header_end(head) > len(head):
-            head, version = self._get(name, 0, bundles.header_end(head), IfMatch=version)
-
         def array_at(place: Place, key: str) -> Any:
-            if key in BULK and (lazy_entries or place.end > len(head)):
+            if place.end > size:
+                raise Damaged(name)
+            if key in bundles.BULK and (lazy_entries or place.end > len(head)):
                 return self._lazy(name, place)
             if place.end == place.offset:
                 return np.empty(place.shape, place.dtype)
             return place.array(head) if place.end <= len(head) else self._mapped(name, place, IfMatch=version)
 
-        return bundles.decoded(head, array_at)
+        with suspecting(name):
+            head, version, size = self._get(name, 0, _HEAD_BYTES)
+            if bundles.header_end(head) > len(head):
+                head, version, size = self._get(name, 0, min(bundles.header_end(head), size), IfMatch=version)
+            if len(head) == size:
+                bundles.verify(lambda start, stop: head[start:stop])
+            return bundles.decoded(head, array_at)
 
     def read_range(self, name: str, start: int, stop: int) -> bytearray:
         return self._get(name, start, stop)[0]
 
     def exists(self, name: str) -> bool:
-        with suppress(FileNotFoundError), _s3() as client:
+        with suppress(FileNotFoundError), self._reading(name) as client:
             return bool(client.head_object(**self._address(name)))
         return False
 
-    def link(self, name: str, new_name: str) -> None:
+    def link(self, name: str, new_name: str) -> int:
+        with self._reading(name) as client:
+            size = client.head_object(**self._address(name))["ContentLength"]
         with _s3() as client:
-            client.copy(self._address(name), **self._address(new_name))
+            client.copy(self._address(name), **self._address(new_name), Config=_WHOLE_COPIES)
+        return int(size)
 
     def delete(self, name: str) -> None:
-        with _s3() as client:
+        """Google's S3 interface answers 404 for a key that is gone."""
+        copies, guard = _cached_copies(self, os.getpid()).cache, _cached_copies(self, os.getpid()).cache_lock
+        with guard:
+            for key in [key for key in copies if key[0] == name]:
+                copies.pop(key, None)
+        with suppress(FileNotFoundError), _s3() as client:
             client.delete_object(**self._address(name))
 
     def _put(self, name: str, file: IO[bytes]) -> None:
@@ -73,21 +88,35 @@ class Bucket(ArrayStore):
 
     def _copy_here(self, name: str, place: Place, **condition: str) -> np.ndarray:
         with self.scratch.blank_file(place.end - place.offset) as file:
-            with _s3() as client:
+            with self._reading(name) as client:
                 reply = client.get_object(**self._address(name), Range=_range(place.offset, place.end), **condition)
                 shutil.copyfileobj(reply["Body"], file, _PIECE_BYTES)
             file.flush()
             return place.array(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY), place.offset)
 
-    def _get(self, name: str, start: int, stop: int, **condition: str) -> tuple[bytearray, str]:
-        with _s3() as client:
+    def _get(self, name: str, start: int, stop: int, **condition: str) -> tuple[bytearray, str, int]:
+        """The bytes, and the object's version and size."""
+        with self._reading(name) as client:
             reply, content = (
                 client.get_object(**self._address(name), Range=_range(start, stop), **condition),
                 bytearray(),
             )
             for piece in reply["Body"].iter_chunks(_PIECE_BYTES):
                 content += piece
-            return content, reply["ETag"]
+            return content, reply["ETag"], int(reply.get("ContentRange", f"/{len(content)}").rpartition("/")[2])
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[Any]:
+        """Where the store refuses this object and serves another, waiting would hold up every job behind it."""
+        try:
+            with _s3() as client:
+                yield client
+        except Outage as outage:
+            answer = getattr(outage.__cause__, "response", None) or {}
+            if name != IDENTITY and answer.get("ResponseMetadata", {}).get("HTTPStatusCode") not in (None, 429, 503):
+                self.identity()  # Raises if the whole store is down.
+                raise Damaged(name) from outage
+            raise
 
     def _address(self, name: str) -> dict[str, str]:
         return {"Bucket": self.bucket, "Key": self.prefix + name}
@@ -127,7 +156,10 @@ def _s3() -> Iterator[Any]:
 def _client(_process_id: int) -> Any:
     """One a process: a forked child must not share its parent's connections."""
     retries = {"mode": "standard", "total_max_attempts": 3}
-    return boto3.Session().client("s3", config=Config(connect_timeout=2, retries=retries, max_pool_connections=64))
+    # Several stores other than Amazon's refuse the checksums that boto3 adds by default.
+    checksums = dict.fromkeys(("request_checksum_calculation", "response_checksum_validation"), "when_required")
+    config = Config(connect_timeout=2, retries=retries, max_pool_connections=64, **checksums)
+    return boto3.Session().client("s3", config=config)
 
 
 def _range(start: int, stop: int) -> str:

@@ -10,7 +10,10 @@ import numpy as np
 
 from rankfill.formats import bundles
 from rankfill.formats.bundles import Place
-from rankfill_worker.store.arrays import BULK, ArrayStore
+from rankfill_worker.errors import Damaged
+from rankfill_worker.store.arrays import ArrayStore, suspecting
+
+_ALWAYS_VERIFIED = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -20,27 +23,38 @@ class Folder(ArrayStore):
     path: Path
 
     def read(self, name: str, lazy_entries: bool = False) -> dict[str, Any]:
-        content = self._content(name)
-
         def array_at(place: Place, key: str) -> Any:
-            return self._lazy(name, place) if lazy_entries and key in BULK else place.array(content)
+            array = place.array(content)
+            return self._lazy(name, place) if lazy_entries and key in bundles.BULK else array
 
-        return bundles.decoded(content, array_at)
+        with suspecting(name):
+            if len(content := self._content(name)) <= _ALWAYS_VERIFIED:
+                bundles.verify(lambda start, stop: content[start:stop])
+            return bundles.decoded(content, array_at)
+
+    def verify(self, name: str) -> None:
+        """Piece by piece: through a map, all of it would count as this process's memory."""
+        with suspecting(name), (self.path / name).open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            bundles.verify(
+                lambda start, stop: os.pread(file.fileno(), max(min(stop, size) - start, 0), min(start, size))
+            )
 
     def read_range(self, name: str, start: int, stop: int) -> bytearray:
         content = bytearray(stop - start)
         with (self.path / name).open("rb") as file:
             file.seek(start)
             if file.readinto(content) < len(content):
-                raise EOFError(f"{name} is cut short")
+                raise Damaged(name)
         return content
 
     def exists(self, name: str) -> bool:
         return (self.path / name).exists()
 
-    def link(self, name: str, new_name: str) -> None:
+    def link(self, name: str, new_name: str) -> int:
         os.link(self.path / name, self.path / new_name)
         self._sync()
+        return (self.path / new_name).stat().st_size
 
     def delete(self, name: str) -> None:
         (self.path / name).unlink(missing_ok=True)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
+from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Entries, Observed
 from rankfill.data.partitioned import in_parts
 from rankfill.export.outputs import OutputOptions, Outputs
@@ -13,18 +14,18 @@ from rankfill.model.model import Model
 from rankfill.model.storage import model_bundle, model_from
 from rankfill.pipelines.completion import complete
 from rankfill.pipelines.options import Options
-from rankfill_worker.jobs.record import Lane, Record
+from rankfill_worker.jobs.record import Record
 from rankfill_worker.settings import Settings
 from rankfill_worker.store.arrays import ArrayStore
 from rankfill_worker.tasks import costs
 
 
-def admit(options: Options, observed: Observed, settings: Settings) -> Lane:
+def admit(options: Options, dataset: Dataset, settings: Settings) -> costs.Admission:
     """Refuses what is past a limit or does not suit the data, and says where the rest should queue."""
     costs.check_iterations(options.solver, settings)
-    costs.check(costs.footprint(options.solver, observed, settings), getattr(options.solver, "rank", None), settings)
-    options.check(observed)
-    return costs.lane((len(observed) + 10_000) * options.solver.max_iterations)
+    memory = costs.check(costs.footprint(options, dataset, settings), getattr(options.solver, "rank", None), settings)
+    options.check(dataset.observed)
+    return costs.Admission.of((len(dataset.observed) + 10_000) * options.solver.max_iterations, memory)
 
 
 def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -> dict[str, object]:
@@ -41,7 +42,7 @@ def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -
         start = model_from(store.read(record.start_name), dataset).factors
     elif store.exists(record.start_name):
         dataset = dataset.weighted(store.dataset(record.start_name).observed)
-    max_rank = costs.affordable_rank(costs.footprint(options.solver, dataset.observed, settings), settings)
+    max_rank = costs.affordable_rank(costs.footprint(options, dataset, settings), settings)
     with _spreading(settings.dask_url if is_spread else None) as spread_out:
         model, report = complete(dataset, options, driver, max_rank, start, spread_out, earlier)
     return model_bundle(model, render_completion(model, report))

@@ -4,9 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import TypeVar
 
+from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Observed
 from rankfill.data.errors import TooLarge
 from rankfill.data.partitioned import MOST_KEPT
+from rankfill.pipelines.options import Options
 from rankfill.predictors.blending import BYTES_A_CELL, MOST_CELLS
 from rankfill.preprocessing.ordering import LEAST_KNOWN_OF_SERIES, MOST_CELLS_AN_ENTRY
 from rankfill.preprocessing.panel import MOST_SERIES_CELLS
@@ -19,7 +21,8 @@ _S = TypeVar("_S", bound=Solver)
 # Entries times iterations, up to which a job is small.
 _SMALL_WORK = 1e9
 # Peak memory, rounded up: copies of the entries, whole or in parts, and copies of the factors for each unit of rank.
-_BYTES_PER_ENTRY, _BYTES_PER_ENTRY_IN_PARTS, _BYTES_PER_FACTOR, _USUAL_RANK = 110, 35, 160, 10
+_BYTES_PER_ENTRY, _BYTES_PER_ENTRY_IN_PARTS, _BYTES_PER_FACTOR = 110, 35, 160
+USUAL_RANK = 10
 _BYTES_A_SERIES_CELL = 60
 
 
@@ -38,8 +41,12 @@ class Footprint:
     def bytes_per_rank(self) -> int:
         return sum(self.shape) * _BYTES_PER_FACTOR
 
+    def at(self, rank: int) -> int:
+        return self.entry_bytes + self.bytes_per_rank * min(rank, *self.shape)
 
-def footprint(solver: Solver, observed: Observed, settings: Settings) -> Footprint:
+
+def footprint(options: Options, dataset: Dataset, settings: Settings) -> Footprint:
+    solver, observed = options.solver, dataset.observed
     cells = math.prod(observed.shape)
     may_correct = solver.wants_corrections and cells <= min(MOST_CELLS, MOST_CELLS_AN_ENTRY * len(observed))
     may_be_series = cells <= MOST_SERIES_CELLS and observed.density >= LEAST_KNOWN_OF_SERIES
@@ -57,12 +64,14 @@ def goes_to_cluster(solver: Solver, observed: Observed, settings: Settings) -> b
     return bool(settings.dask_url) and solver.works_in_parts and len(observed) >= settings.dask_min_entries
 
 
-def check(job: Footprint, rank: int | None, settings: Settings) -> None:
+def check(job: Footprint, rank: int | None, settings: Settings) -> int:
+    """Returns the estimate."""
     if rank and rank > settings.max_rank:
         raise TooLarge(f"The rank is {rank:,}; the limit is {settings.max_rank:,}.")
-    needed = job.entry_bytes + job.bytes_per_rank * min(rank or _USUAL_RANK, *job.shape)
+    needed = job.at(rank or USUAL_RANK)
     if needed > (limit := settings.max_job_bytes):
         raise TooLarge(f"The job needs about {needed / MIB:,.0f} MiB of memory; the limit is {limit / MIB:,.0f} MiB.")
+    return needed
 
 
 def check_iterations(solver: Solver, settings: Settings) -> None:
@@ -79,5 +88,11 @@ def affordable_rank(job: Footprint, settings: Settings) -> int:
     return max(1, min(settings.max_rank, (settings.max_job_bytes - job.entry_bytes) // job.bytes_per_rank))
 
 
-def lane(work: int) -> Lane:
-    return Lane.SMALL if work <= _SMALL_WORK else Lane.LARGE
+@dataclass(frozen=True)
+class Admission:
+    lane: Lane
+    memory: int
+
+    @classmethod
+    def of(cls, work: int, memory: int) -> "Admission":
+        return cls(Lane.SMALL if work <= _SMALL_WORK else Lane.LARGE, memory)

@@ -12,13 +12,13 @@ from rankfill.formats.bundles import rebuild
 from rankfill.loop.driver import Driver
 from rankfill.model.storage import model_from
 from rankfill.pipelines.decomposition import Decomposition, DecompositionOptions, decompose
-from rankfill_worker.jobs.record import Lane, Record
+from rankfill_worker.jobs.record import Record
 from rankfill_worker.settings import Settings
 from rankfill_worker.store.arrays import ArrayStore
 from rankfill_worker.tasks import costs
 
 
-def admit(options: DecompositionOptions, shape: tuple[int, int], n_entries: int, settings: Settings) -> Lane:
+def admit(options: DecompositionOptions, shape: tuple[int, int], n_entries: int, settings: Settings) -> costs.Admission:
     if n_entries > settings.max_entries:
         raise TooLarge(
             f"The completed matrix has {n_entries:,} cells; the limit is {settings.max_entries:,}. "
@@ -26,8 +26,8 @@ def admit(options: DecompositionOptions, shape: tuple[int, int], n_entries: int,
         )
     is_truncated = options.is_truncated(shape)
     held = costs.Footprint.whole(shape, n_entries if is_truncated else shape[0] * shape[1])
-    costs.check(held, options.rank if is_truncated else None, settings)
-    return costs.lane(shape[0] * shape[1] * min(shape) // 5)
+    memory = costs.check(held, options.rank if is_truncated else None, settings)
+    return costs.Admission.of(shape[0] * shape[1] * min(shape) // 5, memory)
 
 
 def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -> dict[str, object]:

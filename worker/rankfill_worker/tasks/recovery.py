@@ -11,16 +11,16 @@ from rankfill.formats.bundles import rebuild
 from rankfill.linalg.lowrank import LowRank
 from rankfill.loop.driver import Driver
 from rankfill.pipelines.recovery import RecoveryOptions, recover
-from rankfill_worker.jobs.record import Lane, Record
+from rankfill_worker.jobs.record import Record
 from rankfill_worker.settings import Settings
 from rankfill_worker.store.arrays import ArrayStore
 from rankfill_worker.tasks import costs
 
 
-def admit(options: RecoveryOptions, operator: Observed, settings: Settings) -> Lane:
+def admit(options: RecoveryOptions, operator: Observed, settings: Settings) -> costs.Admission:
     costs.check_iterations(options.solver, settings)
-    costs.check(costs.Footprint.whole(operator.shape, len(operator) + operator.shape[1]), 1, settings)
-    return costs.lane((len(operator) + operator.shape[1] + 10_000) * options.solver.max_iterations // 4)
+    memory = costs.check(costs.Footprint.whole(operator.shape, len(operator) + operator.shape[1]), 1, settings)
+    return costs.Admission.of((len(operator) + operator.shape[1] + 10_000) * options.solver.max_iterations // 4, memory)
 
 
 def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -> dict[str, object]:
