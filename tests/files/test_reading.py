@@ -108,6 +108,7 @@ def test_other_formats_give_the_same_numbers():
         ("n,p,q,r,days\nA,x,u,s,1\nA,x,v,t,2\nB,y,u,s,3\nC,y,v,s,4\n", {}, [[1], [2], [3], [4]]),
         (",0\n1821,269\n1822,321\n", {}, [[269], [321]]),
         ("boat,a\n" + "".join(f"{own},1\n" for own in [*range(1, 12), *"ABCD"]), {}, [[1]] * 15),
+        ('a "x::1::2\nb y"::3::4\n', {}, [[1, 2], [3, 4]]),
         ("id,y,x\n1,0,5\n2,1,6\n", {"exclude": ["Y"], "include": ["1"]}, [[1, 5], [2, 6]]),
         ("é,b\n1,2\n".encode("cp1252"), {"encoding": "cp1252"}, [[1, 2]]),
         ("a\tb\n1\t2\n".encode("utf-16"), {"encoding": "utf-16"}, [[1, 2]]),

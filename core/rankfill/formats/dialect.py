@@ -54,9 +54,13 @@ class Dialect:
     def narrowed(self, text: str) -> str:
         if self.delimiter not in _LONG_SEPARATORS:
             return text
-        parts = re.split(rf"((?<![^\s:{BOM}]){_QUOTED})", text.replace(_STAND_IN, "?"))
-        parts[::2] = (re.sub(self._separator, _STAND_IN, part) for part in parts[::2])
-        text = "".join(parts)
+        text = text.replace(_STAND_IN, "?")
+        if '"' in text:
+            margin = "[ \t]*" if self._has_margins else ""
+            cell_start = rf"(?:(?<![^\r\n{BOM}]){margin}|({self._separator}))({_QUOTED})?"
+            text = re.sub(cell_start, lambda found: _STAND_IN * bool(found[1]) + (found[2] or ""), text)
+        else:
+            text = re.sub(self._separator, _STAND_IN, text)
         margins = rf"{_STAND_IN}(?:(?<![^\r\n{BOM}].)|(?![^\r\n]))"
         return re.sub(margins, "", text) if self._has_margins else text
 
