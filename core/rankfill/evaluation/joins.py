@@ -18,7 +18,7 @@ _MOST_CUTS = 7
 
 def weak_cuts(pattern: Entries, rank: int, seed: int) -> tuple[Indices, Indices] | None:
     """The sides of the rows and of the columns, for `Cuts`. The candidates are spectral (Dhillon, 2001)."""
-    roots = np.sqrt(pattern.counts), np.sqrt(pattern.col_counts)
+    roots = np.sqrt(np.maximum(pattern.counts, 1)), np.sqrt(np.maximum(pattern.col_counts, 1))
     mask = pattern.changed(Ones()).changed(Standardized.of(pattern.shape, scales=roots))
     svd = PartialSvd(pattern.shape, seed, _MOST_CUTS + 1)
     svd.follow(roots[1][:, None] / math.sqrt(len(pattern)))
