@@ -76,6 +76,7 @@ paths:
         schema:
           type: string
           title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
       - name: Idempotency-Key
         in: header
         required: false
@@ -418,6 +419,7 @@ paths:
           - type: integer
             maximum: 1000000
             minimum: 0
+            format: int64
           - type: 'null'
           description: Lines above the header, or above the data.
           title: Skip Lines
@@ -429,6 +431,7 @@ paths:
           anyOf:
           - type: integer
             minimum: 0
+            format: int64
           - type: 'null'
           description: Rows at the end that are not data, such as totals.
           title: Skip Footer
@@ -527,6 +530,7 @@ paths:
             schema:
               type: string
               format: binary
+        description: Put in a file, and name its `format`.
   /v1/matrices/{matrix_id}:
     get:
       tags:
@@ -544,6 +548,7 @@ paths:
         schema:
           type: string
           title: Matrix Id
+        description: Put in the `id` that `POST /v1/matrices` gave.
       responses:
         '200':
           description: Successful Response
@@ -570,6 +575,7 @@ paths:
         schema:
           type: string
           title: Matrix Id
+        description: Put in the `id` that `POST /v1/matrices` gave.
       responses:
         '204':
           description: Successful Response
@@ -596,6 +602,7 @@ paths:
           minimum: 1
           default: 50
           title: Limit
+          format: int64
       - name: cursor
         in: query
         required: false
@@ -633,6 +640,7 @@ paths:
         schema:
           type: string
           title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
       - name: Prefer
         in: header
         required: false
@@ -668,6 +676,7 @@ paths:
         schema:
           type: string
           title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
       responses:
         '204':
           description: Successful Response
@@ -691,6 +700,7 @@ paths:
         schema:
           type: string
           title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
       responses:
         '200':
           description: Successful Response
@@ -716,6 +726,7 @@ paths:
         schema:
           type: string
           title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
       responses:
         '200':
           description: Successful Response
@@ -743,6 +754,7 @@ paths:
         schema:
           type: string
           title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
       responses:
         '204':
           description: Successful Response
@@ -765,6 +777,7 @@ paths:
         schema:
           type: string
           title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
       responses:
         '204':
           description: Successful Response
@@ -797,12 +810,14 @@ paths:
         schema:
           type: string
           title: Name
+        description: Put in a model's name, or for an array one such as `matrix`.
       - name: job_id
         in: path
         required: true
         schema:
           type: string
           title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
       - name: whole_numbers
         in: query
         required: false
@@ -854,6 +869,7 @@ paths:
           description: 'For `draw`: which one.'
           default: 0
           title: Index
+          format: int64
         description: 'For `draw`: which one.'
       - name: n
         in: query
@@ -865,6 +881,7 @@ paths:
           description: 'For `top` and `recommended`: how many columns for each row.'
           default: 10
           title: N
+          format: int64
         description: 'For `top` and `recommended`: how many columns for each row.'
       - name: as_table
         in: query
@@ -903,6 +920,7 @@ paths:
         schema:
           type: string
           title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
       responses:
         '200':
           description: Successful Response
@@ -931,6 +949,7 @@ paths:
         schema:
           type: string
           title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
       - name: format
         in: query
         required: true
@@ -1114,6 +1133,7 @@ paths:
           - type: integer
             maximum: 1000000
             minimum: 0
+            format: int64
           - type: 'null'
           description: Lines above the header, or above the data.
           title: Skip Lines
@@ -1125,6 +1145,7 @@ paths:
           anyOf:
           - type: integer
             minimum: 0
+            format: int64
           - type: 'null'
           description: Rows at the end that are not data, such as totals.
           title: Skip Footer
@@ -1214,6 +1235,7 @@ paths:
             schema:
               type: string
               format: binary
+        description: Put in a file of ids that the job's own file has.
   /v1/jobs/{job_id}/predict:
     post:
       tags:
@@ -1231,6 +1253,7 @@ paths:
         schema:
           type: string
           title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
       responses:
         '200':
           description: Successful Response
@@ -1264,6 +1287,7 @@ paths:
         schema:
           type: string
           title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
       responses:
         '200':
           description: Successful Response
@@ -1297,6 +1321,7 @@ paths:
         schema:
           type: string
           title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
       responses:
         '200':
           description: Successful Response
@@ -1330,6 +1355,7 @@ paths:
         schema:
           type: string
           title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
       responses:
         '200':
           description: Successful Response
@@ -1363,6 +1389,7 @@ paths:
         schema:
           type: string
           title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
       responses:
         '200':
           description: Successful Response
@@ -1396,6 +1423,7 @@ paths:
         schema:
           type: string
           title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
       responses:
         '200':
           description: Successful Response
@@ -1424,6 +1452,7 @@ paths:
           type: string
           pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
           title: Name
+        description: Put in a model's name, or for an array one such as `matrix`.
       responses:
         '200':
           description: Successful Response
@@ -1457,6 +1486,7 @@ paths:
           type: string
           pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
           title: Name
+        description: Put in a model's name, or for an array one such as `matrix`.
       responses:
         '200':
           description: Successful Response
@@ -1484,6 +1514,7 @@ paths:
           type: string
           pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
           title: Name
+        description: Put in a model's name, or for an array one such as `matrix`.
       responses:
         '204':
           description: Successful Response
@@ -1564,6 +1595,7 @@ paths:
         schema:
           type: string
           title: Batch Id
+        description: Put in the `id` that `POST /v1/batches` gave.
       - name: Prefer
         in: header
         required: false
@@ -1599,6 +1631,7 @@ paths:
         schema:
           type: string
           title: Batch Id
+        description: Put in the `id` that `POST /v1/batches` gave.
       responses:
         '204':
           description: Successful Response
@@ -1622,6 +1655,7 @@ paths:
         schema:
           type: string
           title: Batch Id
+        description: Put in the `id` that `POST /v1/batches` gave.
       responses:
         '200':
           description: Successful Response
@@ -1650,6 +1684,7 @@ paths:
         schema:
           type: string
           title: Batch Id
+        description: Put in the `id` that `POST /v1/batches` gave.
       responses:
         '200':
           description: Successful Response
@@ -1731,6 +1766,7 @@ paths:
         schema:
           type: string
           title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
       - name: compare
         in: query
         required: false
@@ -1765,23 +1801,27 @@ components:
         name:
           const: alm
           type: string
+          pattern: ^alm$
         max_iterations:
           default: 3000
           description: The most iterations that one fit may take.
           minimum: 1
           type: integer
+          format: int64
         tolerance:
           default: 1.0e-05
           description: The relative distance from a solution at which to stop.
           exclusiveMaximum: 1
           minimum: 0
           type: number
+          format: double
         seed:
           default: 0
           description: Seeds the starting vectors and the choice of held-out entries.
           exclusiveMaximum: 4294967296
           minimum: 0
           type: integer
+          format: int64
         scaling:
           anyOf:
           - enum:
@@ -1796,6 +1836,7 @@ components:
           anyOf:
           - minimum: 0
             type: number
+            format: double
           - type: 'null'
           description: Stop once the root mean square residual is down to this; 0 never stops early. Left open, it is 0 for
             exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
@@ -1808,6 +1849,7 @@ components:
           anyOf:
           - exclusiveMinimum: 0
             type: number
+            format: double
           - type: 'null'
           description: 'The first `mu`, in inverse data units. Left open: 0.3 times the root of the observed share, over the
             entries'' spectral norm.'
@@ -1816,6 +1858,7 @@ components:
           - maximum: 100
             minimum: 1
             type: number
+            format: double
           - type: 'null'
           description: 'The factor on `mu` in steps where the fills have settled. Left open: 1.2172 plus 1.8588 times the
             observed share.'
@@ -1835,23 +1878,27 @@ components:
         name:
           const: als
           type: string
+          pattern: ^als$
         max_iterations:
           default: 1000
           description: The most iterations that one fit may take.
           minimum: 1
           type: integer
+          format: int64
         tolerance:
           default: 1.0e-05
           description: The relative distance from a solution at which to stop.
           exclusiveMaximum: 1
           minimum: 0
           type: number
+          format: double
         seed:
           default: 0
           description: Seeds the starting vectors and the choice of held-out entries.
           exclusiveMaximum: 4294967296
           minimum: 0
           type: integer
+          format: int64
         scaling:
           anyOf:
           - enum:
@@ -1866,6 +1913,7 @@ components:
           anyOf:
           - minimum: 0
             type: number
+            format: double
           - type: 'null'
           description: Stop once the root mean square residual is down to this; 0 never stops early. Left open, it is 0 for
             exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
@@ -1878,12 +1926,14 @@ components:
           anyOf:
           - minimum: 1
             type: integer
+            format: int64
           - type: 'null'
           description: The most components. Left open, the penalty limits them, or for many noisy entries a search.
         penalty:
           anyOf:
           - minimum: 0
             type: number
+            format: double
           - type: 'null'
           description: The ridge on both factors. Left open, it falls until the data is fitted to its noise.
       required:
@@ -1900,23 +1950,27 @@ components:
         name:
           const: apgl
           type: string
+          pattern: ^apgl$
         max_iterations:
           default: 3000
           description: The most iterations that one fit may take.
           minimum: 1
           type: integer
+          format: int64
         tolerance:
           default: 1.0e-06
           description: The relative distance from a solution at which to stop.
           exclusiveMaximum: 1
           minimum: 0
           type: number
+          format: double
         seed:
           default: 0
           description: Seeds the starting vectors and the choice of held-out entries.
           exclusiveMaximum: 4294967296
           minimum: 0
           type: integer
+          format: int64
         scaling:
           anyOf:
           - enum:
@@ -1931,6 +1985,7 @@ components:
           anyOf:
           - minimum: 0
             type: number
+            format: double
           - type: 'null'
           description: Stop once the root mean square residual is down to this; 0 never stops early. Left open, it is 0 for
             exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
@@ -1943,6 +1998,7 @@ components:
           anyOf:
           - exclusiveMinimum: 0
             type: number
+            format: double
           - type: 'null'
           description: The weight on the penalty. Left open, it falls until the data is fitted to its noise.
         loss:
@@ -1956,6 +2012,7 @@ components:
           anyOf:
           - minimum: 0
             type: number
+            format: double
           - type: 'null'
           description: 'Left open or 0: 1.345 robust deviations of the residual.'
       required:
@@ -1972,16 +2029,19 @@ components:
         name:
           const: auto
           type: string
+          pattern: ^auto$
         max_iterations:
           default: 1000
           description: The most iterations that one fit may take.
           minimum: 1
           type: integer
+          format: int64
         tolerance:
           anyOf:
           - exclusiveMaximum: 1
             minimum: 0
             type: number
+            format: double
           - type: 'null'
           description: 'Left open: a relative residual of 1e-7 for the exact model, and a change in one sweep of 0.002 to
             0.015 times a cell''s uncertainty for the Bayesian one.'
@@ -1991,6 +2051,7 @@ components:
           exclusiveMaximum: 4294967296
           minimum: 0
           type: integer
+          format: int64
         scaling:
           anyOf:
           - enum:
@@ -2034,6 +2095,7 @@ components:
           type: string
         total:
           type: integer
+          format: int64
         done:
           type: boolean
         counts:
@@ -2100,10 +2162,12 @@ components:
         lower:
           anyOf:
           - type: number
+            format: double
           - type: 'null'
         upper:
           anyOf:
           - type: number
+            format: double
           - type: 'null'
         columns:
           items:
@@ -2117,12 +2181,15 @@ components:
           type: string
         n_held_out:
           type: integer
+          format: int64
         accuracy:
           type: number
           description: The share of the known words that is named right when each is left out.
+          format: double
         baseline_accuracy:
           type: number
           description: Of the commonest word.
+          format: double
       type: object
       required:
       - name
@@ -2173,15 +2240,18 @@ components:
         lower:
           anyOf:
           - type: number
+            format: double
           - type: 'null'
         upper:
           anyOf:
           - type: number
+            format: double
           - type: 'null'
         column:
           anyOf:
           - minimum: 0
             type: integer
+            format: int64
           - type: 'null'
           description: Among the columns of numbers, from 0.
         label:
@@ -2197,6 +2267,7 @@ components:
         column:
           minimum: 0
           type: integer
+          format: int64
         loss:
           $ref: '#/components/schemas/Loss'
       required:
@@ -2245,22 +2316,27 @@ components:
         n_gaps:
           type: integer
           default: 0
+          format: int64
         n_left_open:
           type: integer
           description: 'The gaps that are not filled: the column passes through, or is empty.'
           default: 0
+          format: int64
         n_censored:
           type: integer
           description: Cells such as <0.5. They stay as typed, and out of the model.
           default: 0
+          format: int64
         n_flagged:
           type: integer
           description: Numbers with a flag, as in `20 b`. The number is used, and the flag stays.
           default: 0
+          format: int64
         n_formulas:
           type: integer
           description: Gaps that hold a formula. In the workbook, the formula stays.
           default: 0
+          format: int64
       type: object
       required:
       - name
@@ -2271,6 +2347,7 @@ components:
         column:
           anyOf:
           - type: integer
+            format: int64
           - type: 'null'
           description: Its index in the matrix. A column of words has none.
         name:
@@ -2304,12 +2381,16 @@ components:
       properties:
         column:
           type: integer
+          format: int64
         n_held_out:
           type: integer
+          format: int64
         rmse:
           type: number
+          format: double
         baseline_rmse:
           type: number
+          format: double
         name:
           anyOf:
           - type: string
@@ -2317,11 +2398,13 @@ components:
         error:
           anyOf:
           - type: number
+            format: double
           - type: 'null'
           description: '`rmse` in the column''s own units.'
         baseline_error:
           anyOf:
           - type: number
+            format: double
           - type: 'null'
       type: object
       required:
@@ -2347,6 +2430,7 @@ components:
         - - 4
           - 8
           - null
+        recommend: true
       - mask:
         - - true
           - true
@@ -2395,6 +2479,7 @@ components:
               items:
                 anyOf:
                 - type: number
+                  format: double
                 - type: 'null'
               type: array
             type: array
@@ -2444,6 +2529,7 @@ components:
               anyOf:
               - type: string
               - type: number
+                format: double
             type: array
           - type: 'null'
           description: A date or a number for each row, where no column tells the time.
@@ -2453,6 +2539,7 @@ components:
               anyOf:
               - type: string
               - type: integer
+                format: int64
             type: array
           - type: 'null'
           description: The entity of each row.
@@ -2486,6 +2573,7 @@ components:
           - exclusiveMaximum: 1
             exclusiveMinimum: 0
             type: number
+            format: double
           - type: 'null'
           description: Ask for bounds that cover this share of the gaps.
         draws:
@@ -2494,6 +2582,7 @@ components:
           maximum: 1000
           minimum: 0
           type: integer
+          format: int64
         bounds:
           anyOf:
           - $ref: '#/components/schemas/Bounds'
@@ -2516,6 +2605,7 @@ components:
           - items:
               minimum: 2
               type: number
+              format: double
             maxItems: 4
             type: array
           - type: 'null'
@@ -2557,19 +2647,25 @@ components:
       properties:
         n_rows:
           type: integer
+          format: int64
         n_cols:
           type: integer
+          format: int64
         n_observed:
           type: integer
+          format: int64
         rank:
           type: integer
           description: Of the low-rank part, without the offsets.
+          format: int64
         singular_values:
           items:
             type: number
+            format: double
           type: array
         iterations:
           type: integer
+          format: int64
         converged:
           type: boolean
         stop_reason:
@@ -2577,6 +2673,7 @@ components:
         solve_seconds:
           type: number
           description: 'All the computing: rank search, tuning and validation too.'
+          format: double
         solver:
           oneOf:
           - $ref: '#/components/schemas/Auto'
@@ -2602,6 +2699,7 @@ components:
         noise:
           anyOf:
           - type: number
+            format: double
           - type: 'null'
           description: The noise's standard deviation, where the solver has learned it; in each row's or column's own deviations
             if `solver.scaling` is not `none`.
@@ -2641,11 +2739,13 @@ components:
         kind:
           type: string
           const: completion
+          pattern: ^completion$
         matrix:
           anyOf:
           - items:
               items:
                 type: number
+                format: double
               type: array
             type: array
           - type: 'null'
@@ -2655,6 +2755,7 @@ components:
           - items:
               items:
                 type: number
+                format: double
               type: array
             type: array
           - type: 'null'
@@ -2664,6 +2765,7 @@ components:
           - items:
               items:
                 type: number
+                format: double
               type: array
             type: array
           - type: 'null'
@@ -2694,14 +2796,19 @@ components:
       properties:
         queued:
           type: integer
+          format: int64
         running:
           type: integer
+          format: int64
         succeeded:
           type: integer
+          format: int64
         failed:
           type: integer
+          format: int64
         canceled:
           type: integer
+          format: int64
       type: object
       required:
       - queued
@@ -2730,6 +2837,7 @@ components:
               items:
                 anyOf:
                 - type: number
+                  format: double
                 - type: 'null'
               type: array
             type: array
@@ -2771,6 +2879,7 @@ components:
           anyOf:
           - minimum: 1
             type: integer
+            format: int64
           - type: 'null'
           description: The k of the best rank-k approximation, the scores and so on.
         variance:
@@ -2778,6 +2887,7 @@ components:
           - exclusiveMinimum: 0
             maximum: 1
             type: number
+            format: double
           - type: 'null'
           description: 'In place of `rank`: the least k that explains this.'
         penalty:
@@ -2785,6 +2895,7 @@ components:
           description: 'For regularised PCA: the approximation''s singular values lose this.'
           minimum: 0
           type: number
+          format: double
         zero_gaps:
           default: false
           description: Take the cells that are not given for zeros, as in a sparse matrix.
@@ -2816,39 +2927,48 @@ components:
       properties:
         n_rows:
           type: integer
+          format: int64
         n_cols:
           type: integer
+          format: int64
         singular_values:
           items:
             type: number
+            format: double
           type: array
         rank:
           anyOf:
           - type: integer
+            format: int64
           - type: 'null'
           description: How many singular values are above rounding error.
         explained:
           items:
             type: number
+            format: double
           type: array
           description: The share of the squared Frobenius norm in the first 1, 2, ... values.
         condition_number:
           anyOf:
           - type: number
+            format: double
           - type: 'null'
           description: Null also where the matrix is rank-deficient.
         distance_to_rank_deficiency:
           anyOf:
           - type: number
+            format: double
           - type: 'null'
         norms:
           $ref: '#/components/schemas/Norms'
         k:
           type: integer
           description: The rank of the approximation.
+          format: int64
         approximation_error:
           type: number
           description: In the Frobenius norm.
+          format: double
         truncated:
           type: boolean
         unknown:
@@ -2860,9 +2980,11 @@ components:
           type: boolean
         solve_seconds:
           type: number
+          format: double
         kind:
           type: string
           const: decomposition
+          pattern: ^decomposition$
       type: object
       required:
       - n_rows
@@ -2893,23 +3015,27 @@ components:
         name:
           const: enm
           type: string
+          pattern: ^enm$
         max_iterations:
           default: 3000
           description: The most iterations that one fit may take.
           minimum: 1
           type: integer
+          format: int64
         tolerance:
           default: 1.0e-06
           description: The relative distance from a solution at which to stop.
           exclusiveMaximum: 1
           minimum: 0
           type: number
+          format: double
         seed:
           default: 0
           description: Seeds the starting vectors and the choice of held-out entries.
           exclusiveMaximum: 4294967296
           minimum: 0
           type: integer
+          format: int64
         scaling:
           anyOf:
           - enum:
@@ -2924,6 +3050,7 @@ components:
           anyOf:
           - minimum: 0
             type: number
+            format: double
           - type: 'null'
           description: Stop once the root mean square residual is down to this; 0 never stops early. Left open, it is 0 for
             exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
@@ -2936,6 +3063,7 @@ components:
           anyOf:
           - exclusiveMinimum: 0
             type: number
+            format: double
           - type: 'null'
           description: The weight on the penalty. Left open, it falls until the data is fitted to its noise.
         loss:
@@ -2949,6 +3077,7 @@ components:
           anyOf:
           - minimum: 0
             type: number
+            format: double
           - type: 'null'
           description: 'Left open or 0: 1.345 robust deviations of the residual.'
       required:
@@ -2962,25 +3091,30 @@ components:
         n_rows:
           minimum: 1
           type: integer
+          format: int64
         n_cols:
           minimum: 1
           type: integer
+          format: int64
         rows:
           items:
             exclusiveMaximum: 2147483648
             minimum: 0
             type: integer
+            format: int64
           type: array
         cols:
           items:
             exclusiveMaximum: 2147483648
             minimum: 0
             type: integer
+            format: int64
           type: array
         values:
           anyOf:
           - items:
               type: number
+              format: double
             type: array
           - type: 'null'
           description: Left out, the entries are events.
@@ -3000,6 +3134,7 @@ components:
           - maximum: 1.0e+100
             minimum: 0
             type: number
+            format: double
           - type: 'null'
           description: Left open, it is chosen on held-out entries, or is 0 where there are no gaps.
         l1:
@@ -3007,6 +3142,7 @@ components:
           maximum: 1.0e+100
           minimum: 0
           type: number
+          format: double
         nonnegative:
           default: false
           type: boolean
@@ -3024,23 +3160,27 @@ components:
         name:
           const: glrm
           type: string
+          pattern: ^glrm$
         max_iterations:
           default: 500
           description: The most iterations that one fit may take.
           minimum: 1
           type: integer
+          format: int64
         tolerance:
           default: 0.0001
           description: The relative distance from a solution at which to stop.
           exclusiveMaximum: 1
           minimum: 0
           type: number
+          format: double
         seed:
           default: 0
           description: Seeds the starting vectors and the choice of held-out entries.
           exclusiveMaximum: 4294967296
           minimum: 0
           type: integer
+          format: int64
         scaling:
           anyOf:
           - enum:
@@ -3055,6 +3195,7 @@ components:
           anyOf:
           - minimum: 1
             type: integer
+            format: int64
           - type: 'null'
           description: Left open, it is chosen on held-out entries, or else is 10 with no gaps and 1 with some.
         loss:
@@ -3078,6 +3219,7 @@ components:
           anyOf:
           - exclusiveMinimum: 0
             type: number
+            format: double
           - type: 'null'
           description: 'Left open: 1.345 robust deviations of the residual.'
       required:
@@ -3089,6 +3231,7 @@ components:
         status:
           type: string
           const: ok
+          pattern: ^ok$
       type: object
       required:
       - status
@@ -3097,14 +3240,19 @@ components:
       properties:
         iteration:
           type: integer
+          format: int64
         residual:
           type: number
+          format: double
         objective:
           type: number
+          format: double
         rank:
           type: integer
+          format: int64
         seconds:
           type: number
+          format: double
       type: object
       required:
       - iteration
@@ -3133,6 +3281,7 @@ components:
         attempts:
           type: integer
           description: How often it has been started. More than once, if a worker died.
+          format: int64
         progress:
           anyOf:
           - $ref: '#/components/schemas/Progress'
@@ -3279,6 +3428,7 @@ components:
         attempts:
           type: integer
           description: How often it has been started. More than once, if a worker died.
+          format: int64
         progress:
           anyOf:
           - $ref: '#/components/schemas/Progress'
@@ -3360,6 +3510,7 @@ components:
               items:
                 anyOf:
                 - type: number
+                  format: double
                 - type: 'null'
               type: array
             type: array
@@ -3397,6 +3548,8 @@ components:
       type: object
     ModelTarget:
       additionalProperties: false
+      examples:
+      - job_id: put in the id of a finished completion
       properties:
         job_id:
           description: A completion that has succeeded.
@@ -3431,6 +3584,7 @@ components:
       properties:
         index:
           type: integer
+          format: int64
         label:
           anyOf:
           - type: string
@@ -3438,6 +3592,7 @@ components:
         indices:
           items:
             type: integer
+            format: int64
           type: array
           description: The most alike first.
         labels:
@@ -3449,6 +3604,7 @@ components:
         values:
           items:
             type: number
+            format: double
           type: array
           description: Cosines, shrunk for those of which little is known.
       type: object
@@ -3463,11 +3619,14 @@ components:
       properties:
         frobenius:
           type: number
+          format: double
         spectral:
           type: number
+          format: double
         nuclear:
           anyOf:
           - type: number
+            format: double
           - type: 'null'
       type: object
       required:
@@ -3491,6 +3650,7 @@ components:
               exclusiveMaximum: 2147483648
               minimum: 0
               type: integer
+              format: int64
             type: array
           - type: 'null'
         cols:
@@ -3499,6 +3659,7 @@ components:
               exclusiveMaximum: 2147483648
               minimum: 0
               type: integer
+              format: int64
             type: array
           - type: 'null'
         row_labels:
@@ -3525,11 +3686,13 @@ components:
         values:
           items:
             type: number
+            format: double
           type: array
         lower:
           anyOf:
           - items:
               type: number
+              format: double
             type: array
           - type: 'null'
           description: If the job asked for an interval.
@@ -3537,6 +3700,7 @@ components:
           anyOf:
           - items:
               type: number
+              format: double
             type: array
           - type: 'null'
         unknown:
@@ -3563,6 +3727,7 @@ components:
           type: string
         status:
           type: integer
+          format: int64
         detail:
           description: Names the cause, and the field, row or cell.
           type: string
@@ -3584,14 +3749,19 @@ components:
           description: '`search`, `tune`, `validate`, `fit` or `correct`.'
         iteration:
           type: integer
+          format: int64
         residual:
           type: number
+          format: double
         objective:
           type: number
+          format: double
         rank:
           type: integer
+          format: int64
         seconds:
           type: number
+          format: double
       type: object
       required:
       - phase
@@ -3614,8 +3784,10 @@ components:
         skip_lines:
           type: integer
           description: Lines above the header, or above the data.
+          format: int64
         skip_footer:
           type: integer
+          format: int64
         footer:
           items:
             type: string
@@ -3623,8 +3795,10 @@ components:
           description: How the first of those last rows start.
         first_data_line:
           type: integer
+          format: int64
         empty_rows_skipped:
           type: integer
+          format: int64
         encoding:
           anyOf:
           - type: string
@@ -3646,6 +3820,7 @@ components:
         row_id:
           anyOf:
           - type: integer
+            format: int64
           - type: 'null'
           description: The number, from 1, of the column that labels the rows.
         columns:
@@ -3669,6 +3844,7 @@ components:
         blank_values:
           anyOf:
           - type: integer
+            format: int64
           - type: 'null'
           description: In a long file, the lines whose value is to be filled.
       type: object
@@ -3701,6 +3877,7 @@ components:
               exclusiveMaximum: 2147483648
               minimum: 0
               type: integer
+              format: int64
             type: array
           - type: 'null'
           description: 'Left out: every row.'
@@ -3715,15 +3892,18 @@ components:
           exclusiveMaximum: 2147483648
           minimum: 1
           type: integer
+          format: int64
         history:
           anyOf:
           - items:
               anyOf:
               - type: integer
+                format: int64
               - type: string
             type: array
           - additionalProperties:
               type: number
+              format: double
             type: object
           - type: 'null'
           description: 'In place of `rows`: a new row''s columns, or its value for each.'
@@ -3732,6 +3912,7 @@ components:
           - items:
               anyOf:
               - type: integer
+                format: int64
               - type: string
             type: array
           - type: 'null'
@@ -3740,6 +3921,7 @@ components:
           - items:
               anyOf:
               - type: integer
+                format: int64
               - type: string
             type: array
           - type: 'null'
@@ -3789,6 +3971,7 @@ components:
           - items:
               minimum: 1
               type: integer
+              format: int64
             maxItems: 2
             minItems: 2
             type: array
@@ -3823,6 +4006,7 @@ components:
             maximum: 1.0e+100
             minimum: -1.0e+100
             type: number
+            format: double
           minItems: 1
           type: array
       required:
@@ -3835,19 +4019,23 @@ components:
         rank:
           type: integer
           description: For a vector, how many entries are not zero.
+          format: int64
         singular_values:
           items:
             type: number
+            format: double
           type: array
           description: For a vector, those entries' magnitudes.
         iterations:
           type: integer
+          format: int64
         converged:
           type: boolean
         stop_reason:
           $ref: '#/components/schemas/StopReason'
         solve_seconds:
           type: number
+          format: double
         solver:
           oneOf:
           - $ref: '#/components/schemas/Enm'
@@ -3870,11 +4058,13 @@ components:
         kind:
           type: string
           const: recovery
+          pattern: ^recovery$
         matrix:
           anyOf:
           - items:
               items:
                 type: number
+                format: double
               type: array
             type: array
           - type: 'null'
@@ -3883,6 +4073,7 @@ components:
           anyOf:
           - items:
               type: number
+              format: double
             type: array
           - type: 'null'
           description: Without `shape`, under the same limit.
@@ -3922,23 +4113,27 @@ components:
         name:
           const: reweighted
           type: string
+          pattern: ^reweighted$
         max_iterations:
           default: 3000
           description: The most iterations that one fit may take.
           minimum: 1
           type: integer
+          format: int64
         tolerance:
           default: 1.0e-06
           description: The relative distance from a solution at which to stop.
           exclusiveMaximum: 1
           minimum: 0
           type: number
+          format: double
         seed:
           default: 0
           description: Seeds the starting vectors and the choice of held-out entries.
           exclusiveMaximum: 4294967296
           minimum: 0
           type: integer
+          format: int64
         scaling:
           anyOf:
           - enum:
@@ -3953,6 +4148,7 @@ components:
           anyOf:
           - minimum: 0
             type: number
+            format: double
           - type: 'null'
           description: Stop once the root mean square residual is down to this; 0 never stops early. Left open, it is 0 for
             exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
@@ -3965,6 +4161,7 @@ components:
           anyOf:
           - exclusiveMinimum: 0
             type: number
+            format: double
           - type: 'null'
           description: The weight on the penalty. Left open, it falls until the data is fitted to its noise.
         loss:
@@ -3978,6 +4175,7 @@ components:
           anyOf:
           - minimum: 0
             type: number
+            format: double
           - type: 'null'
           description: 'Left open or 0: 1.345 robust deviations of the residual.'
       required:
@@ -3989,6 +4187,7 @@ components:
         row:
           anyOf:
           - type: integer
+            format: int64
           - type: 'null'
           description: Null for a history, and for a label that the job has not seen.
         row_label:
@@ -3998,6 +4197,7 @@ components:
         cols:
           items:
             type: integer
+            format: int64
           type: array
           description: Never one that the row has. Fewer than `n` if fewer remain.
         col_labels:
@@ -4009,6 +4209,7 @@ components:
         values:
           items:
             type: number
+            format: double
           type: array
           description: Scores, which order one row's columns.
         popular:
@@ -4027,6 +4228,7 @@ components:
       properties:
         row:
           type: integer
+          format: int64
         row_label:
           anyOf:
           - type: string
@@ -4040,11 +4242,13 @@ components:
         cols:
           items:
             type: integer
+            format: int64
           type: array
           description: Unobserved columns, the highest fill first. Fewer than `n` if fewer remain.
         values:
           items:
             type: number
+            format: double
           type: array
       type: object
       required:
@@ -4090,6 +4294,7 @@ components:
               exclusiveMaximum: 2147483648
               minimum: 0
               type: integer
+              format: int64
             type: array
           - type: 'null'
         cols:
@@ -4098,6 +4303,7 @@ components:
               exclusiveMaximum: 2147483648
               minimum: 0
               type: integer
+              format: int64
             type: array
           - type: 'null'
         row_labels:
@@ -4117,6 +4323,7 @@ components:
           exclusiveMaximum: 2147483648
           minimum: 1
           type: integer
+          format: int64
       title: SimilarRequest
       type: object
     Status:
@@ -4144,10 +4351,13 @@ components:
       properties:
         n_rows:
           type: integer
+          format: int64
         n_cols:
           type: integer
+          format: int64
         n_observed:
           type: integer
+          format: int64
         reading:
           anyOf:
           - $ref: '#/components/schemas/Reading'
@@ -4200,6 +4410,7 @@ components:
         periods:
           items:
             type: number
+            format: double
           type: array
           description: The lengths of the cycles, in steps along the order.
         columns:
@@ -4218,13 +4429,16 @@ components:
       properties:
         count:
           type: integer
+          format: int64
         rows:
           items:
             type: integer
+            format: int64
           type: array
         cols:
           items:
             type: integer
+            format: int64
           type: array
       type: object
       required:
@@ -4243,23 +4457,27 @@ components:
         name:
           const: svt
           type: string
+          pattern: ^svt$
         max_iterations:
           default: 1000
           description: The most iterations that one fit may take.
           minimum: 1
           type: integer
+          format: int64
         tolerance:
           default: 0.0001
           description: The relative distance from a solution at which to stop.
           exclusiveMaximum: 1
           minimum: 0
           type: number
+          format: double
         seed:
           default: 0
           description: Seeds the starting vectors and the choice of held-out entries.
           exclusiveMaximum: 4294967296
           minimum: 0
           type: integer
+          format: int64
         scaling:
           anyOf:
           - enum:
@@ -4274,6 +4492,7 @@ components:
           anyOf:
           - minimum: 0
             type: number
+            format: double
           - type: 'null'
           description: Stop once the root mean square residual is down to this; 0 never stops early. Left open, it is 0 for
             exactly low-rank data or a given penalty or threshold, and otherwise chosen on held-out entries.
@@ -4286,6 +4505,7 @@ components:
           anyOf:
           - exclusiveMinimum: 0
             type: number
+            format: double
           - type: 'null'
           description: 'The threshold. Left open: 5 times an estimate of the largest singular value.'
         step:
@@ -4293,6 +4513,7 @@ components:
           - maximum: 1000000000000.0
             minimum: 1.0e-12
             type: number
+            format: double
           - type: 'null'
           description: 'Left open: 1.2 over the observed share, shortened whenever the residual grows.'
       required:
@@ -4322,6 +4543,7 @@ components:
               exclusiveMaximum: 2147483648
               minimum: 0
               type: integer
+              format: int64
             type: array
           - type: 'null'
           description: 'Left out: every row.'
@@ -4336,6 +4558,7 @@ components:
           exclusiveMaximum: 2147483648
           minimum: 1
           type: integer
+          format: int64
       title: TopRequest
       type: object
     TransformRequest:
@@ -4352,6 +4575,7 @@ components:
               anyOf:
               - type: string
               - type: number
+                format: double
             type: array
           - type: 'null'
           description: A date or a number for each row, where no column tells the time.
@@ -4361,6 +4585,7 @@ components:
               anyOf:
               - type: string
               - type: integer
+                format: int64
             type: array
           - type: 'null'
           description: The entity of each row.
@@ -4370,6 +4595,7 @@ components:
             items:
               anyOf:
               - type: number
+                format: double
               - type: 'null'
             type: array
           type: array
@@ -4399,6 +4625,7 @@ components:
           items:
             items:
               type: number
+              format: double
             type: array
           type: array
         text:
@@ -4443,6 +4670,7 @@ components:
               items:
                 anyOf:
                 - type: number
+                  format: double
                 - type: 'null'
               type: array
             type: array
@@ -4502,11 +4730,14 @@ components:
       properties:
         rmse:
           type: number
+          format: double
         baseline_rmse:
           type: number
           description: Of column means, on the same entries.
+          format: double
         n_held_out:
           type: integer
+          format: int64
         is_lower_bound:
           type: boolean
           description: Whether the true error may be well above it. A warning says why.
@@ -4526,20 +4757,24 @@ components:
         ndcg:
           anyOf:
           - type: number
+            format: double
           - type: 'null'
           description: 'With a ranking: of each row''s first ten, at its held-out entries.'
         recall:
           anyOf:
           - type: number
+            format: double
           - type: 'null'
         baseline_ndcg:
           anyOf:
           - type: number
+            format: double
           - type: 'null'
           description: Of the most popular columns.
         baseline_recall:
           anyOf:
           - type: number
+            format: double
           - type: 'null'
         categories:
           items:

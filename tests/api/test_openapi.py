@@ -35,6 +35,22 @@ def test_the_examples_run(api):
     assert values == pytest.approx([20, 2, 5, 10, 25, 20], rel=1e-4)
 
 
+def test_every_example_runs_or_says_what_to_put_in(api):
+    spec = api.get("/openapi.json").json()
+    schemas = spec["components"]["schemas"]
+    job_id = api.run(**schemas["CompletionRequest"]["examples"][0])["id"]
+    for path, operations in spec["paths"].items():
+        for method, operation in operations.items():
+            assert all("Put in" in own["description"] for own in operation.get("parameters", ()) if own["in"] == "path")
+            if (body := operation.get("requestBody")) and "Put in" not in body.get("description", ""):
+                for example in schemas[body["content"]["application/json"]["schema"]["$ref"].split("/")[-1]][
+                    "examples"
+                ]:
+                    example = {name: job_id if "put in" in str(own) else own for name, own in example.items()}
+                    reply = api.request(method, path.format(job_id=job_id, name="example"), json=example)
+                    assert reply.is_success, (path, reply.text)
+
+
 def test_the_manual_loads_nothing_from_outside(api):
     links = re.findall(r'(?:src|href)="([^"]+)"', api.get("/docs").text)
     assert len(links) >= 2

@@ -60,3 +60,15 @@ def test_typescript(api, tmp_path):
         tmp_path, "npx", "tsc", "--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2022", "run.ts"
     )
     assert float(output_of(tmp_path, "node", "run.js", str(api.base_url))) == pytest.approx(20)
+
+
+@pytest.mark.skipif(not (shutil.which("go") and shutil.which("java")), reason="Go or Java is not installed")
+def test_go(api, tmp_path):
+    shutil.copy(Path(__file__).with_name("go") / "main.go", tmp_path)
+    generator = Path(RANKFILL).with_name("openapi-generator-cli")
+    options = "--package-name", "rankfill", "--additional-properties", "withGoMod=false"
+    output_of(tmp_path, generator, "generate", "-g", "go", "-i", PUBLISHED, "-o", "rankfill", *options)
+    # With its one dependency from Debian's golang-gopkg-validator.v2-dev.
+    command = "env", "GO111MODULE=off", "GOPATH=/usr/share/gocode", "go", "run", "main.go", str(api.base_url)
+    sent, filled, solver, kind = output_of(tmp_path, *command).split()
+    assert (sent, float(filled), solver, kind) == ("3.000000001", pytest.approx(6, rel=1e-3), "enm", "decomposition")

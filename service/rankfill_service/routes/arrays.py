@@ -18,7 +18,7 @@ from rankfill_service.dependencies import FinishedCompletion, FinishedJob, TheBa
 from rankfill_service.effort import BYTES_A_CELL, expect
 from rankfill_service.helpers import Attachment, Pieces
 from rankfill_service.kept_models import expect_loading
-from rankfill_service.openapi import BINARY
+from rankfill_service.openapi import BINARY, file_body
 from rankfill_worker.errors import NotFound
 from rankfill_worker.jobs.record import Record
 from rankfill_worker.tasks.completion import load_model
@@ -50,7 +50,7 @@ async def download_model(record: FinishedCompletion, backend: TheBackend) -> Res
     return Attachment(partial(_model, backend, record), _named("model.rankfill"))
 
 
-@router.post("/{job_id}/pairs", openapi_extra={"requestBody": {"required": True, "content": BINARY}}, **_STREAM)
+@router.post("/{job_id}/pairs", openapi_extra=file_body("Put in a file of ids that the job's own file has."), **_STREAM)
 async def fill_pairs(
     request: Request, record: FinishedCompletion, backend: TheBackend, options: Annotated[ReadOptions, Query()]
 ) -> Response:

@@ -13,14 +13,14 @@ from rankfill_service.backend import Backend, Reserve
 from rankfill_service.bodies import Body, with_body
 from rankfill_service.dependencies import Owner, Sender, TheBackend, TheSender
 from rankfill_service.helpers import HelperDied
-from rankfill_service.openapi import BINARY
+from rankfill_service.openapi import file_body
 from rankfill_service.schemas.matrices import StoredMatrix
 from rankfill_worker.jobs.matrices import MatrixRecord
 
 router = APIRouter(prefix="/v1/matrices", tags=["matrices"])
 
 
-@router.post("", status_code=201, openapi_extra={"requestBody": {"required": True, "content": BINARY}})
+@router.post("", status_code=201, openapi_extra=file_body("Put in a file, and name its `format`."))
 async def upload_matrix(
     request: Request,
     response: Response,

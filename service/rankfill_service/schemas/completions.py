@@ -40,7 +40,7 @@ class CompletionRequest(JobOptions, Options, Timed, Described, MatrixSource):
     model_config = ConfigDict(
         json_schema_extra={
             "examples": [
-                {"matrix": [[1, 2, 5], [2, 4, 10], [3, 6, 15], [4, 8, None]]},
+                {"matrix": [[1, 2, 5], [2, 4, 10], [3, 6, 15], [4, 8, None]], "recommend": True},
                 {
                     "matrix": [[1, 2], [2, 4], [3, 0]],
                     "mask": [[True, True], [True, True], [True, False]],

@@ -60,6 +60,8 @@ class Similar(BaseModel):
 
 
 class ModelTarget(Strict):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"job_id": "put in the id of a finished completion"}]})
+
     job_id: str = Field(max_length=100, description="A completion that has succeeded.")
 
 
