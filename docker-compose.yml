@@ -1,4 +1,4 @@
-# RANKFILL_API_KEYS=me:$(openssl rand -hex 24) docker compose up --build --scale worker=2
+# `docker compose up` starts it at http://localhost:8000, and prints the API key to get in with.
 name: rankfill
 
 x-rankfill: &rankfill
@@ -20,12 +20,46 @@ x-s3-access: &s3-access
   AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:-}
   AWS_DEFAULT_REGION: ${AWS_DEFAULT_REGION:-us-east-1}
 
+# One with no value is passed on from the shell or from .env, if it is set there.
 x-settings: &settings
   <<: *s3-access
-  RANKFILL_REDIS_URL: redis://redis:6379
-  RANKFILL_STORE_URL: ${RANKFILL_STORE_URL:-}
-  RANKFILL_DASK_URL: ${RANKFILL_DASK_URL:-}
-  RANKFILL_DASK_MIN_ENTRIES: ${RANKFILL_DASK_MIN_ENTRIES:-}
+  RANKFILL_REDIS_URL: ${RANKFILL_REDIS_URL:-redis://redis:6379}
+  RANKFILL_GENERATE_KEY: ${RANKFILL_GENERATE_KEY:-true}
+  RANKFILL_REDIS_REPLICAS:
+  RANKFILL_ALLOW_UNSAFE_REDIS:
+  RANKFILL_STORE_URL:
+  RANKFILL_DASK_URL:
+  RANKFILL_DASK_MIN_ENTRIES:
+  RANKFILL_CORES:
+  RANKFILL_WORKERS:
+  RANKFILL_MAX_ATTEMPTS:
+  RANKFILL_CHECKPOINT_SECONDS:
+  RANKFILL_LEASE_SECONDS:
+  RANKFILL_SHUTDOWN_SECONDS:
+  RANKFILL_RETENTION_SECONDS:
+  RANKFILL_API_KEYS:
+  RANKFILL_PUBLIC_URL:
+  RANKFILL_ALLOW_OPEN_ACCESS:
+  RANKFILL_ALLOWED_HOSTS:
+  RANKFILL_WEBHOOK_HOSTS:
+  RANKFILL_WEBHOOK_SECRET:
+  RANKFILL_WEBHOOK_SECRETS:
+  RANKFILL_WEBHOOK_CA_FILE:
+  RANKFILL_MAX_JSON_BYTES:
+  RANKFILL_MAX_JSON_VALUES:
+  RANKFILL_MAX_NESTING:
+  RANKFILL_MAX_UPLOAD_BYTES:
+  RANKFILL_MAX_ENTRIES:
+  RANKFILL_MAX_SIDE:
+  RANKFILL_MAX_RANK:
+  RANKFILL_MAX_ITERATIONS:
+  RANKFILL_MAX_RUN_SECONDS:
+  RANKFILL_MAX_JOB_BYTES:
+  RANKFILL_MAX_QUEUED:
+  RANKFILL_MAX_STORED_BYTES:
+  RANKFILL_MAX_BATCH_ITEMS:
+  RANKFILL_MAX_DOWNLOAD_CELLS:
+  RANKFILL_MIN_FREE_BYTES:
 
 services:
   redis:
@@ -42,9 +76,7 @@ services:
   api:
     <<: *rankfill
     command: ["api", "--host", "0.0.0.0"]
-    environment:
-      <<: *settings
-      RANKFILL_API_KEYS: ${RANKFILL_API_KEYS:?set it to owner:secret}
+    environment: *settings
     ports:
       - 127.0.0.1:8000:8000
     healthcheck:
@@ -55,10 +87,7 @@ services:
   worker:
     <<: *rankfill
     command: ["worker"]
-    environment:
-      <<: *settings
-      # Replicas on one host should divide its cores between them.
-      RANKFILL_CORES: ${RANKFILL_CORES:-}
+    environment: *settings
     healthcheck:
       test: ["CMD", "rankfill", "check", "worker"]
       interval: 15s

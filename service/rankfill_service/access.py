@@ -51,7 +51,7 @@ class Access:
 
 def with_generated_key(settings: Settings) -> Settings:
     """Where one is asked for and none is set. It is kept in the data folder, and shown at each start."""
-    if settings.api_keys or not settings.generate_key:
+    if settings.api_keys or settings.allow_open_access or not settings.generate_key:
         return settings
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not (path := settings.data_dir / "api-key").exists():

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from rankfill_worker.settings import Settings
 from tests.harness import (
     COMPOSE,
     RANKFILL,
@@ -92,16 +93,18 @@ def test_the_compose_files_commands_work_together(tmp_path):
     services, port = COMPOSE, free_port()
     with ExitStack() as stack:
         redis = stack.enter_context(Redis(tmp_path, services["redis"]["command"][1:]))
-        env = environment(redis_url=redis.url, data_dir=tmp_path / "data", api_keys="me:secret", port=port)
+        env = environment(redis_url=redis.url, data_dir=tmp_path / "data", generate_key=True, port=port)
 
         def is_healthy(name):
             return subprocess.run([RANKFILL, *services[name]["healthcheck"]["test"][2:]], env=env).returncode == 0
 
+        parts = {}
         for name in "api", "worker":
             assert not is_healthy(name)
-            stack.enter_context(Process([RANKFILL, *services[name]["command"]], tmp_path, env))
+            parts[name] = stack.enter_context(Process([RANKFILL, *services[name]["command"]], tmp_path, env))
             eventually(lambda name=name: is_healthy(name))
-        assert Api(port, "secret").run(matrix=T)["result"]["rank"] == 1
+        key = parts["api"].log.partition("Bearer ")[2].partition("`")[0]
+        assert (Api(port, key).run(matrix=T)["result"]["rank"], Api(port).get("/v1/jobs").status_code) == (1, 401)
 
 
 def test_compose_accepts_the_file_and_publishes_only_the_api(tmp_path):
@@ -113,8 +116,13 @@ def test_compose_accepts_the_file_and_publishes_only_the_api(tmp_path):
         command = [*compose, *options, "--env-file", os.devnull, "config", "--format", "json"]
         return subprocess.run(command, cwd=ROOT, env=environment(**settings), capture_output=True, text=True)
 
-    assert "owner:secret" in config().stderr
-    assert set(json.loads(config(api_keys="me:secret").stdout)["services"]) == {"api", "redis", "worker"}
+    alone = json.loads(config().stdout)["services"]
+    assert (set(alone), alone["api"]["environment"]["RANKFILL_GENERATE_KEY"]) == ({"api", "redis", "worker"}, "true")
+    given = dict.fromkeys(set(Settings.model_fields) - {"host", "port", "data_dir"}, "7")
+    passed = json.loads(config(**given).stdout)["services"]
+    assert {
+        passed[part]["environment"][f"RANKFILL_{name.upper()}"] for name in given for part in ("api", "worker")
+    } == {"7"}
     services = json.loads(config("--profile", "s3", "--profile", "dask", api_keys="me:secret").stdout)["services"]
     assert set(services) == set(COMPOSE)
     assert [(name, port["host_ip"]) for name, part in services.items() for port in part.get("ports", [])] == [
