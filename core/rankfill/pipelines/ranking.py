@@ -17,7 +17,7 @@ from rankfill.predictors.ranker import PatternSpectrum, Ranker, as_pattern, high
 
 # The first of each is kept unless another does this much better, since few entries decide.
 _CUTOFFS, _LEANS, _CLEARLY = (0.25, 0.08, 0.6, 1.0), (0.0, -0.1, 0.15), 1.03
-_LENGTH, _MOST_ROWS, _MOST_SCORES, _SCORES_AT_ONCE = 10, 3000, 5e7, 4_000_000
+_LENGTH, _MOST_ROWS, _MOST_SCORES, SCORES_AT_ONCE = 10, 3000, 5e7, 4_000_000
 
 
 def with_ranking(
@@ -71,7 +71,7 @@ def _fitted(
 
 
 def _lists(ranker: Ranker, histories: Observed) -> Indices:
-    m, height = histories.shape[0], _SCORES_AT_ONCE // histories.shape[1] + 1
+    m, height = histories.shape[0], SCORES_AT_ONCE // histories.shape[1] + 1
     blocks = [histories.row_block(start, min(start + height, m)) for start in range(0, m, height)]
     return np.vstack(list(in_order(lambda block: ranker.best(block, _LENGTH)[0], blocks)))
 

@@ -16,7 +16,7 @@ from rankfill.kernels.arrays import Flags, Floats, Indices
 from rankfill.linalg.products import multiply, multiply_transposed
 
 # So many vectors, as far as the entries times the vectors allow.
-_FEWEST_VECTORS, _MOST_VECTORS, _WORK = 64, 256, 4e8
+_FEWEST_VECTORS, MOST_VECTORS, _WORK = 64, 256, 4e8
 # A row counts by its number of entries to this power, and the filter is raised to that one.
 _ROW_POWER, _FILTER_POWER = -0.25, 1.5
 _STEPS, _MOST_BY_KERNEL = 3, 1000
@@ -33,7 +33,7 @@ class PatternSpectrum:
     def of(cls, pattern: Observed, seed: int, start: Floats | None = None) -> "PatternSpectrum":
         """By subspace iteration, which takes one step from a `start`."""
         n = pattern.shape[1]
-        width = int(min(np.clip(_WORK // len(pattern), _FEWEST_VECTORS, _MOST_VECTORS), *pattern.shape))
+        width = int(min(np.clip(_WORK // len(pattern), _FEWEST_VECTORS, MOST_VECTORS), *pattern.shape))
         weights = pattern.values * np.repeat(np.maximum(pattern.counts, 1) ** _ROW_POWER, pattern.counts)
         if start is None:
             basis = multiply_transposed(

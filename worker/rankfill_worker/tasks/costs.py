@@ -9,9 +9,14 @@ from rankfill.data.entries import Observed
 from rankfill.data.errors import TooLarge
 from rankfill.data.partitioned import MOST_KEPT
 from rankfill.pipelines.options import Options
+from rankfill.pipelines.ranking import SCORES_AT_ONCE
 from rankfill.predictors.blending import BYTES_A_CELL, MOST_CELLS
+from rankfill.predictors.ranker import MOST_VECTORS
+from rankfill.predictors.tabular.fitting import MOST_TREES, TREE_ROWS
+from rankfill.predictors.temporal.series import TILE_CELLS
 from rankfill.preprocessing.ordering import LEAST_KNOWN_OF_SERIES, MOST_CELLS_AN_ENTRY
 from rankfill.preprocessing.panel import MOST_SERIES_CELLS
+from rankfill.preprocessing.types import MOST_VARIABLES
 from rankfill.solvers.base import Solver
 from rankfill_worker.jobs.record import Lane
 from rankfill_worker.settings import MIB, Settings
@@ -23,7 +28,8 @@ _SMALL_WORK = 1e9
 # Peak memory, rounded up: copies of the entries, whole or in parts, and copies of the factors for each unit of rank.
 _BYTES_PER_ENTRY, _BYTES_PER_ENTRY_IN_PARTS, _BYTES_PER_FACTOR = 110, 35, 160
 USUAL_RANK = 10
-_BYTES_A_SERIES_CELL = 60
+_BYTES_A_SERIES_CELL, _BYTES_A_TILE_CELL, _BYTES_A_TREE_ROW = 60, 500, 40
+_BYTES_A_VECTOR_ITEM, _BYTES_A_SCORE = 16, 16
 
 
 @dataclass(frozen=True)
@@ -47,17 +53,30 @@ class Footprint:
 
 def footprint(options: Options, dataset: Dataset, settings: Settings) -> Footprint:
     solver, observed = options.solver, dataset.observed
-    cells = math.prod(observed.shape)
-    may_correct = solver.wants_corrections and cells <= min(MOST_CELLS, MOST_CELLS_AN_ENTRY * len(observed))
-    may_be_series = cells <= MOST_SERIES_CELLS and observed.density >= LEAST_KNOWN_OF_SERIES
-    corrections = cells * (_BYTES_A_SERIES_CELL if may_be_series else BYTES_A_CELL) * may_correct
+    corrections = _for_corrections(dataset) * solver.wants_corrections
+    if options.recommend or (options.recommend is None and dataset.is_implicit):
+        corrections += sum(observed.shape) * min(*observed.shape, MOST_VECTORS) * _BYTES_A_VECTOR_ITEM
+        corrections += min(math.prod(observed.shape), SCORES_AT_ONCE) * _BYTES_A_SCORE
     if goes_to_cluster(solver, observed, settings):
         return Footprint(observed.shape, corrections)
     if not solver.works_in_parts:
-        return Footprint.whole(observed.shape, len(observed))
+        return Footprint(observed.shape, len(observed) * _BYTES_PER_ENTRY + corrections)
     kept = min(len(observed), MOST_KEPT)
     entries = kept * _BYTES_PER_ENTRY + (len(observed) - kept) * _BYTES_PER_ENTRY_IN_PARTS
     return Footprint(observed.shape, entries + corrections)
+
+
+def _for_corrections(dataset: Dataset) -> int:
+    """Which predictors help is found out later, so each counts if the shape allows it. They are fitted in turn."""
+    observed, cells = dataset.observed, math.prod(dataset.observed.shape)
+    n_variables = min(observed.shape) * (min(observed.shape) <= MOST_VARIABLES)
+    n_variables += len(dataset.categories.words.array) if dataset.categories else 0
+    forests = n_variables * min(max(observed.shape) * MOST_TREES, TREE_ROWS) * _BYTES_A_TREE_ROW
+    if cells > min(MOST_CELLS, MOST_CELLS_AN_ENTRY * len(observed)):
+        return forests * bool(dataset.categories)
+    if cells > MOST_SERIES_CELLS or observed.density < LEAST_KNOWN_OF_SERIES:
+        return cells * BYTES_A_CELL + forests
+    return cells * _BYTES_A_SERIES_CELL + max(forests, min(cells, TILE_CELLS) * _BYTES_A_TILE_CELL)
 
 
 def goes_to_cluster(solver: Solver, observed: Observed, settings: Settings) -> bool:

@@ -18,7 +18,7 @@ from rankfill.preprocessing.robust import huber_roots
 from rankfill.preprocessing.scales import Scales
 
 # A forest has as many trees as grow on this many rows in all, within these limits.
-_TREE_ROWS, _FEWEST_TREES, _MOST_TREES = 120_000, 24, 72
+TREE_ROWS, _FEWEST_TREES, MOST_TREES = 120_000, 24, 72
 # A forest on many rows goes on only if its first few trees take this share off the squared error.
 _TRIAL_TREES, _MANY_ROWS, _LEAST_GAIN = 10, 500, 0.002
 # A variable's weights are drawn toward the other variables' by this many entries' worth.
@@ -90,14 +90,14 @@ def _tried(regressions: Regressions, variable: int) -> _Trial:
         return _Trial(n_trees, np.mean([_products(_resistant(errors)) for errors in both], axis=0), None, truth)
 
     # A variable with no gap is asked for only in new rows.
-    most = _MOST_TREES if len(truth) < len(regressions.training) else _FEWEST_TREES
+    most = MOST_TREES if len(truth) < len(regressions.training) else _FEWEST_TREES
     forest, saplings = regressions.planted(variable, given, truth)
     forest.trees.extend(islice(saplings, _TRIAL_TREES))
     if len(truth) > _MANY_ROWS:
         without = judged(None)
         if _left(judged(forest).products) > (1 - _LEAST_GAIN) * _left(without.products):
             return without
-    forest.trees.extend(islice(saplings, np.clip(_TREE_ROWS // len(truth), _FEWEST_TREES, most) - _TRIAL_TREES))
+    forest.trees.extend(islice(saplings, np.clip(TREE_ROWS // len(truth), _FEWEST_TREES, most) - _TRIAL_TREES))
     regressions.forests[variable] = forest
     return judged(forest)
 

@@ -19,7 +19,7 @@ from rankfill.preprocessing.panel import MOST_JOINT, MOST_SERIES_CELLS, Panel, P
 
 _FITTED_CELLS, _FITTED_STEPS, _FITTED_CYCLES = 100_000, 500, 4
 # Series are smoothed a tile at a time. A tile sees beyond its own steps, by some cycles or this far.
-_TILE_CELLS, _MARGIN, _MARGIN_CYCLES = 600_000, 500, 2
+TILE_CELLS, _MARGIN, _MARGIN_CYCLES = 600_000, 500, 2
 # Many series that are shorter than this cannot each tell their own scale and drift.
 _LONG = 100
 
@@ -101,8 +101,8 @@ class Temporal(Expert):
 
     def _by_tiles(self, series: Floats, pause: Pause) -> Floats:
         (count, n, length), margin = series.shape, self._margin
-        span = min(length, max(_TILE_CELLS // (n * min(count, MOST_JOINT)), 8 * margin))
-        height = math.ceil(count / math.ceil(count / max(_TILE_CELLS // (n * span), 1)))
+        span = min(length, max(TILE_CELLS // (n * min(count, MOST_JOINT)), 8 * margin))
+        height = math.ceil(count / math.ceil(count / max(TILE_CELLS // (n * span), 1)))
         firsts = np.linspace(0, length - span, math.ceil((length - span) / max(span - 2 * margin, 1)) + 1).astype(int)
         tiles = list(product(np.minimum(np.arange(0, count, height), count - height).tolist(), firsts.tolist()))
         smoother, smoothed = self.process.smoother((height, n, span)), np.empty_like(series)
