@@ -7,7 +7,6 @@ from rankfill_worker.jobs.batches import Batches
 from rankfill_worker.jobs.manager import Jobs
 from rankfill_worker.jobs.matrices import Matrices
 from rankfill_worker.jobs.record import Record, Status
-from rankfill_worker.jobs.tickets import MOST_TICKETS
 from rankfill_worker.jobs.transaction import Transaction
 
 
@@ -44,18 +43,10 @@ class Reconciler:
 
     def _reissue_lost_tickets(self) -> None:
         """A worker may die between taking a ticket and claiming the job. A job from format 1 to 3 is in no line."""
-        tickets, writes = self._jobs.tickets, Transaction(self._database.redis)
-        waiting = tickets.waiting_turns()
-        for lane, owners in waiting.items():
-            if tickets.queues[lane].count < min(len(owners), MOST_TICKETS):
-                tickets.arrange(writes, lane)
-        writes.commit()
-        for job_id in tickets.out_of_line():
+        for job_id in self._jobs.tickets.lost() | self._jobs.tickets.out_of_line():
             self._database.atomically(partial(self._put_in_line, job_id))
 
     def _put_in_line(self, job_id: str, writes: Transaction) -> None:
         record = self._database.find(Record, job_id, writes)
         if record and record.status is Status.QUEUED:
             self._jobs.tickets.issue(writes, record)
-        else:
-            writes.srem(keys.QUEUED, job_id)

@@ -15,8 +15,8 @@ from rankfill_worker.jobs.connection import text
 from rankfill_worker.jobs.record import Lane, Record
 from rankfill_worker.jobs.transaction import Transaction
 
-MOST_TICKETS = 8
-"""In each queue. Every start of a job arranges them anew."""
+# In each queue. Every start of a job arranges them anew.
+_MOST_TICKETS = 8
 
 
 class Tickets:
@@ -29,7 +29,7 @@ class Tickets:
         queue.create_job("rankfill_worker.attempt.Attempt", job_id=record.id, timeout=-1).save(writes)
         writes.zadd(keys.line(record.lane, record.owner), {record.id: record.created_at.timestamp()})
         writes.sadd(keys.waiting(record.lane), record.owner)
-        self.arrange(writes, record.lane)
+        self._arrange(writes, record.lane)
 
     def void(self, writes: Transaction, record: Record, has_started: bool) -> None:
         writes.delete(Job.key_for(record.id))
@@ -37,11 +37,11 @@ class Tickets:
         if has_started:
             writes.hset(keys.TURNS, record.owner, repr(time.time()))
         for lane in Lane if has_started else [record.lane]:
-            self.arrange(writes, lane)
+            self._arrange(writes, lane)
 
-    def arrange(self, writes: Transaction, lane: Lane) -> None:
+    def _arrange(self, writes: Transaction, lane: Lane) -> None:
         writes.finally_run(
-            "ARRANGE", self.queues[lane].key, keys.waiting(lane), keys.TURNS, keys.line(lane, ""), str(MOST_TICKETS)
+            "ARRANGE", self.queues[lane].key, keys.waiting(lane), keys.TURNS, keys.line(lane, ""), str(_MOST_TICKETS)
         )
 
     def count(self, owner: str) -> int:
@@ -49,6 +49,16 @@ class Tickets:
             for lane in Lane:
                 pipe.zcard(keys.line(lane, owner))
             return sum(pipe.execute())
+
+    def lost(self) -> set[str]:
+        """The first job of each line, in the lanes that have too few tickets."""
+        lines = [
+            keys.line(lane, owner)
+            for lane, owners in self.waiting_turns().items()
+            if owners and self.queues[lane].count < min(len(owners), _MOST_TICKETS)
+            for owner in owners
+        ]
+        return {text(first) for line in lines for first in self._redis.zrange(line, 0, 0)}
 
     def out_of_line(self) -> set[str]:
         """The queued jobs that seem to be in no line."""
