@@ -67,6 +67,11 @@ def calls_after_storing(api):
     assert completions[7]["result"]["suspects"]["count"] == 1
     assert "order" in completions[1]["result"]["corrections"]
     assert "neighbors" in completions[5]["result"]["corrections"]
+    huge = api.run(entries={"n_rows": 3, "n_cols": 300_000, "rows": [0, 0, 1], "cols": [0, 7, 0], "values": [1, 2, 2]})
+    yield "POST", f"/v1/jobs/{huge['id']}/predict", {"rows": [1, 1], "cols": [7, 299_999]}
+    lab = "id  a  b\n1  1  $2\n2  2  $4\n3  <0.5  $3\n4  3  $6\n5  4  ?\n"
+    censored = api.run(matrix_id=api.post("/v1/matrices?format=csv", content=lab).json()["id"])
+    yield "GET", f"/v1/jobs/{censored['id']}/arrays/matrix?format=csv", None
     decomposition = api.run("decompositions", job_id=completions[0]["id"], center=True)
     recovery = api.run("recoveries", operator={"matrix": [[1, 0, 1], [0, 1, 1]]}, measurements=[3, 3])
     batch = api.post("/v1/batches", json={"items": [{"custom_id": "a", "request": {"matrix": [[1]]}}]}).headers[
@@ -110,7 +115,9 @@ def calls_after_storing(api):
 def commands_of(client):
     """RQ's own keys are left out: a lost ticket is issued again. So is what would expire at once."""
     for key in sorted(
-        set(client.keys("rankfill:*")) - {*client.keys("rankfill:worker*"), *client.keys("rankfill:lease*")}
+        set(client.keys("rankfill:*")).difference(
+            *(client.keys(f"rankfill:{own}*") for own in ("worker", "lease", "commit"))
+        )
     ):
         match client.type(key):
             case b"string":
