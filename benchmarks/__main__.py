@@ -2,14 +2,42 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import cliffs, exact, files, hard, noisy, operations, recommending, scale, sweep, trust, typed
+from benchmarks import (
+    cliffs,
+    exact,
+    files,
+    hard,
+    memory,
+    noisy,
+    operations,
+    recommending,
+    scale,
+    sharing,
+    sweep,
+    trust,
+    typed,
+)
 from benchmarks.bench import Bench
 from rankfill.kernels.blas import one_blas_thread
 from tests.harness import Serve
 
 SUITES = {
     suite.__name__: suite
-    for module in (exact, noisy, files, operations, scale, sweep, trust, hard, cliffs, typed, recommending)
+    for module in (
+        exact,
+        noisy,
+        files,
+        operations,
+        scale,
+        sweep,
+        trust,
+        hard,
+        cliffs,
+        typed,
+        recommending,
+        memory,
+        sharing,
+    )
     for suite in module.SUITES
 }
 
@@ -28,5 +56,6 @@ def main():
             SUITES[name](Bench(server, Path(folder), options))
 
 
-with one_blas_thread():  # Which the peers' own threads need too.
-    main()
+if __name__ == "__main__":
+    with one_blas_thread():  # Which the peers' own threads need too.
+        main()

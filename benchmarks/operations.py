@@ -53,7 +53,7 @@ def round_trip(bench):
 
 
 def faults(bench):
-    """500 jobs, with 50 SIGKILLs spread over a job's process, the worker, the API, Redis and the whole group"""
+    """500 jobs under 50 faults: kills of each kind of process, failovers, frozen workers and damaged files"""
     (folder := bench.folder / "faults").mkdir()
     outcome = fault_run(folder, n_jobs=500, n_kills=50)
     header(*outcome)

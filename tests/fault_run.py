@@ -1,4 +1,4 @@
-"""Submits jobs while killing every kind of process in turn, then checks each job against its known answer."""
+"""Submits jobs while processes die or freeze, Redis fails over and files break. Each has a known answer."""
 
 import os
 import random
@@ -8,23 +8,36 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import numpy as np
+import psutil
 
-from tests.harness import FINAL, Serve, eventually
+from tests.harness import FINAL, Serve, eventually, is_running
+from tests.networks import Watched
 from tests.problems import as_rows, low_rank, relative_error
 
-TARGETS = ("job", "worker", "api", "redis", "group")
+TARGETS = ("job", "worker", "api", "redis", "group", "freeze", "damage", "job", "redis", "api")
 
 
 def fault_run(folder, n_jobs, n_kills, seed=0, **settings):
     chance, ids, first_final = random.Random(seed), [], {}
-    with Serve(folder, **settings) as server:
+    damaged = set()
+    with Watched(folder) as redis, Serve(folder, redis_url=redis.url, redis_replicas=1, **settings) as server:
         for round_number, numbers in enumerate(np.array_split(np.arange(n_jobs), n_kills)):
             with ThreadPoolExecutor(1) as pool:
                 target = TARGETS[round_number % len(TARGETS)]
-                frozen = _frozen_workers(server) if target == "job" else []
+                frozen = _frozen_workers(server) if target in ("job", "freeze", "damage") else []
                 submitted = pool.map(lambda number: _submit(server, number), numbers.tolist())
                 time.sleep(chance.uniform(0.05, 0.4))
-                _kill_in_a_job(server, frozen) if frozen else _kill(server, target)
+                if target == "damage":
+                    ids += submitted
+                    (server.data_dir / "arrays" / f"{ids[-1]}.input").write_bytes(b"\0" * 99)
+                    damaged.add(ids[-1])
+                    for process in frozen:
+                        with suppress(psutil.NoSuchProcess):
+                            process.resume()
+                elif frozen:
+                    _stop_in_a_job(server, frozen, kills=target == "job")
+                else:
+                    redis.fail_over() if target == "redis" else _kill(server, target)
                 ids += submitted
             server.ready()
             first_final = {job["id"]: job for job in _listed(server) if job["status"] in FINAL} | first_final
@@ -42,7 +55,10 @@ def fault_run(folder, n_jobs, n_kills, seed=0, **settings):
             "lost": sum("id" not in job for job in jobs),
             "stuck": sum(job["status"] in ("queued", "running") for job in jobs),
             "finished twice": changed + max(0, int(n_ended) - n_jobs),
-            "wrong": sum(not _is_right(job, number) for number, job in enumerate(jobs)),
+            "wrong": sum(
+                job["error"]["code"] != "damaged" if job["id"] in damaged else not _is_right(job, number)
+                for number, job in enumerate(jobs)
+            ),
             "rerun": sum(job.get("attempts", 0) > 1 for job in jobs),
         }
 
@@ -70,7 +86,7 @@ def _frozen_workers(server):
     return processes
 
 
-def _kill_in_a_job(server, frozen):
+def _stop_in_a_job(server, frozen, kills):
     """They run a few milliseconds at a time, so that no job can start and end unseen."""
 
     def is_in_a_job():
@@ -83,7 +99,7 @@ def _kill_in_a_job(server, frozen):
 
     eventually(is_in_a_job)
     for process in frozen:
-        process.kill()
+        process.kill() if kills else eventually(lambda process=process: not is_running(process))
 
 
 def _kill(server, target):

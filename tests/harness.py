@@ -191,9 +191,10 @@ class Redis(Process):
     DURABLE = ("--appendonly", "yes", "--appendfsync", "always")
 
     def __init__(self, folder, options=DURABLE):
-        port = free_port()
+        self.port = port = free_port()
         program = shutil.which("redis-server") or str(get_binary_path())
         self.url = f"redis://127.0.0.1:{port}"
         self.client = redis.Redis("127.0.0.1", port)
-        super().__init__([program, *options, "--bind", "127.0.0.1", "--port", str(port), "--save", ""], folder)
+        saving = () if "--sentinel" in options else ("--save", "")
+        super().__init__([program, *options, "--bind", "127.0.0.1", "--port", str(port), *saving], folder)
         eventually(self.client.ping)

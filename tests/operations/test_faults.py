@@ -76,6 +76,15 @@ def test_a_frozen_attempt_is_replaced_and_then_stands_down(server, job_id):
     assert (counts == sorted(counts), counts[0] < counts[-1], server.api.job(job_id)["attempts"]) == (True, True, 2)
 
 
+@pytest.mark.parametrize("role", ["job", "worker", "api"])
+def test_a_frozen_process_is_replaced(server, job_id, role):
+    frozen = server.worker_of(job_id) if role == "job" else server.child(role)
+    frozen.suspend()
+    eventually(lambda: not is_running(frozen))
+    server.ready()
+    assert server.api.running(job_id, attempt=2 if role == "job" else 1)
+
+
 def test_sigterm_uses_up_no_attempt(server, job_id):
     first_start = server.api.job(job_id)["started_at"]
     assert server.stop() == 0

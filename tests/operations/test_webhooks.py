@@ -4,12 +4,14 @@ import base64
 import hashlib
 import hmac
 import json
+import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.harness import Serve, T, eventually
+from tests.harness import Api, Serve, T, eventually
+from tests.networks import certificate
 
 pytestmark = pytest.mark.slow
 
@@ -66,3 +68,26 @@ def test_a_delivery_is_signed_retried_and_never_redirected(api, receiver):
 def test_only_listed_hosts_are_accepted(api, receiver, url):
     reply = api.post("/v1/completions", json={"matrix": T, "webhook_url": url.format(port=receiver.server_port)})
     assert (reply.status_code, "webhook_url" in reply.text) == (422, True)
+
+
+def test_a_private_authority_and_a_secret_for_each_owner(tmp_path):
+    context, (own, key) = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), certificate(tmp_path)
+    context.load_cert_chain(own, key)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as receiver:
+        receiver.socket, receiver.calls = context.wrap_socket(receiver.socket, server_side=True), {}
+        threading.Thread(target=receiver.serve_forever, daemon=True).start()
+        host, secrets = f"127.0.0.1:{receiver.server_port}", f"ann:whsec_{base64.b64encode(SECRET).decode()}"
+        settings = {
+            "webhook_hosts": host,
+            "webhook_secrets": secrets,
+            "webhook_ca_file": own,
+            "api_keys": "ann:a,bob:b",
+        }
+        with Serve(tmp_path, "a", **settings) as server:
+            request = {"matrix": T, "webhook_url": f"https://{host}/204"}
+            assert "no signing secret" in Api(server.port, "b").post("/v1/completions", json=request).text
+            server.api.submit(**request)
+            [(headers, body)] = eventually(lambda: receiver.calls.get("/204"))
+        receiver.shutdown()
+    signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
+    assert headers["webhook-signature"] == "v1," + base64.b64encode(hmac.digest(SECRET, signed, "sha256")).decode()

@@ -36,6 +36,12 @@ class _Child:
             log("restarting", child=self.name, status=self.process.returncode)
             self._start()
 
+    def _start(self) -> None:
+        self._started, self._frozen_rounds = time.monotonic(), 0
+        self.process = subprocess.Popen(
+            self._command, stdin=subprocess.DEVNULL, preexec_fn=_die_with_parent, **self._options
+        )
+
     def end_if_frozen(self, seconds: float) -> None:
         """Rounds are counted and not seconds, since Ctrl-Z stops the supervisor too."""
         with suppress(psutil.NoSuchProcess):
@@ -43,12 +49,6 @@ class _Child:
             self._frozen_rounds = (self._frozen_rounds + 1) * is_stopped
             if self._frozen_rounds * _ROUND_SECONDS > seconds:
                 self.process.kill()
-
-    def _start(self) -> None:
-        self._started, self._frozen_rounds = time.monotonic(), 0
-        self.process = subprocess.Popen(
-            self._command, stdin=subprocess.DEVNULL, preexec_fn=_die_with_parent, **self._options
-        )
 
 
 def supervise(settings: Settings) -> None:

@@ -3,7 +3,7 @@ import { byId } from "./dom.js";
 export async function call(path, options = {}) {
   const key = sessionStorage.getItem("key");
   const headers = key ? { Authorization: `Bearer ${key}` } : {};
-  const reply = await fetch(path, { ...options, headers }).catch((error) => {
+  const reply = await fetch(`.${path}`, { ...options, headers }).catch((error) => {
     throw error.name === "AbortError" ? error : new Error("The server does not answer. Check that it runs, then try again.");
   });
   if (reply.status === 401) {
