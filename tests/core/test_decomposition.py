@@ -91,3 +91,12 @@ def test_a_truncated_decomposition_of_a_sparse_matrix_says_what_it_leaves_unknow
     assert (report.converged, report.rank, report.norms.nuclear, "rank" in report.unknown) == (True, None, None, True)
     with pytest.raises(InvalidInput, match="truncated"):
         array("nullspace")
+
+
+@pytest.mark.parametrize("truncated", [False, True])
+def test_scaled_columns_give_the_components_of_the_correlations(truncated):
+    a = np.random.default_rng(0).normal(size=(50, 4)) @ np.triu(np.ones((4, 4))) * [1, 10, 1e3, 1e6] + 7
+    report, array = decomposed(a, center=True, scale=True, rank=4, truncated=truncated)
+    shares = np.linalg.eigvalsh(np.corrcoef(a.T))[::-1].cumsum() / 4
+    assert np.allclose(report.explained, shares)
+    assert np.allclose([*array("approximation"), array("means"), array("scales")], [*a, a.mean(axis=0), a.std(axis=0)])

@@ -17,6 +17,7 @@ _LONGEST_FULL_BASIS = 5000
 
 def arrays_of(result: Decomposition, labels: Labels) -> dict[str, Callable[[], Download]]:
     svd, kept = result.svd, result.kept
+    scales = np.ones(len(result.means)) if result.scales is None else result.scales
     by_row = Labels(rows=labels.rows)
     by_col = Labels(rows=labels.cols)
     across = Labels(cols=labels.cols)
@@ -45,13 +46,16 @@ def arrays_of(result: Decomposition, labels: Labels) -> dict[str, Callable[[], D
         "nullspace_projector": lambda: _projector_off(compact().v),
         "left_nullspace_projector": lambda: _projector_off(compact().u),
         "approximation": lambda: Streamed.product(
-            np.column_stack([kept.u * kept.s, np.ones(len(kept.u))]), np.column_stack([kept.v, result.means]), labels
+            np.column_stack([kept.u * kept.s, np.ones(len(kept.u))]),
+            np.column_stack([kept.v, result.means]) * scales[:, None],
+            labels,
         ),
         "left": lambda: Streamed.of(kept.balanced()[0], by_row),
         "right": lambda: Streamed.of(kept.balanced()[1], by_col),
         "scores": lambda: Streamed.of(kept.u * svd.s[: result.k], by_row),
         "loadings": lambda: Streamed.of(kept.v, by_col),
-        "means": lambda: Streamed.of(result.means, by_col),
+        "means": lambda: Streamed.of(result.means * scales, by_col),
+        "scales": lambda: Streamed.of(scales, by_col),
     }
 
 

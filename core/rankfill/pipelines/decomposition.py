@@ -25,6 +25,9 @@ _TOLERANCE, _MOST_ITERATIONS = 1e-10, 500
 
 class DecompositionOptions(Strict):
     center: bool = Field(False, description="Subtract each column's mean first, which makes this PCA of the rows.")
+    scale: bool = Field(
+        False, description="Divide each column by its standard deviation, for columns in different units."
+    )
     rank: int | None = Field(None, ge=1, description="The k of the best rank-k approximation, the scores and so on.")
     variance: float | None = Field(None, gt=0, le=1, description="In place of `rank`: the least k that explains this.")
     penalty: float = Field(0, ge=0, description="For regularised PCA: the approximation's singular values lose this.")
@@ -75,13 +78,14 @@ class DecompositionReport(BaseModel):
 
 @dataclass(frozen=True, eq=False)
 class Decomposition:
-    """Of the matrix less `means`."""
+    """Of the matrix over any `scales`, less `means`."""
 
     svd: LowRank
     means: Floats
     rank: int | None
     k: int
     penalty: float
+    scales: Floats | None = None
 
     @property
     def kept(self) -> LowRank:
@@ -94,6 +98,8 @@ class Decomposition:
 def decompose(
     observed: Observed, options: DecompositionOptions, driver: Driver, max_rank: int
 ) -> tuple[Decomposition, DecompositionReport]:
+    scales = _standard_deviations(observed) if options.scale else None
+    observed = observed if scales is None else observed.with_values(observed.values / scales[observed.cols])
     (m, n), unit = observed.shape, rms(observed.values) or 1.0
     means = observed.col_sums(observed.values) / m if options.center else np.zeros(n)
     deviations = (observed.values - means[observed.cols]) / unit
@@ -115,7 +121,7 @@ def decompose(
     rank = above_rounding if is_whole or above_rounding < svd.rank or not total else None
     explained = np.minimum(np.cumsum((s / unit) ** 2) / (total or 1.0), 1)
     k = min(options.rank or _least_reaching(explained, options.variance) or above_rounding, svd.rank)
-    result = Decomposition(svd, means, rank, k, options.penalty)
+    result = Decomposition(svd, means, rank, k, options.penalty, scales)
     left_out = np.sum((s[k:] / unit) ** 2) + (0 if rank is not None else max(total - np.sum((s / unit) ** 2), 0))
     smallest = None if rank is None else float(s[-1]) if rank == min(m, n) else 0.0
     return result, DecompositionReport(
@@ -134,6 +140,14 @@ def decompose(
         converged=converged,
         solve_seconds=driver.seconds,
     )
+
+
+def _standard_deviations(observed: Observed) -> Floats:
+    """Of the columns, with their gaps as zeros. A constant one gets 1."""
+    m, means = observed.shape[0], observed.col_sums(observed.values) / observed.shape[0]
+    squares = observed.col_sums((observed.values - means[observed.cols]) ** 2) + (m - observed.col_counts) * means**2
+    deviations = np.sqrt(squares / m)
+    return np.where(deviations > 1e-12 * np.abs(means), deviations, 1.0)
 
 
 def _leading_steps(
