@@ -35,7 +35,10 @@ class Access:
 
     def owner_of(self, token: str | None) -> str | None:
         """Looked up by hash, so the time taken says nothing about a secret."""
-        return self._owners.get(_digest(token or "")) if self._owners else _KEYLESS_OWNER
+        if not self._owners:
+            return _KEYLESS_OWNER
+        in_utf_8 = (token or "").encode("latin-1").decode(errors="replace")  # Starlette reads a header as Latin-1.
+        return self._owners.get(_digest(in_utf_8)) or self._owners.get(_digest(token or ""))
 
     def objection(self, headers: Headers) -> str | None:
         """A web page can make a browser call localhost, or point its own name there. Neither passes this."""

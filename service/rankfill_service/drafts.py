@@ -1,6 +1,6 @@
 """Each kind of request, checked and made ready to store."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,8 @@ from pydantic import BaseModel
 
 from rankfill.data.dataset import Dataset
 from rankfill.data.errors import InvalidInput
+from rankfill.data.schema import parsed
+from rankfill_worker.errors import Conflict
 from rankfill.formats.features import with_features
 from rankfill.formats.merging import merged
 from rankfill.formats.times import with_stated_times
@@ -19,10 +21,10 @@ from rankfill_service import webhooks
 from rankfill_service.backend import Backend
 from rankfill_service.bodies import Body
 from rankfill_service.dependencies import finished_completion
-from rankfill_service.effort import Tier, expect
+from rankfill_service.effort import BYTES_A_CELL, Tier, expect
 from rankfill_service.schemas.analyses import DecompositionRequest, RecoveryRequest
 from rankfill_service.schemas.completions import CompletionRequest, Described, UpdateRequest
-from rankfill_service.schemas.jobs import JobOptions
+from rankfill_service.schemas.jobs import JobOptions, RerunRequest
 from rankfill_service.schemas.matrices import MatrixSource
 from rankfill_worker.jobs.record import Kind, Record
 from rankfill_worker.tasks import completion, decomposition, recovery
@@ -30,6 +32,7 @@ from rankfill_worker.tasks.costs import Admission
 
 Payload = dict[str, Any] | str
 """A bundle to store, or the name of one that is stored."""
+_OPTIONS: dict[Kind, Any] = {"completion": Options, "decomposition": DecompositionOptions, "recovery": RecoveryOptions}
 
 
 @dataclass(frozen=True)
@@ -41,28 +44,27 @@ class Draft:
     admission: Admission
     source: Payload
     second_source: Payload | None = None
-    updated: Record | None = None
-    """The job that this one updates, whose options it takes."""
+    earlier_input: str | None = None
+    """For an update: the name of the input that it goes on from."""
+    inherited: dict[str, Any] = field(default_factory=dict)
+    """The record's fields that come from an earlier job, and not from the request."""
 
     def record(self, backend: Backend, **fields: Any) -> Record:
         webhook = webhooks.checked(self.request.webhook_url, fields["owner"], backend.settings)
         options = self.request.model_dump(mode="json", include=set(self.options.model_fields))
         sources = self.request.model_dump(include={"matrix_id", "job_id", "start_from"}, exclude_none=True)
-        if self.updated:
-            options, sources = self.updated.options, sources | {"updates": self.updated.id}
+        fields = {"sources": sources, "options": options, "name": _name_of(sources, fields["owner"], backend)} | fields
         return Record(
-            sources=sources,
             kind=self.kind,
-            options=options,
             lane=self.admission.lane,
             memory=self.admission.memory,
             keep=self.request.keep,
             webhook=webhook,
-            **fields,
+            **fields | self.inherited | self.request.model_dump(include={"name"}, exclude_none=True),
         )
 
     def stored(self, backend: Backend, record: Record) -> Record:
-        sources, n_bytes = (self.source, self.second_source, self.updated.input_name if self.updated else None), 0
+        sources, n_bytes = (self.source, self.second_source, self.earlier_input), 0
         names = record.input_name, record.start_name, record.earlier_input_name
         for source, name in zip(sources, names, strict=True):
             if source:
@@ -107,7 +109,40 @@ def draft_update(earlier: Record, backend: Backend, owner: str, body: Body) -> D
     dataset = merged(old, new, backend.settings.size_limits)
     dataset = _described(dataset, request, backend, owner)
     admission = completion.admit(options, dataset, backend.settings)
-    return Draft("completion", request, Options, admission, dataset_bundle(dataset), earlier.result_name, earlier)
+    sources = request.model_dump(include={"matrix_id"}, exclude_none=True) | {"updates": earlier.id}
+    inherited = {"options": earlier.options, "name": earlier.name, "sources": sources}
+    payloads = dataset_bundle(dataset), earlier.result_name, earlier.input_name
+    return Draft("completion", request, Options, admission, *payloads, inherited)
+
+
+def draft_rerun(earlier: Record, backend: Backend, _owner: str, body: Body) -> Draft:
+    request, store, settings = body.parse(RerunRequest, backend.settings), backend.store, backend.settings
+    if not earlier.options:
+        raise Conflict("The job was refused at the start, so it has no data.")
+    expect(min(earlier.n_bytes / BYTES_A_CELL, Tier.BRIEF.value))
+    dataset, fields = store.dataset(earlier.input_name), earlier.options | request.options
+    second, options = (
+        earlier.start_name if store.exists(earlier.start_name) else None,
+        parsed(_OPTIONS[earlier.kind], fields),
+    )
+    if isinstance(options, Options):
+        if second and options.solver.name != earlier.options["solver"]["name"]:
+            raise InvalidInput("A job with weights, or that goes on from another, must keep its solver.")
+        options.check_extras(False, False, False, dataset.row_features is not None or dataset.col_features is not None)
+        admission = completion.admit(options := options.placed(dataset), dataset, settings)
+    elif isinstance(options, DecompositionOptions):
+        shape = dataset.observed.shape
+        if not second:
+            options.check_has_no_gaps(dataset.observed)
+        admission = decomposition.admit(
+            options, shape, shape[0] * shape[1] if second else len(dataset.observed), settings
+        )
+    else:
+        options.check(dataset.observed, dataset.observed.shape[0])
+        admission = recovery.admit(options, dataset.observed, settings)
+    inherited = {"options": options.model_dump(mode="json"), "name": earlier.name, "sources": earlier.sources}
+    earlier_input = earlier.earlier_input_name if "updates" in earlier.sources else None
+    return Draft(earlier.kind, request, type(options), admission, earlier.input_name, second, earlier_input, inherited)
 
 
 def draft_decomposition(backend: Backend, owner: str, body: Body) -> Draft:
@@ -131,6 +166,12 @@ def draft_recovery(backend: Backend, owner: str, body: Body) -> Draft:
     return Draft(
         "recovery", request, RecoveryOptions, admission, source, {"measurements": np.array(request.measurements)}
     )
+
+
+def _name_of(sources: dict[str, str], owner: str, backend: Backend) -> str | None:
+    if "matrix_id" in sources:
+        return backend.matrices.get(owner, sources["matrix_id"]).description.get("name")
+    return backend.jobs.get(owner, sources["job_id"]).name if "job_id" in sources else None
 
 
 def _described(dataset: Dataset, request: Described, backend: Backend, owner: str) -> Dataset:

@@ -17,7 +17,7 @@ def submit(drafter: Drafter, backend: Backend, sender: Sender, body: Body) -> Re
         backend.jobs.check_room(sender.owner)
         draft = drafter(backend, sender.owner, body)
         record = draft.record(backend, **identity)
-        reserve(record.input_name, record.start_name, *[record.earlier_input_name] * bool(draft.updated))
+        reserve(record.input_name, record.start_name, *[record.earlier_input_name] * bool(draft.earlier_input))
         return backend.jobs.submit(draft.stored(backend, record))
 
     return backend.create_once(Record, sender.owner, sender.idempotency(body), create)

@@ -49,3 +49,18 @@ def test_a_long_file_with_nothing_blank(api):
 def test_warnings_name_columns_by_their_labels(api):
     job_id = completed(api, "a,b,height\n1,2,\n2,4,\n3,,\n")[1]
     assert "column height" in api.job(job_id)["result"]["warnings"][0]["message"]
+
+
+def test_jobs_take_their_files_name_and_can_be_searched_and_run_again(api):
+    stored, job_id = completed(api, CLEAN, name="Quarterly Ünits.csv")
+    api.delete(f"/v1/matrices/{stored['id']}")
+    again = api.run(f"jobs/{job_id}/reruns", options={"solver": {"name": "enm"}})
+    assert (again["name"], again["solver"], again["result"]["matrix"][2][1]) == (
+        stored["name"],
+        "enm",
+        pytest.approx(7, 1e-3),
+    )
+    first = api.get("/v1/jobs", params={"search": "ünits QUART", "limit": 1}).json()
+    second = api.get("/v1/jobs", params={"search": "ünits QUART", "limit": 1, "cursor": first["next_cursor"]}).json()
+    assert [job["id"] for job in first["jobs"] + second["jobs"]] == [again["id"], job_id]
+    assert api.post(f"/v1/jobs/{job_id}/reruns", json={"options": {"rank": 1}}).status_code == 422

@@ -66,6 +66,7 @@ class ColumnReading(BaseModel):
     type: ColumnType | None = Field(None, description="Of a column that is filled, in a wide table.")
     unit: str | None = Field(None, description="How its numbers are written, with # for the number, as in `$#`.")
     missing: list[str] = Field([], description="The spellings of a gap that were given for this column alone.")
+    first_cells: list[str] = Field([], description="As typed, in the first 200 columns.")
     n_gaps: int = 0
     n_left_open: int = Field(0, description="The gaps that are not filled: the column passes through, or is empty.")
     n_censored: int = Field(0, description="Cells such as <0.5. They stay as typed, and out of the model.")

@@ -18,13 +18,14 @@ from rankfill.data.errors import InvalidInput
 from rankfill.data.kept import Kept
 from rankfill.data.labels import Labels, Names
 from rankfill.data.reading import COLUMN_TYPES, ColumnReading, Reading, ReadOptions, Source
-from rankfill.formats.grid import Grid, as_ids
+from rankfill.formats.grid import Grid, as_ids, can_be_ids
 from rankfill.formats.numbers import Numbers
 from rankfill.formats.roles import Roles, stated_types
 from rankfill.formats.sentinels import undeclared_codes
 from rankfill.formats.words import Words
 from rankfill.kernels.arrays import Floats, Indices
 
+_SHOWN_ROWS, _SHOWN_COLUMNS = 8, 200
 _FOR_DUPLICATES = {"mean": "For their mean", "last": "For the last", "sum": "For their sum"}
 
 
@@ -123,6 +124,15 @@ def long_dataset(grid: Grid, source: Source, limits: intake.SizeLimits) -> Datas
     reading.blank_values = int(lines.is_blank.sum())
     dataset = Dataset(observed, lines.labels, source, has_values=bool(reading.positions("number")))
     return replace(dataset, kept=Kept.of(lines.rows[at], lines.cols[at], lower, upper)).with_events(rows, cols)
+
+
+def _first_cells(grid: Grid, position: int) -> list[str]:
+    column = grid.columns[position][:_SHOWN_ROWS]
+    return (
+        [cell[:60] for cell in as_ids(column).to_pylist()]
+        if position < _SHOWN_COLUMNS and not grid.from_frame and can_be_ids(column)
+        else []
+    )
 
 
 def _checked_numbers(grid: Grid, reading: Reading, options: ReadOptions) -> Numbers:

@@ -23,9 +23,10 @@ def list_jobs(
     owner: Owner,
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
     cursor: Annotated[str, Query(max_length=100, description="The last page's `next_cursor`.")] = "",
+    search: Annotated[str, Query(max_length=255, description="Words in the name, id, solver, status or date.")] = "",
 ) -> Response:
     """Your jobs, the newest first, without their results."""
-    records, next_cursor = backend.jobs.page(owner, limit, cursor)
+    records, next_cursor = backend.jobs.page(owner, limit, cursor, search)
     return json_reply(to_json({"jobs": [summary_of(record) for record in records], "next_cursor": next_cursor}))
 
 

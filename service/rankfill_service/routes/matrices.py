@@ -14,7 +14,7 @@ from rankfill_service.bodies import Body, with_body
 from rankfill_service.dependencies import Owner, Sender, TheBackend, TheSender
 from rankfill_service.helpers import HelperDied
 from rankfill_service.openapi import file_body
-from rankfill_service.schemas.matrices import StoredMatrix
+from rankfill_service.schemas.matrices import StoredMatrix, UploadOptions
 from rankfill_worker.jobs.matrices import MatrixRecord
 
 router = APIRouter(prefix="/v1/matrices", tags=["matrices"])
@@ -26,7 +26,7 @@ async def upload_matrix(
     response: Response,
     backend: TheBackend,
     sender: TheSender,
-    options: Annotated[ReadOptions, Query()],
+    options: Annotated[UploadOptions, Query()],
 ) -> StoredMatrix:
     """Store a file, for jobs to name by `matrix_id`. For a table, the reply says how it was read.
 
@@ -53,11 +53,16 @@ def delete_matrix(matrix_id: str, backend: TheBackend, owner: Owner) -> None:
     backend.database.empty_trash()
 
 
-def _store(backend: Backend, sender: Sender, options: ReadOptions, body: Body) -> MatrixRecord:
+def _store(backend: Backend, sender: Sender, options: UploadOptions, body: Body) -> MatrixRecord:
     def create(identity: dict[str, Any], reserve: Reserve) -> MatrixRecord:
         backend.database.check_room(sender.owner, 0)
-        dataset = read_dataset(body.path, options, backend.limits_for(options.format))
-        record = MatrixRecord(description={"format": options.format, **Inspection.of(dataset).model_dump()}, **identity)
+        dataset = read_dataset(
+            body.path, ReadOptions(**options.model_dump(exclude={"name"})), backend.limits_for(options.format)
+        )
+        record = MatrixRecord(
+            description={"name": options.name, "format": options.format, **Inspection.of(dataset).model_dump()},
+            **identity,
+        )
         reserve(record.id)
         return backend.matrices.add(record.changed(n_bytes=backend.store.write(record.id, dataset_bundle(dataset))))
 

@@ -9,12 +9,12 @@ from rankfill_service import drafts, submissions
 from rankfill_service.backend import Backend
 from rankfill_service.bodies import with_body
 from rankfill_service.changes import Changes
-from rankfill_service.dependencies import FinishedCompletion, Sender, TheBackend, TheChanges, TheSender, Wait
+from rankfill_service.dependencies import FinishedCompletion, OwnJob, Sender, TheBackend, TheChanges, TheSender, Wait
 from rankfill_service.openapi import json_body
 from rankfill_service.replies import job_reply
 from rankfill_service.schemas.analyses import DecompositionRequest, RecoveryRequest
 from rankfill_service.schemas.completions import CompletionRequest, UpdateRequest
-from rankfill_service.schemas.jobs import Job
+from rankfill_service.schemas.jobs import Job, RerunRequest
 from rankfill_worker.logs import log
 
 router = APIRouter(prefix="/v1", tags=["submit"])
@@ -46,6 +46,14 @@ async def update_job(
 ) -> Response:
     """A new job with this one's entries and options, and these entries too. This one stays as it is."""
     return await _submit(partial(drafts.draft_update, record), request, backend, changes, sender, wait)
+
+
+@router.post("/jobs/{job_id}/reruns", openapi_extra=json_body(RerunRequest), **_REPLIES)
+async def rerun_job(
+    request: Request, record: OwnJob, backend: TheBackend, changes: TheChanges, sender: TheSender, wait: Wait
+) -> Response:
+    """A new job on this one's data, which need not be sent again, with any options changed."""
+    return await _submit(partial(drafts.draft_rerun, record), request, backend, changes, sender, wait)
 
 
 @router.post("/decompositions", openapi_extra=json_body(DecompositionRequest), **_REPLIES)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from rankfill.data.schema import Strict
 from rankfill.export.results import INLINE_CELLS
@@ -16,8 +16,15 @@ from rankfill_worker.jobs.record import JobError, Kind, Progress, Record, Status
 class JobOptions(Strict):
     """What any submission may ask for."""
 
+    name: str | None = Field(None, max_length=255, description="For people. Left out, it is that of the upload.")
     keep: bool = Field(False, description="Never let the result expire.")
     webhook_url: str | None = Field(None, max_length=2000, description="Where to post when the job ends.")
+
+
+class RerunRequest(JobOptions):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"options": {"solver": {"name": "enm"}}}]})
+
+    options: dict[str, Any] = Field({}, description="Those of the job's options that are to change, such as `solver`.")
 
 
 class CompletionResult(Report):
@@ -41,6 +48,7 @@ class RecoveryResult(RecoveryReport):
 
 class JobSummary(BaseModel):
     id: str
+    name: str | None
     kind: Kind
     solver: str | None
     status: Status
@@ -51,6 +59,7 @@ class JobSummary(BaseModel):
     started_at: datetime | None
     completed_at: datetime | None
     expires_at: datetime | None = Field(description="Null until the job ends, and for one that is kept.")
+    keep: bool
     batch_id: str | None
     custom_id: str | None
     webhook_state: Literal["pending", "delivered", "failed"] | None
@@ -62,7 +71,7 @@ class Job(JobSummary):
 
 class JobPage(BaseModel):
     jobs: list[JobSummary]
-    next_cursor: str | None
+    next_cursor: str | None = Field(description="A search may give a short page, and still have more.")
 
 
 def summary_of(record: Record) -> dict[str, Any]:

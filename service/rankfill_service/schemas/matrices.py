@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from rankfill.data import intake
 from rankfill.data.dataset import Dataset
 from rankfill.data.errors import InvalidInput, refusing
+from rankfill.data.reading import ReadOptions
 from rankfill.data.schema import Strict
 from rankfill.kernels.arrays import Flags, Floats
 from rankfill.pipelines.inspection import Inspection
@@ -61,8 +62,13 @@ class MatrixSource(Strict):
         return Dataset(observed, has_values=sent.values is not None).with_events(rows, cols)
 
 
+class UploadOptions(ReadOptions):
+    name: str | None = Field(None, max_length=255, description="The file's, which its jobs then take.")
+
+
 class StoredMatrix(Inspection):
     id: str
+    name: str | None = None
     format: str
     created_at: datetime
     expires_at: datetime = Field(description="Moves on each time a job uses the matrix.")

@@ -13,6 +13,7 @@ from rankfill_worker.jobs.transaction import Transaction
 from rankfill_worker.logs import log
 
 Transition = Callable[[Record], Record | None]
+_SEARCHED_AT_ONCE, _MOST_SEARCH_STEPS = 500, 10
 
 
 class Jobs:
@@ -58,14 +59,22 @@ class Jobs:
 
         self.database.atomically(move)
 
-    def page(self, owner: str, limit: int, cursor: str | None) -> tuple[list[Record], str | None]:
+    def page(self, owner: str, limit: int, cursor: str | None, search: str = "") -> tuple[list[Record], str | None]:
         """The newest first, and the cursor for the next page."""
-        before = f"({cursor}" if cursor else "+"
-        found = [
-            text(item) for item in self.database.redis.zrevrangebylex(keys.listing(owner), before, "-", 0, limit + 1)
-        ]
-        records = self.database.find_all(Record, [item.partition("-")[2] for item in found[:limit]])
-        return records, found[limit - 1] if len(found) > limit else None
+        records: list[Record] = []
+        step = max(limit, _SEARCHED_AT_ONCE) if search else limit
+        for _ in range(_MOST_SEARCH_STEPS):
+            listed = self.database.redis.zrevrangebylex(
+                keys.listing(owner), f"({cursor}" if cursor else "+", "-", 0, step + 1
+            )
+            found = self.database.find_all(Record, [text(item).partition("-")[2] for item in listed[:step]])
+            records += [record for record in found if record.mentions(search)]
+            if len(records) > limit:
+                return records[:limit], _listing_entry(records[limit - 1])
+            cursor = text(listed[step - 1]) if len(listed) > step else None
+            if cursor is None or len(records) == limit:
+                break
+        return records, cursor
 
     def cancel(self, job_id: str) -> Record:
         def canceled(record: Record) -> Record | None:

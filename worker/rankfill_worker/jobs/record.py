@@ -102,6 +102,7 @@ class Record(Stored):
     noun = "job"
 
     kind: Kind
+    name: str | None = None
     options: dict[str, Any]
     sources: dict[str, str] = Field(default_factory=dict)
     """The ids that the request named its data by."""
@@ -155,6 +156,11 @@ class Record(Stored):
         return [self.input_name, self.start_name, self.result_name, self.checkpoint_name] + [
             self.earlier_input_name
         ] * ("updates" in self.sources)
+
+    def mentions(self, words: str) -> bool:
+        about = self.id, self.name, self.custom_id, self.kind, self.status, self.options.get("solver", {}).get("name")
+        text = " ".join(filter(None, (*about, *self.names, f"{self.created_at:%Y-%m-%d}"))).casefold()
+        return all(word in text for word in words.casefold().split())
 
     def is_run_by(self, attempt: "Record") -> bool:
         return self.status is Status.RUNNING and self.token == attempt.token
