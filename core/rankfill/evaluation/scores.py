@@ -10,7 +10,7 @@ from rankfill.evaluation.shift import Shift
 from rankfill.kernels.arrays import Flags, Floats, Indices, rms
 from rankfill.model.report import ColumnValidation, Validation
 
-_LEAST_SPREAD = 0.25
+_LEAST_SPREAD, _MOST_KEPT = 0.25, 5000
 _MOST_BEYOND, _MOST_IN_THE_WORST, _NEXT_TO_EXACT = 0.1, 0.5, 0.05
 
 
@@ -72,6 +72,11 @@ class Scores:
         """Some true values over their predictions. With scaled columns, both are z-scores."""
         truth = self.baseline_errors if self.per_column else self.hidden.values
         return np.array([truth, truth - self.errors])[:, :: len(truth) // 2000 + 1]
+
+    def first_tested(self) -> Floats:
+        """Most solvers hide the same cells first, so these can be compared between fits."""
+        units = self.units[self.hidden.cols]
+        return np.array([*self.hidden[:2], self.errors * units, self.baseline_errors * units])[:, :_MOST_KEPT]
 
     def worse_columns(self) -> Flags:
         """The columns filled worse than by their mean, by more than chance among so many columns explains."""

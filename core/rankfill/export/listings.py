@@ -52,7 +52,7 @@ class Listing(Download):
         yield words.add_column(2, "value", pa.nulls(len(words))).cast(schema)
 
     def _of_numbers(self) -> Iterator[pa.Table]:
-        labels, titles = self.dataset.labels, _titles(self.dataset.source)
+        labels, titles = self.dataset.labels, titles_of(self.dataset.source)
         return (
             pa.table([_named(labels.rows, rows), _named(labels.cols, cols), values], titles)
             for rows, cols, values in self.blocks()
@@ -74,7 +74,7 @@ class WordListing(Download):
         assert categories and codes is not None
         rows, cols = np.nonzero(categories.codes < 0)
         columns = [pa.array(categories.titles).take(cols), categories.words.array.take(codes[rows, cols])]
-        return pa.table([_named(self.model.dataset.labels.rows, rows), *columns], _titles(None))
+        return pa.table([_named(self.model.dataset.labels.rows, rows), *columns], titles_of(None))
 
 
 def top_cells(
@@ -103,10 +103,10 @@ def write_pairs(
     grid = read_grid(
         content, options.model_copy(update={"header": False, "skip_lines": options.skip_lines or 0}), limits
     )
-    row_ids, col_ids = _pair_columns(grid, options, _titles(source), labels.rows, labels.cols)
+    row_ids, col_ids = _pair_columns(grid, options, titles_of(source), labels.rows, labels.cols)
     rows, cols = labels.rows.find(row_ids), labels.cols.find(col_ids)
     values = filler.tidied(cells_or_averages(filler.model, rows, cols, "matrix"), cols)
-    table = pa.table([row_ids, col_ids, values, (rows < 0) | (cols < 0)], [*_titles(source), "unknown"])
+    table = pa.table([row_ids, col_ids, values, (rows < 0) | (cols < 0)], [*titles_of(source), "unknown"])
     return write_tables(iter([table]), table.shape, format)
 
 
@@ -131,7 +131,7 @@ def _pair_columns(
     return row_ids[skipped:], col_ids[skipped:]
 
 
-def _titles(source: Source | None) -> list[str]:
+def titles_of(source: Source | None) -> list[str]:
     usual = ["row", "column", "value"]
     if source is None or source.reading.layout == "wide":
         return usual

@@ -16,6 +16,7 @@ from rankfill.export import listings
 from rankfill.export.filler import Filler, FillOptions
 from rankfill.export.filling import FilledTable, is_patched_workbook
 from rankfill.export.listings import Listing
+from rankfill.export.open_cells import about_open_cells
 from rankfill.export.plain_tables import OutputFormat, check_is_written
 from rankfill.export.streams import Download, Streamed
 from rankfill.model.model import Model
@@ -72,8 +73,14 @@ class Outputs:
         categories = self.model.dataset.categories
         return self._count_numbers() + (int((categories.codes < 0).sum()) if categories else 0)
 
+    def left_open(self) -> Iterator[str]:
+        if source := self.model.dataset.source:
+            yield from about_open_cells(
+                source.reading, self.filler.options.keep_formulas, self.options.fill_empty_columns
+            )
+
     def _count_numbers(self) -> int:
-        source, observed, filler = self.model.dataset.source, self.model.observed, self._filler
+        source, observed, filler = self.model.dataset.source, self.model.observed, self.filler
         if source and source.reading.blank_values is not None:
             n_formulas = sum(column.n_formulas for column in source.reading.columns)
             return source.reading.blank_values - n_formulas * filler.options.keep_formulas
@@ -81,14 +88,14 @@ class Outputs:
         return observed.shape[0] * int(filler.wanted_cols.sum()) - len(observed) - n_kept
 
     def pairs(self, content: memoryview, reading: ReadOptions) -> Iterator[bytes]:
-        return listings.write_pairs(content, reading, self._filler, self.limits, self.options.format)
+        return listings.write_pairs(content, reading, self.filler, self.limits, self.options.format)
 
     @property
     def _n_draws(self) -> int:
         return self.model.calibration.n_draws if self.model.calibration else 0
 
     @cached_property
-    def _filler(self) -> Filler:
+    def filler(self) -> Filler:
         # An array has no way to leave a column empty.
         source = self.model.dataset.source
         forced = {
@@ -99,7 +106,7 @@ class Outputs:
         return Filler(self.model, options, index=self.options.index)
 
     def _view(self, view: Any) -> Download:
-        filler, source = replace(self._filler, view=view), self.model.dataset.source
+        filler, source = replace(self.filler, view=view), self.model.dataset.source
         if source and self.options.format not in ("npy", "mtx") and (view == "matrix" or self.options.as_table):
             return FilledTable(source, filler, self.limits)
         return Streamed(self.model.shape, filler.blocks(), self.model.dataset.labels)
@@ -108,10 +115,10 @@ class Outputs:
         dataset, cells = self.model.dataset, math.prod(self.model.shape)
         if dataset.source and dataset.source.reading.layout == "long":
             return Listing(
-                dataset, FilledTable(dataset.source, self._filler, self.limits).gaps, self._count_numbers(), 0
+                dataset, FilledTable(dataset.source, self.filler, self.limits).gaps, self._count_numbers(), 0
             )
         words = self._filled_words() if self.count_filled() > self._count_numbers() else None
-        return Listing(dataset, self._filler.gaps, self.count_filled(), cells, words)
+        return Listing(dataset, self.filler.gaps, self.count_filled(), cells, words)
 
     def _filled_words(self) -> listings.WordListing:
         return listings.WordListing(self.model, self.count_filled() - self._count_numbers())
@@ -134,7 +141,7 @@ class Outputs:
         (m, n), count = self.model.shape, self.options.n
         return Listing(
             self.model.dataset,
-            partial(listings.top_cells, self._filler, count, rank),
+            partial(listings.top_cells, self.filler, count, rank),
             m * min(count, n),
             m * (count if self.model.ranker and (rank is recommended or not self.model.liking) else n),
         )

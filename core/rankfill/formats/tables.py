@@ -63,6 +63,7 @@ def describe(grid: Grid, options: ReadOptions) -> Reading:
                 name=grid.name_of(position),
                 role=role,
                 unit=unit,
+                first_cells=_first_cells(grid, position),
                 missing=own_gaps.get(position, []),
                 n_gaps=n_open,
                 n_left_open=n_open,

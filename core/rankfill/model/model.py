@@ -36,6 +36,8 @@ class Diagnostics:
     """Where the entries that it takes for gross errors stand in `observed`."""
     held_out: Floats | None = None
     """Some held-out values, and under them what was predicted for them."""
+    tested: Floats | None = None
+    """The first held-out cells: their rows, their columns, their errors and the baseline's, in the data's units."""
 
 
 @dataclass(frozen=True)

@@ -194,12 +194,16 @@ class Assembly(Standing):
         return least
 
     def finished(self) -> Model:
-        held_out, seen = self.validation.scores.examples() if self.validation else None, self._orientation
+        scores, seen = self.validation.scores if self.validation else None, self._orientation
         noise_model, is_plain = self._solution.noise_model, not (self.corrections or self._prepared.symmetry)
         summary = noise_model.summary if noise_model and is_plain else None
         return replace(
             self.model,
-            diagnostics=replace(self.model.diagnostics, held_out=held_out),
+            diagnostics=replace(
+                self.model.diagnostics,
+                held_out=scores.examples() if scores else None,
+                tested=scores.first_tested() if scores else None,
+            ),
             resumption=Resumption(summary, seen.filled_rows, seen.filled_cols, seen.transposed) if summary else None,
             options=self._options.model_dump(mode="json", include=set(Options.model_fields)),
         )
