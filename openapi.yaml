@@ -118,6 +118,65 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/UpdateRequest'
+  /v1/jobs/{job_id}/reruns:
+    post:
+      tags:
+      - submit
+      summary: Rerun Job
+      description: A new job on this one's data, which need not be sent again, with any options changed.
+      operationId: rerun_job
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
+      - name: Idempotency-Key
+        in: header
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          description: Sent again with the same body, it gives the same reply and starts nothing new.
+          default: ''
+          title: Idempotency-Key
+        description: Sent again with the same body, it gives the same reply and starts nothing new.
+      - name: Prefer
+        in: header
+        required: false
+        schema:
+          type: string
+          description: '`wait=N` holds the reply until the job ends, for N seconds and 60 at most.'
+          default: ''
+          title: Prefer
+        description: '`wait=N` holds the reply until the job ends, for N seconds and 60 at most.'
+      responses:
+        '202':
+          description: Accepted. The job will reach exactly one final state.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '200':
+          description: 'With `Prefer: wait`: the job ended in time.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RerunRequest'
   /v1/decompositions:
     post:
       tags:
@@ -503,6 +562,17 @@ paths:
           description: 'What to do when a cell is given twice: `sum` for `npz`, as scipy does, and else `refuse`.'
           title: Duplicates
         description: 'What to do when a cell is given twice: `sum` for `npz`, as scipy does, and else `refuse`.'
+      - name: name
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            maxLength: 255
+          - type: 'null'
+          description: The file's, which its jobs then take.
+          title: Name
+        description: The file's, which its jobs then take.
       - name: Idempotency-Key
         in: header
         required: false
@@ -613,6 +683,16 @@ paths:
           default: ''
           title: Cursor
         description: The last page's `next_cursor`.
+      - name: search
+        in: query
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          description: Words in the name, id, solver, status or date.
+          default: ''
+          title: Search
+        description: Words in the name, id, solver, status or date.
       responses:
         '200':
           description: Successful Response
@@ -1774,11 +1854,118 @@ paths:
           type: array
           items:
             type: string
-          maxItems: 9
+          maxItems: 99
           description: Other completions to set beside this one.
           default: []
           title: Compare
         description: Other completions to set beside this one.
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            text/html:
+              schema:
+                type: string
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+  /v1/jobs/{job_id}/report/table:
+    get:
+      tags:
+      - results
+      summary: Get Report Table
+      description: Another page of the report's filled table, as a piece of HTML.
+      operationId: get_report_table
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
+      - name: first_row
+        in: query
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+          exclusiveMaximum: 2147483648
+          default: 0
+          title: First Row
+          format: int64
+      - name: first_column
+        in: query
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+          exclusiveMaximum: 2147483648
+          default: 0
+          title: First Column
+          format: int64
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            text/html:
+              schema:
+                type: string
+        default:
+          description: An error. `detail` names the cause.
+          content: *id001
+  /v1/jobs/{job_id}/report/column:
+    get:
+      tags:
+      - results
+      summary: Get Report Column
+      description: The report's plots for another column, entity or stretch of time, as a piece of HTML.
+      operationId: get_report_column
+      security:
+      - ApiKey: []
+      - {}
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+        description: Put in the `id` that `POST /v1/completions` gave. The examples suit the job of its first example.
+      - name: index
+        in: query
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+          exclusiveMaximum: 2147483648
+          default: 0
+          title: Index
+          format: int64
+      - name: entity
+        in: query
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+          exclusiveMaximum: 2147483648
+          default: 0
+          title: Entity
+          format: int64
+      - name: first_step
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: integer
+            minimum: 0
+            exclusiveMaximum: 2147483648
+            format: int64
+          - type: 'null'
+          title: First Step
       responses:
         '200':
           description: Successful Response
@@ -2313,6 +2500,11 @@ components:
             type: string
           type: array
           description: The spellings of a gap that were given for this column alone.
+        first_cells:
+          items:
+            type: string
+          type: array
+          description: As typed, in the first 200 columns.
         n_gaps:
           type: integer
           default: 0
@@ -2620,6 +2812,12 @@ components:
           items:
             $ref: '#/components/schemas/WarningCode'
           type: array
+        name:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: For people. Left out, it is that of the upload.
         keep:
           default: false
           description: Never let the result expire.
@@ -2875,6 +3073,10 @@ components:
           default: false
           description: Subtract each column's mean first, which makes this PCA of the rows.
           type: boolean
+        scale:
+          default: false
+          description: Divide each column by its standard deviation, for columns in different units.
+          type: boolean
         rank:
           anyOf:
           - minimum: 1
@@ -2905,6 +3107,12 @@ components:
           - type: boolean
           - type: 'null'
           description: Find only the leading values. Left open, the size decides.
+        name:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: For people. Left out, it is that of the upload.
         keep:
           default: false
           description: Never let the result expire.
@@ -3266,6 +3474,10 @@ components:
       properties:
         id:
           type: string
+        name:
+          anyOf:
+          - type: string
+          - type: 'null'
         kind:
           type: string
           enum:
@@ -3309,6 +3521,8 @@ components:
             format: date-time
           - type: 'null'
           description: Null until the job ends, and for one that is kept.
+        keep:
+          type: boolean
         batch_id:
           anyOf:
           - type: string
@@ -3341,6 +3555,7 @@ components:
       type: object
       required:
       - id
+      - name
       - kind
       - solver
       - status
@@ -3351,6 +3566,7 @@ components:
       - started_at
       - completed_at
       - expires_at
+      - keep
       - batch_id
       - custom_id
       - webhook_state
@@ -3404,6 +3620,7 @@ components:
           anyOf:
           - type: string
           - type: 'null'
+          description: A search may give a short page, and still have more.
       type: object
       required:
       - jobs
@@ -3413,6 +3630,10 @@ components:
       properties:
         id:
           type: string
+        name:
+          anyOf:
+          - type: string
+          - type: 'null'
         kind:
           type: string
           enum:
@@ -3456,6 +3677,8 @@ components:
             format: date-time
           - type: 'null'
           description: Null until the job ends, and for one that is kept.
+        keep:
+          type: boolean
         batch_id:
           anyOf:
           - type: string
@@ -3475,6 +3698,7 @@ components:
       type: object
       required:
       - id
+      - name
       - kind
       - solver
       - status
@@ -3485,6 +3709,7 @@ components:
       - started_at
       - completed_at
       - expires_at
+      - keep
       - batch_id
       - custom_id
       - webhook_state
@@ -3988,6 +4213,12 @@ components:
           - $ref: '#/components/schemas/Enm'
           - $ref: '#/components/schemas/Reweighted'
           - $ref: '#/components/schemas/Apgl'
+        name:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: For people. Left out, it is that of the upload.
         keep:
           default: false
           description: Never let the result expire.
@@ -4092,6 +4323,35 @@ components:
       - matrix
       - vector
       title: RecoveryResult
+    RerunRequest:
+      additionalProperties: false
+      examples:
+      - options:
+          solver:
+            name: enm
+      properties:
+        name:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: For people. Left out, it is that of the upload.
+        keep:
+          default: false
+          description: Never let the result expire.
+          type: boolean
+        webhook_url:
+          anyOf:
+          - maxLength: 2000
+            type: string
+          - type: 'null'
+          description: Where to post when the job ends.
+        options:
+          additionalProperties: true
+          description: Those of the job's options that are to change, such as `solver`.
+          type: object
+      title: RerunRequest
+      type: object
     ResultWarning:
       properties:
         code:
@@ -4365,6 +4625,10 @@ components:
           description: For a table.
         id:
           type: string
+        name:
+          anyOf:
+          - type: string
+          - type: 'null'
         format:
           type: string
         created_at:
@@ -4714,6 +4978,12 @@ components:
           - $ref: '#/components/schemas/MatrixSource'
           - type: 'null'
           description: A row for each column.
+        name:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: For people. Left out, it is that of the upload.
         keep:
           default: false
           description: Never let the result expire.

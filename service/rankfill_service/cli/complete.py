@@ -11,6 +11,7 @@ from typing import Any
 from rankfill.data.dataset import Dataset
 from rankfill.data.errors import InvalidInput, RankfillError
 from rankfill.data.reading import ReadOptions
+from rankfill.export.filler import FillOptions
 from rankfill.export.filling import check_has_gaps, is_patched_workbook
 from rankfill.export.outputs import OutputOptions, Outputs
 from rankfill.export.plain_tables import NO_MACROS
@@ -23,7 +24,7 @@ from rankfill.pipelines.completion import complete
 from rankfill.pipelines.options import Options
 from rankfill_service.cli.files import Destination, format_of, plan_destinations
 from rankfill_service.cli.refusals import EXIT_REFUSED, tell_refusal
-from rankfill_service.cli.summary import about_columns, about_open_cells, about_reading, about_result, say
+from rankfill_service.cli.summary import about_columns, about_reading, about_result, say
 from rankfill_worker.settings import Settings
 from rankfill_worker.tasks.completion import admit
 from rankfill_worker.tasks.costs import affordable_rank, footprint
@@ -106,14 +107,19 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
         write("filled", order.filled)
     if order.report:
         from rankfill_service.web.report import completion_page
+        from rankfill_service.web.sheet import Sheet
 
         command = shlex.join(["rankfill", *sys.argv[1:]])
-        order.report.write([completion_page(report.model_dump(), model, command).html().encode()])
+        order.report.write(
+            [
+                completion_page(path.name, report.model_dump(), Sheet(model, limits, FillOptions(**writing)), command)
+                .html()
+                .encode()
+            ]
+        )
     if not order.quiet:
         say(f"{path}: {about_reading(dataset)}")
-        reading = dataset.source and dataset.source.reading
-        left = about_open_cells(reading, writing["keep_formulas"], writing["fill_empty_columns"]) if reading else ()
-        for line in *left, *about_columns(report, dataset.labels):
+        for line in *outputs.left_open(), *about_columns(report, dataset.labels):
             say(f"{path}: {line}")
         say(f"{path}: {about_result(report, None if order.top or order.pairs else outputs.count_filled())}")
     for warning in report.warnings:

@@ -7,11 +7,12 @@ from typing import Any
 from rankfill.data.errors import RankfillError
 from rankfill.data.intake import SizeLimits
 from rankfill.data.reading import ColumnReading, Reading, ReadOptions
+from rankfill.export.open_cells import about_open_cells
 from rankfill.formats.reader import read_dataset
 from rankfill.pipelines.inspection import Inspection
 from rankfill_service.cli.files import format_of
 from rankfill_service.cli.refusals import tell_refusal
-from rankfill_service.cli.summary import about_open_cells, about_reading, printable
+from rankfill_service.cli.summary import about_reading, printable
 
 _USES = {
     "id": "id, passes through",

@@ -8,10 +8,9 @@ import numpy as np
 from rankfill.data.causes import quoted
 from rankfill.data.dataset import Dataset
 from rankfill.data.labels import Labels
-from rankfill.data.reading import COLUMN_TYPES, Reading, Role
+from rankfill.data.reading import COLUMN_TYPES
+from rankfill.export.open_cells import column_names, listed
 from rankfill.model.report import Report
-
-_NAMED = 6
 
 
 def say(line: str) -> None:
@@ -27,7 +26,7 @@ def about_reading(dataset: Dataset) -> str:
     observed = dataset.observed
     parts = [f"read {observed.shape[0]} x {observed.shape[1]} with {len(observed):,} entries"]
     if reading := dataset.source and dataset.source.reading:
-        names = _names(reading)
+        names = column_names(reading)
         if reading.layout == "long":
             by_role = {column.role: name for column, name in zip(reading.columns, names, strict=True)}
             parts.append(f"long layout ({by_role['row_id']} by {by_role['col_id']}: {by_role.get('number', 'events')})")
@@ -39,35 +38,12 @@ def about_reading(dataset: Dataset) -> str:
         if reading.first_data_line > reading.skip_lines + 2:
             parts.append(f"data from line {reading.first_data_line}")
         if reading.skip_footer:
-            parts.append(f"{reading.skip_footer} last rows left out: {_listed(list(map(quoted, reading.footer)))}")
+            parts.append(f"{reading.skip_footer} last rows left out: {listed(list(map(quoted, reading.footer)))}")
         parts += [] if reading.header else ["no header"]
         passing = ("id", "text", "excluded")
         if passed := [name for name, column in zip(names, reading.columns, strict=True) if column.role in passing]:
-            parts.append(f"passed through: {_listed(passed)}")
+            parts.append(f"passed through: {listed(passed)}")
     return "; ".join(parts)
-
-
-def about_open_cells(reading: Reading, keeps_formulas: bool, fills_empty_columns: bool) -> Iterator[str]:
-    """A line for each reason why cells are not filled."""
-
-    def left_open(role: Role) -> list[int]:
-        return [own.n_left_open * (own.role == role) for own in reading.columns]
-
-    reasons = {
-        "gaps stay open, as the column is free text": left_open("text"),
-        "gaps stay open, as the column holds ids or times": left_open("id"),
-        "gaps stay open, as the column is excluded": left_open("excluded"),
-        "gaps stay open, as the column has no number": [] if fills_empty_columns else left_open("number"),
-        "gaps hold a formula, which stays in the workbook": [
-            own.n_formulas * keeps_formulas for own in reading.columns
-        ],
-        "censored cells, such as <0.5, stay as typed and are not modelled": [own.n_censored for own in reading.columns],
-        "flagged numbers are used, and keep their flag": [own.n_flagged for own in reading.columns],
-    }
-    for reason, counts in reasons.items():
-        if any(counts):
-            columns = [f"{name} ({count:,})" for name, count in zip(_names(reading), counts, strict=True) if count]
-            yield f"{reason}: {_listed(columns)}" + f"; {sum(counts):,} in all" * (len(columns) > 1)
 
 
 def about_columns(report: Report, labels: Labels) -> Iterator[str]:
@@ -79,7 +55,7 @@ def about_columns(report: Report, labels: Labels) -> Iterator[str]:
             "cycles, in steps": periods,
         }
         if any(found.values()):
-            yield "; ".join(f"{title}: {_listed(own)}" for title, own in found.items() if own)
+            yield "; ".join(f"{title}: {listed(own)}" for title, own in found.items() if own)
     columns = (report.structure and report.structure.columns) or []
     unnamed = {
         str(own.column): f"column {labels.spoken(False, np.array([own.column]))[0]}"
@@ -91,13 +67,13 @@ def about_columns(report: Report, labels: Labels) -> Iterator[str]:
         for kind in COLUMN_TYPES
     }
     if len(names["number"]) < len(columns):
-        yield "; ".join(f"{kind}: {_listed(own)}" for kind, own in names.items() if own)
+        yield "; ".join(f"{kind}: {listed(own)}" for kind, own in names.items() if own)
     if validation := report.validation:
         if words := [f"{own.name} {own.accuracy:.0%} ({own.baseline_accuracy:.0%})" for own in validation.categories]:
-            yield f"words right (commonest word): {_listed(words)}"
+            yield f"words right (commonest word): {listed(words)}"
         if validation.hard_to_predict:
             hard = [unnamed.get(name, name) for name in validation.hard_to_predict]
-            yield f"could hardly be predicted: {_listed(hard)}"
+            yield f"could hardly be predicted: {listed(hard)}"
 
 
 def about_result(report: Report, n_filled: int | None) -> str:
@@ -113,11 +89,3 @@ def about_result(report: Report, n_filled: int | None) -> str:
     else:
         parts.append("no held-out error")
     return "; ".join([*parts, f"{report.solve_seconds:.2f} s"])
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
-
-
-def _names(reading: Reading) -> list[str]:
-    return [column.name or f"column {number}" for number, column in enumerate(reading.columns, 1)]

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from rankfill.data.labels import Labels, Names
-from rankfill.kernels.arrays import Indices
-from rankfill.model.model import Model
+from rankfill.data.labels import Labels
 from rankfill.pipelines.decomposition import Decomposition
 from rankfill_service.web import figures
+from rankfill_service.web.columns import WINDOW, Columns
+from rankfill_service.web.sheet import PAGE_COLUMNS, PAGE_ROWS, Sheet, evenly, shown
+from rankfill_service.web.verdict import verdict
 
 STYLE = Path(__file__).with_name("static").joinpath("style.css").read_text()
 _STYLE_HASH = base64.b64encode(hashlib.sha256(STYLE.encode()).digest()).decode()
@@ -22,148 +23,130 @@ POLICY = f"default-src 'none'; img-src data:; style-src 'sha256-{_STYLE_HASH}'"
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True, undefined=StrictUndefined
 )
-_HEAT_MAP_SIDE, _FIRST_ROWS, _FIRST_COLUMNS, _MOST_POINTS = 256, 12, 20, 2000
+_TEMPLATES.globals.update(page_rows=PAGE_ROWS, page_columns=PAGE_COLUMNS, window=WINDOW)
+_HEAT_MAP_SIDE, _MOST_POINTS, _MOST_LOADINGS = 256, 2000, 30
 
 Result = dict[str, Any]
 """As the API gives it."""
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    """Each starts with its label."""
 
 
 @dataclass
 class Page:
     title: str
     command: str
-    facts: dict[str, str] = field(default_factory=dict)
+    verdict: str = ""
     notes: list[str] = field(default_factory=list)
+    facts: dict[str, str] = field(default_factory=dict)
+    sheet: Sheet | None = None
+    columns: Columns | None = None
+    table: Table | None = None
+    details: dict[str, str] = field(default_factory=dict)
+    """Facts about the solver."""
     figures: dict[str, str] = field(default_factory=dict)
-    table_title: str = ""
-    header: list[str] = field(default_factory=list)
-    rows: list[tuple[str, list[tuple[str, bool]]]] = field(default_factory=list)
-    """Each with its label, and its cells as text and whether to mark them."""
-    format: str = "csv"
 
     def html(self) -> str:
-        return _TEMPLATES.get_template("report.html").render(page=self, style=STYLE, policy=POLICY)
+        return rendered("report", page=self, style=STYLE, policy=POLICY)
 
 
-def completion_page(result: Result, model: Model, command: str) -> Page:
-    page = solver_page("Completion", result, command)
-    labels = model.dataset.labels
-    validation, (m, n) = result["validation"], model.shape
-    page.facts = {"Matrix": f"{m:,} x {n:,}, {len(model.observed) / (m * n):.1%} known", **page.facts}
-    if validation:
-        unit = "" if validation["unit"] == "data" else " standard deviations"
-        page.facts["Held-out error"] = (
-            f"{validation['rmse']:.3g}{unit}, against {validation['baseline_rmse']:.3g} for column means"
-        )
-    if result["corrections"]:
-        page.facts["Corrected by"] = ", ".join(result["corrections"])
-    page.facts |= {f"Not corrected by {kind}": why for kind, why in result.get("left_out", {}).items()}
+def rendered(template: str, **values: object) -> str:
+    return _TEMPLATES.get_template(f"{template}.html").render(**values)
+
+
+def completion_page(title: str, result: Result, sheet: Sheet, command: str) -> Page:
+    page, model, validation = solver_page(title, result, command), sheet.model, result["validation"]
+    page.verdict, page.sheet = verdict(result), sheet
+    page.columns = None if sheet.is_long and not model.dataset.timeline else Columns(sheet, validation)
     structure = result.get("structure") or {}
     found = {
+        "Table": [f"{model.shape[0]:,} x {sheet.n_columns:,}"],
+        "Filled": [f"{sheet.outputs.count_filled():,} cells"],
+        "Left as it was": list(sheet.outputs.left_open()),
         "Structure": ["symmetric"] * bool(model.symmetry),
         "Time": [structure["time"]] if structure.get("time") else [],
         "Entities": structure.get("group"),
         "Cycles, in steps": [f"{period:g}" for period in structure.get("periods", ())],
-        "Words right": [f"{own['name']} {own['accuracy']:.0%}" for own in (validation or {}).get("categories", ())],
-        "Hard to predict": (validation or {}).get("hard_to_predict", [])[:_FIRST_COLUMNS],
     }
-    page.facts |= {title: ", ".join(own) for title, own in found.items() if own}
-    page.figures = _heat_maps(model, is_image=result["solver"].get("order") == "both") | page.figures
+    page.facts = {name: "; ".join(own) for name, own in found.items() if own}
+    if validation:
+        unit = "" if validation["unit"] == "data" else " standard deviations"
+        page.details["Held-out error"] = (
+            f"{validation['rmse']:.3g}{unit}, against {validation['baseline_rmse']:.3g} for column means"
+        )
+    if result["corrections"]:
+        page.details["Corrected by"] = ", ".join(result["corrections"])
+    page.details |= {f"Not corrected by {kind}": why for kind, why in result.get("left_out", {}).items()}
+    if not sheet.is_long:
+        page.figures = _heat_maps(sheet, is_image=result["solver"].get("order") == "both") | page.figures
     if model.diagnostics.held_out is not None:
         page.figures["Held-out predictions"] = figures.against_truth(*model.diagnostics.held_out)
-    rows = np.arange(min(m, _FIRST_ROWS))
-    cols = np.arange(min(n, _FIRST_COLUMNS))
-    values, is_gap = _sampled(model, rows, cols)
-    page.table_title = "The first rows, with filled cells marked"
-    page.header = _named(labels.cols, cols)
-    cells = (
-        [(f"{value:.6g}", gap) for value, gap in zip(*row, strict=True)]
-        for row in zip(values, is_gap.tolist(), strict=True)
-    )
-    page.rows = list(zip(_named(labels.rows, rows), cells, strict=True))
-    if source := model.dataset.source:
-        page.format = "top" if source.reading.blank_values == 0 else source.options.format
     return page
 
 
 def solver_page(title: str, result: Result, command: str) -> Page:
-    s = np.array(result["singular_values"])
+    s, history = np.array(result["singular_values"]), result["history"]
     ending = "converged" if result["converged"] else "did not converge"
-    facts = {
+    details = {
         "Solver": f"{result['solver']['name']}: {ending} in {result['iterations']:,} iterations",
         "Rank": str(result["rank"]),
+        "Seconds": f"{result['solve_seconds']:.2f}",
     }
-    history = result["history"]
     learns_noise = result["solver"].get("model") == "bayesian"
     plots = {"Convergence": figures.descent(history) if learns_noise else figures.convergence({"": history})}
     if len(s):
-        plots["Singular values"] = figures.spectrum(
-            s.tolist(), (np.cumsum((s / s[0]) ** 2) / np.sum((s / s[0]) ** 2)).tolist()
-        )
+        shares = np.cumsum((s / s[0]) ** 2) / np.sum((s / s[0]) ** 2)
+        plots["Singular values"] = figures.spectrum(s.tolist(), shares.tolist())
     notes = [warning["message"] for warning in result["warnings"]]
-    return Page(title, command, facts | {"Time": f"{result['solve_seconds']:.2f} s"}, notes, plots)
+    return Page(title, command, notes=notes, details=details, figures=plots)
 
 
-def decomposition_page(result: Result, decomposition: Decomposition, labels: Labels, command: str) -> Page:
-    facts = {
+def decomposition_page(title: str, result: Result, decomposition: Decomposition, labels: Labels, command: str) -> Page:
+    x = decomposition.svd.leading(2)
+    shares = [f"{shown(100 * share)}%" for share in [*np.diff([0, *result["explained"][:2]]), 0, 0][:2]]
+    scores, loadings = (np.pad(own, [(0, 0), (0, 2 - x.rank)]) for own in (x.u * x.s, x.v))
+    scaling = "in their own units" if decomposition.scales is None else "each scaled by its standard deviation"
+    page = Page(
+        title,
+        command,
+        f"The first component explains {shares[0]} and the second {shares[1]}, with the columns {scaling}.",
+    )
+    page.notes = ["Only the leading singular values were computed."] * result["truncated"]
+    page.details = {
         "Matrix": f"{result['n_rows']:,} x {result['n_cols']:,}",
         "Rank": str(result["rank"] if result["rank"] is not None else "unknown"),
-    }
-    if result["condition_number"]:
-        facts["Condition number"] = f"{result['condition_number']:.4g}"
-    plots = {"Singular values": figures.spectrum(result["singular_values"], result["explained"])}
-    x = decomposition.svd.leading(2)
-    for title, points, names in ("Rows", x.u * x.s, labels.rows), ("Columns", x.v, labels.cols):
-        shown = _evenly(len(points), _MOST_POINTS)
-        plots[f"{title} by component"] = figures.components(
-            np.pad(points[shown], [(0, 0), (0, 2 - x.rank)]), _named(names, shown)
+        "Seconds": f"{result['solve_seconds']:.2f}",
+    } | ({"Condition number": f"{result['condition_number']:.4g}"} if result["condition_number"] else {})
+    page.figures = {"Singular values": figures.spectrum(result["singular_values"], result["explained"])}
+    for noun, points in ("Rows", scores), ("Columns", loadings):
+        some = evenly(len(points), _MOST_POINTS)
+        page.figures[f"{noun} by component"] = figures.components(
+            points[some], labels.spoken(noun == "Rows", some), shares
         )
-    notes = ["Only the leading singular values were computed."] * result["truncated"]
-    return Page("Decomposition", command, facts | {"Time": f"{result['solve_seconds']:.2f} s"}, notes, plots)
-
-
-def comparison_page(results: dict[str, Result], same_matrix: bool, command: str) -> Page:
-    named = {f"{result['solver']['name']} ({job_id[-6:]})": result for job_id, result in results.items()}
-    page = Page(
-        "Comparison",
-        command,
-        table_title="The runs",
-        header=["Held-out error", "Column means", "Rank", "Iterations", "Seconds"],
-    )
-    page.figures["Convergence"] = figures.convergence({name: result["history"] for name, result in named.items()})
-    page.notes = [] if same_matrix else ["These jobs ran on different matrices, so their errors cannot be compared."]
-    for name, result in named.items():
-        errors = [
-            f"{result['validation'][key]:.4g}" if result["validation"] else "none" for key in ("rmse", "baseline_rmse")
-        ]
-        texts = *errors, str(result["rank"]), str(result["iterations"]), f"{result['solve_seconds']:.2f}"
-        page.rows.append((name, [(text, False) for text in texts]))
-        page.notes += [f"{name}: {warning['message']}" for warning in result["warnings"]]
+    heaviest = np.argsort(-np.hypot(*loadings.T))[:_MOST_LOADINGS]
+    rows = [
+        [name, *map(shown, own)] for name, own in zip(labels.spoken(False, heaviest), loadings[heaviest], strict=True)
+    ]
+    page.table = Table("The columns that weigh most", ["First component", "Second component"], rows)
     return page
 
 
-def _heat_maps(model: Model, is_image: bool) -> dict[str, str]:
-    rows, cols = (_evenly(size, _HEAT_MAP_SIDE) for size in model.shape)
-    after, is_gap = _sampled(model, rows, cols)
-    remarks = ["sampled"] * (max(model.shape) > _HEAT_MAP_SIDE)
-    for axis, noun, scales in (0, "columns", model.factors.col_scales), (1, "rows", model.factors.row_scales):
-        if np.ptp(scales) > 0:
-            after = (after - after.mean(axis, keepdims=True)) / (after.std(axis, keepdims=True) + 1e-300)
+def _heat_maps(sheet: Sheet, is_image: bool) -> dict[str, str]:
+    rows, factors = evenly(sheet.model.shape[0], _HEAT_MAP_SIDE), sheet.model.factors
+    columns = sheet.columns(evenly(sheet.n_columns, _HEAT_MAP_SIDE))
+    values, is_filled = sheet.grid(rows, columns)
+    after, remarks = np.ma.masked_invalid(values), ["sampled"] * (max(sheet.model.shape) > _HEAT_MAP_SIDE)
+    by_column = np.ptp(factors.col_scales) > 0 or any(column.is_words for column in columns)
+    for axis, noun, is_scaled in (0, "columns", by_column), (1, "rows", np.ptp(factors.row_scales) > 0):
+        if is_scaled:
+            after = (after - after.mean(axis, keepdims=True)) / (after.std(axis, keepdims=True) + 1e-100)
             remarks.append(f"{noun} scaled")
-    remark = f" ({', '.join(remarks)})" if remarks else ""
-    views = {f"Before{remark}": np.where(is_gap, np.nan, after), f"After{remark}": after}
-    return {title: figures.heat_map(values, after, is_image) for title, values in views.items()}
-
-
-def _sampled(model: Model, rows: Indices, cols: Indices) -> tuple[np.ndarray, np.ndarray]:
-    cells = (rows.repeat(len(cols)), np.tile(cols, len(rows)))
-    shape = (len(rows), len(cols))
-    return model.cells(*cells, "matrix").reshape(shape), (model.observed.positions(*cells) < 0).reshape(shape)
-
-
-def _evenly(size: int, most: int) -> Indices:
-    return np.linspace(0, size - 1, min(size, most)).round().astype(np.int64)
-
-
-def _named(names: Names | None, indices: Indices) -> list[str]:
-    return [name[:80] for name in names.at(indices)] if names else list(map(str, indices))
+    remark, values = f" ({', '.join(remarks)})" if remarks else "", after.filled(np.nan)
+    views = {f"Before{remark}": np.where(is_filled, np.nan, values), f"After{remark}": values}
+    return {title: figures.heat_map(own, after.compressed(), is_image) for title, own in views.items()}
