@@ -9,7 +9,6 @@ from pydantic import BaseModel
 from rankfill.data.dataset import Dataset
 from rankfill.data.errors import InvalidInput
 from rankfill.data.schema import parsed
-from rankfill_worker.errors import Conflict
 from rankfill.formats.features import with_features
 from rankfill.formats.merging import merged
 from rankfill.formats.times import with_stated_times
@@ -26,6 +25,7 @@ from rankfill_service.schemas.analyses import DecompositionRequest, RecoveryRequ
 from rankfill_service.schemas.completions import CompletionRequest, Described, UpdateRequest
 from rankfill_service.schemas.jobs import JobOptions, RerunRequest
 from rankfill_service.schemas.matrices import MatrixSource
+from rankfill_worker.errors import Conflict
 from rankfill_worker.jobs.record import Kind, Record
 from rankfill_worker.tasks import completion, decomposition, recovery
 from rankfill_worker.tasks.costs import Admission

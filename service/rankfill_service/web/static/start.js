@@ -1,96 +1,90 @@
-// From a file to a submitted job.
+// From a file to a submitted job. What is on the screen is what runs.
 
-import { call, get, post } from "./api.js";
-import { byId, element, handler } from "./dom.js";
+import { call, post, Refusal } from "./api.js";
+import { byId, element, handler, latestOnly, oneAtATime } from "./dom.js";
 import { examples } from "./examples.js";
-import { fieldFor, filledIn, valueOf } from "./fields.js";
+import { clearErrors, showBeside } from "./fields.js";
+import { showCauses, showReading } from "./preview.js";
+import { queryFor, resetOptions } from "./read-options.js";
+import { Settings } from "./settings.js";
 
-const FORMATS = ["csv", "tsv", "xlsx", "parquet", "mtx", "npy", "npz"];
-const ROLE_OPTIONS = { include: "fill as numbers", categories: "fill as a category", exclude: "pass through" };
-const MOST_ROLES = 60;
-const spec = await get("openapi.json");
-let file, stored;
+const TYPING_MILLISECONDS = 700;
+const settings = new Settings("auto", { interval: 0.9 });
+const nextSignal = latestOnly();
+let file, upload, typing;
 
-async function choose(chosen) {
+// The upload of the file under the options as they now stand, or null if that was refused.
+function currentUpload() {
+  const query = String(queryFor(file));
+  if (upload?.file !== file || upload.query !== query) {
+    // Jobs keep their own data.
+    upload?.stored.then((stored) => stored && call(`v1/matrices/${stored.id}`, { method: "DELETE" })).catch(() => {});
+    const own = (upload = { file, query, stored: send(query, nextSignal()) });
+    own.stored.catch(() => (own.query = null));
+  }
+  return upload.stored;
+}
+
+async function send(query, signal) {
+  byId("read-as").textContent = "Reading…";
+  clearErrors(byId("reading"));
+  try {
+    const stored = await (await call(`v1/matrices?${query}`, { method: "POST", body: file, signal })).json();
+    signal.throwIfAborted();
+    showReading(stored, read);
+    return stored;
+  } catch (error) {
+    signal.throwIfAborted();
+    byId("read-as").textContent = "";
+    if (!(error instanceof Refusal && error.status < 429)) throw error;
+    const causes = error.causes.length ? error.causes : [{ message: error.message }];
+    showCauses(causes, read);
+    for (const { message } of causes.filter(({ choices }) => !choices?.length)) {
+      byId("corrections").open = true;
+      showBeside(byId("read-options"), message, false);
+    }
+    return null;
+  }
+}
+
+export const read = handler(() => file && currentUpload());
+
+function choose(chosen) {
   if (!chosen) return;
   file = chosen;
-  const options = spec.paths["/v1/matrices"].post.parameters.filter((item) => item.in === "query");
-  byId("read-options").replaceChildren(...options.map((item) => fieldFor(item.name, item.schema, spec)));
-  byId("roles").replaceChildren();
-  await upload();
-}
-
-function readingQuery() {
-  const ending = file.name.toLowerCase().replace(/\.gz$/, "").split(".").pop();
-  const query = new URLSearchParams({ format: FORMATS.includes(ending) ? ending : "csv" });
-  for (const { name, value, dataset } of filledIn(byId("read-options"))) {
-    if (dataset.type === "array") value.split(",").forEach((item) => query.append(name, item.trim()));
-    else query.set(name, value);
-  }
-  for (const { name, value } of filledIn(byId("roles"))) query.append(value, name);
-  return query;
-}
-
-async function upload() {
-  const query = readingQuery();
+  resetOptions();
   byId("file-name").textContent = file.name;
-  byId("read-as").textContent = "Reading…";
-  byId("upload-command").textContent = `curl '${new URL(`v1/matrices?${query}`, location)}' --data-binary @'${file.name.replaceAll("'", "'\\''")}'`;
-  [byId("reading").hidden, byId("solving").hidden] = [false, true];
-  try {
-    stored = await (await call(`v1/matrices?${query}`, { method: "POST", body: file })).json();
-  } catch (error) {
-    byId("read-as").textContent = "It could not be read. Change the option that the message names, or choose another file.";
-    byId("corrections").open = true;
-    throw error;
-  }
-  byId("read-as").textContent = describe(stored);
-  if (stored.reading && !byId("roles").children.length) byId("roles").append(...stored.reading.columns.slice(0, MOST_ROLES).map(roleField));
-  byId("solving").hidden = false;
-}
-
-function describe({ n_rows, n_cols, n_observed, reading }) {
-  const size = `Read as ${n_rows} × ${n_cols}, with ${(n_rows * n_cols - n_observed).toLocaleString("en")} gaps.`;
-  if (!reading) return size;
-  const passed = reading.columns.filter(({ role }) => ["id", "text", "excluded"].includes(role)).map(({ name }) => name ?? "an unnamed column");
-  const dialect = reading.delimiter ? `, delimiter ${JSON.stringify(reading.delimiter)}, decimal mark "${reading.decimal}"` : "";
-  const skipped = reading.skip_lines ? `, ${reading.skip_lines} lines skipped` : "";
-  const through = passed.length ? ` Passed through: ${passed.slice(0, 10).join(", ")}.` : "";
-  return `${size} A ${reading.layout} table ${reading.header ? "with" : "without"} a header${dialect}${skipped}.${through}`;
-}
-
-function roleField({ name, role }, position, columns) {
-  const choices = Object.entries(ROLE_OPTIONS).map(([option, text]) => new Option(text, option));
-  const isUnique = name && columns.filter((column) => column.name === name).length === 1;
-  const control = element("select", { name: isUnique ? name : position + 1 }, new Option(role, ""), ...choices);
-  return element("label", {}, name ?? `column ${position + 1}`, control);
-}
-
-function showSolver() {
-  const schema = solvers[byId("solver").value];
-  const parameters = Object.entries(schema.properties).filter(([name]) => name !== "name");
-  byId("about-solver").textContent = schema.description.split("\n\n")[0];
-  byId("parameters").replaceChildren(...parameters.map(([name, property]) => fieldFor(name, property, spec)));
+  byId("causes").replaceChildren();
+  [byId("reading").hidden, byId("solving").hidden, byId("preview").hidden] = [false, false, true];
+  return currentUpload();
 }
 
 async function run() {
-  const parameters = filledIn(byId("parameters")).map((control) => [control.name, valueOf(control)]);
-  const solver = { name: byId("solver").value, ...Object.fromEntries(parameters) };
-  location.hash = (await post("v1/completions", { matrix_id: stored.id, solver })).id;
+  const stored = await currentUpload();
+  if (!stored) return byId("reading").scrollIntoView();
+  await settings.submit(async (request) => {
+    const usual = { recommend: stored.reading?.layout === "long" || undefined };
+    location.hash = (await post("v1/completions", { matrix_id: stored.id, ...usual, ...request })).id;
+    // Until the page has turned, another click is still the same one.
+    await new Promise((turned) => addEventListener("hashchange", turned, { once: true }));
+  });
 }
-
-const { mapping } = spec.components.schemas.CompletionRequest.properties.solver.discriminator;
-const solvers = Object.fromEntries(Object.entries(mapping).map(([name, path]) => [name, spec.components.schemas[path.split("/").pop()]]));
-byId("solver").append(...Object.keys(solvers).map((name) => new Option(name, name, name === "auto", name === "auto")));
-showSolver();
 
 for (const [textContent, make] of Object.entries(examples)) {
   byId("examples").append(element("button", { textContent, onclick: handler(() => choose(make())) }));
 }
-byId("file").onchange = handler((event) => choose(event.target.files[0]));
+byId("place-for-settings").replaceWith(settings.node);
+byId("file").onchange = handler(({ target }) => {
+  const [chosen] = target.files;
+  target.value = ""; // Or the same file, chosen again after an edit, would fire no event.
+  return choose(chosen);
+});
 byId("drop").ondragover = (event) => (event.preventDefault(), byId("drop").classList.add("over"));
 byId("drop").ondragleave = () => byId("drop").classList.remove("over");
 byId("drop").ondrop = handler((event) => (byId("drop").classList.remove("over"), choose(event.dataTransfer.files[0])));
-byId("reading").onsubmit = handler(upload);
-byId("solver").onchange = showSolver;
-byId("solving").onsubmit = handler(run);
+byId("read-options").oninput = () => {
+  clearTimeout(typing);
+  typing = setTimeout(read, TYPING_MILLISECONDS);
+};
+byId("reading").onsubmit = read;
+byId("solving").onsubmit = oneAtATime(run);
