@@ -14,7 +14,7 @@ from rankfill.kernels.blas import one_blas_thread
 from rankfill.kernels.threads import use_threads
 from rankfill_service.effort import Tier, working_in
 from rankfill_worker import logs
-from rankfill_worker.machine import BACKGROUND
+from rankfill_worker.machine import give_way
 
 Work = Callable[[], Any]
 
@@ -26,7 +26,8 @@ def serve(connection: Connection, tier: Tier, cores: int) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     logs.configure()
     use_threads(cores)
-    os.nice(BACKGROUND if tier is Tier.LONG else 0)
+    if tier is Tier.LONG:
+        give_way()
     with suppress(EOFError, ConnectionError), working_in(tier):
         while True:
             _answer(connection, *connection.recv())

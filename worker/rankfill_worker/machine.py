@@ -1,6 +1,7 @@
 """The memory and the cores that this process may use, which in a container are its cgroup's."""
 
 import math
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,8 +11,10 @@ import psutil
 
 from rankfill.kernels.threads import usable_cores
 
-BACKGROUND = 10
-"""The niceness of long work, so that short requests get a core at once."""
+
+def give_way() -> None:
+    """For long work, so that short requests get a core at once. Threads that start later do so too."""
+    os.nice(19)
 
 
 def memory_limit(root: Path = Path("/")) -> int:

@@ -24,7 +24,7 @@ from rankfill_worker.jobs.sharing import SharedStore, check_store
 from rankfill_worker.jobs.suitability import check_redis
 from rankfill_worker.jobs.transaction import Transaction
 from rankfill_worker.logs import log, log_failure
-from rankfill_worker.machine import BACKGROUND
+from rankfill_worker.machine import give_way
 from rankfill_worker.reconciler import Reconciler
 from rankfill_worker.settings import Settings, StartupError, needing_extra
 from rankfill_worker.slot import Slot
@@ -101,7 +101,7 @@ class Pool:
     def _serve(self, name: str, lanes: list[Lane], index: int, parent_pid: int) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the pool decides.
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        os.nice(BACKGROUND)
+        give_way()
         try:
             Slot(self._settings, name, lanes, self._board, index).serve(parent_pid)
         except (StartupError, *UNAVAILABLE):
