@@ -233,3 +233,46 @@ def test_a_stray_cell_in_a_sheets_far_corner_is_refused_and_a_stray_style_is_not
     book.save(filled := io.BytesIO())
     with pytest.raises(TooLarge, match="stray"):
         read(filled.getvalue(), "xlsx")
+
+
+@pytest.mark.parametrize(
+    ("content", "n_entries"),
+    [
+        ("tag,user\n" + "".join(f"#t{k % 5},u{k % 6}\n" for k in range(30)), 30),
+        ("movie,user\n" + "".join(f"Star Wars: {k % 5},u{k % 6}\n" for k in range(30)), 30),
+        ("name,a,b\n*1,1,2\n*2,2,4\n*3,,\n", 4),
+        ("age,a\n" + "<30,1\n>=30,2\n" * 9, 18),
+    ],
+)
+def test_rows_and_levels_that_look_like_marks_are_data(content, n_entries):
+    dataset = read(content)
+    assert (len(dataset.observed), dataset.source.reading.skip_footer) == (n_entries, 0)
+    assert not any(column.n_censored for column in dataset.source.reading.columns)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("v\ta\n900\t9\n1.2 bn\t12\n800\t8\n700\t7\n", '"1.2 bn"'),
+        ("v,a\n£1.20,1\n80 p,2\n£2.50,3\n", '"80 p"'),
+        ("v,a\n1,1\n2,2\n$3,3\n5,5\n", '"$3"'),
+        ("v,a\n1.5,1\nND,1\ntrace,1\nn.d.,1\nbdl,1\n" + "".join(f"{k % 9}.5,1\n" for k in range(200)), "trace"),
+        ("fund,5%,50%\nx,1.5%,2.5%\ny,2.2%,4%\n", "may be a header"),
+        ("v,a\n" + "5%,1\n" * 1000 + "0.05,1\n" + "7%,2\n" * 1000, "line 1002"),
+        (CLEAN + "New York\n", "Line 6 has 1 cells"),
+        (",0,1\na,1.5,2\nb,2.5,x\nc,3.5,4\nd,4.5,5\n", "exclude=1"),
+    ],
+)
+def test_what_only_looks_like_a_flag_a_unit_or_a_note_is_asked(content, words):
+    with pytest.raises(InvalidInput, match=re.escape(words)):
+        read(content)
+
+
+def test_a_cell_that_holds_only_the_delimiter_keeps_the_fills_in_their_rows():
+    typed = 'tok,a,b\nx,1,2\n",",,\ny,2,4\nz,3,\nw,4,8\nv,5,10\n'
+    assert written(read(typed)).decode().splitlines()[3:6] == ["y,2,4", "z,3,6", "w,4,8"]
+
+
+def test_a_marked_column_has_one_notation_in_another_format():
+    typed = "a;b\n1,5%;3\n-2,5%;-5\n3,5%;7\n;-9\n"
+    assert written(read(typed), "tsv").decode().split()[2::2] == ["1.5%", "-2.5%", "3.5%", "-4.5%"]

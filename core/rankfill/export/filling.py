@@ -18,7 +18,7 @@ from rankfill.export.streams import Download
 from rankfill.formats import delimited
 from rankfill.formats.fills import Fills, with_unit
 from rankfill.formats.grid import Grid, as_ids, is_text
-from rankfill.formats.number_text import as_text
+from rankfill.formats.number_text import Notation, as_text
 from rankfill.formats.numbers import Numbers
 from rankfill.formats.reader import grid_of
 from rankfill.formats.tables import LongLines
@@ -100,8 +100,9 @@ class FilledTable(Download):
         columns = list(grid.columns)
         for position, values, changed in zip(positions, numbers, is_open, strict=True):
             if (own := reading.columns[position]).unit or own.n_censored or own.n_flagged:
-                fills = [with_unit(text, own.unit or "#") for text in as_text(values, reading.decimal)]
-                columns[position] = pc.if_else(changed & ~np.isnan(values), pa.array(fills), columns[position])
+                fills = [with_unit(text, own.unit or "#") for text in as_text(values)]
+                typed = Notation(reading.decimal, reading.thousands).plain(columns[position])
+                columns[position] = pc.if_else(changed & ~np.isnan(values), pa.array(fills), typed)
             elif changed.any() or is_text(columns[position]):
                 kind = columns[position].type
                 if reading.from_frame and pa.types.is_integer(kind):

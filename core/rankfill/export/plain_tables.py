@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from rankfill.data.errors import InvalidInput
 from rankfill.formats import parquet
-from rankfill.formats.number_text import looks_numeric
+from rankfill.formats.number_text import is_quantity
 
 OutputFormat = Literal["npy", "csv", "tsv", "xlsx", "xlsm", "parquet", "mtx"]
 NO_MACROS = "Only an xlsm file itself comes back as xlsm. Ask for xlsx."
@@ -70,4 +70,4 @@ def _rows(part: pa.RecordBatch, guard: Any = None) -> Iterator[tuple[Any, ...]]:
 
 def _as_plain_text(value: Any) -> Any:
     """A spreadsheet would run text that starts like a formula. A leading apostrophe stops that."""
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) and not looks_numeric(value) else value
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) and not is_quantity(value) else value

@@ -19,14 +19,13 @@ from bs4.dammit import UnicodeDammit
 from rankfill.data.causes import quoted
 from rankfill.data.errors import InvalidInput
 from rankfill.data.reading import ReadOptions, Source
-from rankfill.formats.dialect import BOM, Dialect
+from rankfill.formats.dialect import BLANKS, BOM, Dialect
 from rankfill.formats.fills import Fills, Word, by_row
-from rankfill.formats.grid import Grid, Head, as_ids, names_each_row, owned_by_arrow
+from rankfill.formats.grid import Grid, Head, as_ids, is_note, names_each_row, owned_by_arrow
 from rankfill.formats.head import HEAD_ROWS, find_head
-from rankfill.formats.number_text import is_quantity, is_word
+from rankfill.formats.number_text import is_word
 
 _HEAD_CHARACTERS, _ROWS_AT_ONCE = 1 << 18, 1 << 14
-_NOTE = re.compile(r"(?i)[*#\u00a9]|(sources?|notes?) ?:")
 Row = tuple[int, list[str]]
 
 
@@ -142,9 +141,9 @@ def _read_uneven(rows: Iterator[Row], width: int) -> tuple[pa.Table, int]:
 
 
 def _is_note(cells: list[str], width: int) -> bool:
-    first = cells[0].strip()
-    is_prose = all(is_word(cell, ()) for cell in cells) and " " in first and len(cells) <= max(1, width // 4)
-    return is_prose or bool(_NOTE.match(first) and not (first[0] == "*" and any(map(is_quantity, cells))))
+    """Prose has more words than a label that was cut off from its row, or stands under a far wider table."""
+    is_prose = all(is_word(cell, ()) for cell in cells) and len(cells) <= max(1, width // 4)
+    return is_note(cells) or (is_prose and len(cells[0].split()) > (1 if width > 10 else 2))
 
 
 def _uneven(count: int, line: int, text: str, width: int) -> InvalidInput:
@@ -175,7 +174,7 @@ def _without_blank_rows(table: pa.Table) -> pa.Table:
     blank = np.arange(len(table))
     for column in table.columns:
         cells = column if len(blank) == len(table) else column.take(blank)
-        blank = blank[pc.equal(pc.ascii_trim(cells, ' \t\r\n"'), "").to_numpy()]
+        blank = blank[pc.equal(pc.ascii_trim(cells, BLANKS), "").to_numpy()]
         if not len(blank):
             return table
     return table.take(np.delete(np.arange(len(table)), blank))

@@ -12,6 +12,8 @@ from rankfill.data.errors import InvalidInput
 from rankfill.formats.number_text import is_quantity, is_word, looks_numeric
 
 BOM = "\ufeff"
+BLANKS = ' \t\r\n"'
+"""A row whose cells hold only these is no row of data."""
 # Arrow and the csv module take one character, so a longer separator is turned into this one.
 _STAND_IN = "\x1f"
 _LONG_SEPARATORS = {"spaces": r"[ \t]+", "aligned": r"[ \t]{2,}|\t", "::": "::"}
@@ -31,18 +33,17 @@ class Dialect:
         """
         lines = [line for line in lines if line.strip()][-30:]
         # A decimal comma makes a comma look like a fair delimiter, so a rarer one that cuts evenly wins.
-        scores = {own: cls(own)._score(lines, own != ",") for own in ("\t", ";", "|", "::", ",")}
+        scores = {own: cls(own)._score(lines, float(own != ",")) for own in ("\t", ";", "|", "::", ",")}
         best = max(scores, key=scores.__getitem__)
         spaces = max(map(cls, ("spaces", "aligned")), key=lambda own: own._evenness(lines))
         words = (cell for line in lines for cell in re.sub(_QUOTED, "", line[:4000]).split()[:200])
-        # Between spaces, a comma is a decimal mark.
-        is_decimal = (
-            [looks_numeric(cell) for cell in words if best in cell]
-            if scores[best]
-            else [spaces._evenness(lines) > cls(",")._evenness(lines)]
-        )
-        if spaces._score(lines, 0) <= scores[best] or 2 * sum(is_decimal) < max(len(is_decimal), 1):
-            return cls(best if scores[best] else ",")
+        if scores[best]:  # Between spaces, a comma may be a decimal mark.
+            are_numbers = [looks_numeric(cell) for cell in words if best in cell]
+            is_spaced = 2 * sum(are_numbers) >= max(len(are_numbers), 1)
+        else:
+            best, is_spaced = ",", spaces._evenness(lines) > cls(",")._evenness(lines)
+        if not is_spaced or spaces._score(lines, 0) <= scores[best]:
+            return cls(best)
         is_single = "\t" not in "".join(lines) and cls(" ")._evenness(lines) > spaces._evenness(lines)
         return cls(" ") if is_single else spaces
 
@@ -82,8 +83,10 @@ class Dialect:
                 yield number, next(csv.reader([self.narrowed(record)], delimiter=self.character))
 
     def is_blank(self, record: str) -> bool:
-        record = record.replace("::", "") if self.delimiter == "::" else record
-        return not record.strip(f'{self.character} \t\r\n"')
+        if record.strip(BLANKS + ("" if self._has_margins else self.delimiter)):
+            return False
+        cells = next(csv.reader([self.narrowed(record)], delimiter=self.character), [])
+        return not "".join(cells).strip(BLANKS)
 
     def with_cells(self, record: str, positions: list[int], texts: list[str]) -> str:
         """The record, less its line end, with these cells replaced. All else stays as it is typed."""

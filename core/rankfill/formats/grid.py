@@ -12,12 +12,13 @@ import pyarrow.compute as pc
 from rankfill.data.causes import Cause
 from rankfill.data.errors import InvalidInput
 from rankfill.formats.damage import blaming
-from rankfill.formats.number_text import is_quantity, is_word
+from rankfill.formats.number_text import COLON_GAP, is_quantity, is_word
 from rankfill.portable.frames import FRAME_MARK
 
-_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?|(sources?|notes?) ?:.*", re.IGNORECASE)
-_REMARK = re.compile(r"[*#\u00a9].*|[A-Za-z ]{4,40}: .*")
-_MOST_FOOTER_ROWS = 10
+_TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
+_NOTE = re.compile(r"(sources?|notes?|data from [a-z ]+|(last )?updated?|downloaded|extracted) ?:", re.IGNORECASE)
+_NOTE_MARKS = ("*", "\u00a9")
+_MOST_FOOTER_ROWS, _PROBED_ROWS, _PROBED_COLUMNS = 10, 5000, 50
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,13 @@ class Grid:
             about = self.schema and self.schema.pandas_metadata
             return [name for name in about["index_columns"] if isinstance(name, str)] if about else []
 
+    @cached_property
+    def has_flags(self) -> bool:
+        """Letters after a number are units, unless the file has Eurostat's colon for a gap, or its kind of header."""
+        columns = (column[:_PROBED_ROWS] for column in self.columns[:_PROBED_COLUMNS] if is_text(column))
+        has_colons = any(pc.any(pc.match_substring_regex(own, f"^ *{COLON_GAP} *$")).as_py() for own in columns)
+        return has_colons or "\\" in (self.name_of(0) or "")
+
     @property
     def n_rows(self) -> int:
         return len(self.columns[0])
@@ -86,9 +94,10 @@ class Grid:
 
     def _is_footer(self, row: int) -> bool:
         label = (self.columns[0][row].as_py() or "").strip() if is_text(self.columns[0]) else ""
-        if not _REMARK.fullmatch(label) or _SUMMARY.fullmatch(label):
-            return bool(_SUMMARY.fullmatch(label))
-        return not any(_is_value(column[row].as_py()) for column in self.columns[1:])
+        if label.startswith(_NOTE_MARKS) and (self.schema or self.columns[0][0].as_py().startswith(label[0])):
+            return False
+        others = self.columns[1:] if label.startswith(_NOTE_MARKS) else []
+        return bool(_TOTAL.fullmatch(label)) or is_note([label, *(own[row].as_py() for own in others)])
 
     def name_of(self, position: int) -> str | None:
         names = self.head.names or []
@@ -118,7 +127,8 @@ class Grid:
     def option_name(self, position: int) -> str:
         """What stands for the column in an option."""
         name = self.name_of(position)
-        return name if name and name != "*" and self._matches(name) == [position] else str(position + 1)
+        ways = name if name != "*" else None, str(position + 1), f"#{position + 1}"
+        return next((way for way in ways if way and self._matches(way) == [position]), f"#{position + 1}")
 
     def by_column(self, values: list[str], option: str) -> dict[int | None, list[str]]:
         """An option's values under their columns, where they read `column:value`, and all others under None."""
@@ -141,14 +151,15 @@ class Grid:
         for fold in str, str.casefold:
             if matches := [at for at, name in enumerate(names) if name and fold(name) == fold(wanted.strip())]:
                 return [at for at in matches if at < len(self.columns)]
-        is_number = re.fullmatch(r"[1-9][0-9]{0,8}", wanted) and int(wanted) <= len(self.columns)
-        return [int(wanted) - 1] if is_number else []
+        is_number = re.fullmatch(r"#?[1-9][0-9]{0,8}", wanted) and int(wanted.lstrip("#")) <= len(self.columns)
+        return [int(wanted.lstrip("#")) - 1] if is_number else []
 
 
-def _is_value(cell: object) -> bool:
-    """A number, or a mark for a gap."""
-    text = "" if cell is None else str(cell).strip()
-    return bool(text) and (is_quantity(text) or not is_word(text, ()))
+def is_note(cells: list[str]) -> bool:
+    """A row that starts with a mark may still be data, and then has a number or a gap's spelling."""
+    first, *others = (cell.strip() for cell in cells)
+    has_values = any(own and (is_quantity(own) or not is_word(own, ())) for own in others)
+    return bool(_NOTE.match(first)) or (first.startswith(_NOTE_MARKS) and not has_values)
 
 
 def is_text(column: pa.ChunkedArray) -> bool:

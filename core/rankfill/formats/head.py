@@ -79,10 +79,11 @@ def _is_data(row: list[str], numeric: list[int], width: int) -> bool:
 
 def _is_header(row: list[str], below: list[list[str]], numeric: list[int], options: ReadOptions) -> bool | None:
     """None where it could be either."""
-    if any(
+    is_marked_like_below = any(
         _is_marked(row, at) and 2 * sum(_is_marked(own, at) for own in below[:20]) > len(below[:20]) for at in numeric
-    ):
-        return False
+    )
+    if is_marked_like_below and all(is_quantity(row[at]) or not row[at] for at in numeric if at < len(row)):
+        return None
     cells = [row[position] for position in numeric if position < len(row) and row[position]]
     numbers = list(filter(looks_numeric, cells))
     has_words = any(is_word(cell, options.missing) for cell in cells)

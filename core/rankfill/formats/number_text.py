@@ -23,6 +23,7 @@ _CONVENTIONS = ((".", None), (",", None), (".", ","), (",", "."), (",", " "), ("
 _DIGITS, _LEAST_DECIMALS = 10, 3
 FLAG = r" +b?c?d?e?f?n?p?r?s?u?z?"
 """Eurostat's, which follow a number or a colon, in the order of the alphabet."""
+COLON_GAP = r":( +[a-z]{1,3})?"
 CENSOR = r"(?:[<>]=?|[≤≥]) *"
 _UNIT = r"[$€£¥₹%]"
 
@@ -85,7 +86,7 @@ class Notation:
         cells = pc.utf8_trim_whitespace(cells.fill_null(""))
         is_gap = pc.is_in(pc.utf8_lower(cells), pa.array(self.gaps))
         is_number = pc.and_not(pc.match_substring_regex(cells, self.pattern), is_gap)
-        numbers = self._plain(pc.if_else(is_number, cells, pa.scalar(None, cells.type))).cast(pa.float64())
+        numbers = self.plain(pc.if_else(is_number, cells, pa.scalar(None, cells.type))).cast(pa.float64())
         return self._without_codes(numbers), np.flatnonzero(~pc.or_(is_gap, is_number).to_numpy())
 
     def without_codes(self, numbers: Floats) -> Floats:
@@ -100,7 +101,7 @@ class Notation:
     def _without_codes(self, numbers: pa.ChunkedArray) -> Floats:
         return self.without_codes(numbers.to_numpy())
 
-    def _plain(self, numbers: pa.ChunkedArray) -> pa.ChunkedArray:
+    def plain(self, numbers: pa.ChunkedArray) -> pa.ChunkedArray:
         groups = _SPACES if self.thousands == " " else self.thousands or ""
         for old, new in *((mark, "") for mark in groups), (self.decimal, "."), ("−", "-"):  # noqa: RUF001
             numbers = pc.replace_substring(numbers, old, new)
@@ -112,10 +113,10 @@ def is_word(cell: str, own_gaps: Sequence[str]) -> bool:
     return not (cell.lower() in _USUAL_GAPS or cell in own_gaps or looks_numeric(cell) or _FLAGGED_GAP.match(cell))
 
 
-def without_marks(cell: str) -> tuple[str, str | None]:
+def without_marks(cell: str, has_flags: bool = True) -> tuple[str, str | None]:
     """The number in a cell such as <0.5, 20 b or $5, and how any unit is written around it. Other cells stay."""
     found = _MARKED.fullmatch(cell)
-    if not (found and looks_numeric(number := found["sign"] + found["number"])):
+    if not (found and (has_flags or not found["flag"]) and looks_numeric(number := found["sign"] + found["number"])):
         return cell, None
     return number, f"{found['before']}#{found['after']}" if found["before"] or found["after"] else None
 
@@ -156,8 +157,8 @@ def _allowed_conventions(options: ReadOptions) -> list[tuple[str, str | None]]:
 
 
 _CODE = re.compile(r"(?i)[+-]?([0-9]+([.,][0-9]*)?(e[+-]?[0-9]+)?|inf(inity)?)")
-_FLAGGED_GAP = re.compile(r": +[a-z]{1,3}$")
+_FLAGGED_GAP = re.compile(f"{COLON_GAP}$")
 _MARKED = re.compile(
-    rf"(?:{CENSOR})?(?P<sign>-?)(?P<before>(?:{_UNIT}\s?)?)(?P<number>.{{1,40}}?)(?P<after>(?:\s?{_UNIT})?)(?:{FLAG})?"
+    rf"(?:{CENSOR})?(?P<sign>-?)(?P<before>(?:{_UNIT}\s?)?)(?P<number>.{{1,40}}?)(?P<after>(?:\s?{_UNIT})?)(?P<flag>{FLAG})?"
 )
 _ANY_NUMBER = re.compile("|".join(f"(?:{Notation(*marks).pattern})" for marks in _CONVENTIONS))

@@ -11,7 +11,7 @@ from rankfill.data.causes import Cause, Choice, quoted
 from rankfill.data.errors import InvalidInput
 from rankfill.data.reading import Reading, ReadOptions
 from rankfill.formats.grid import Grid, as_ids, is_text
-from rankfill.formats.number_text import CENSOR, FLAG, Notation, is_quantity
+from rankfill.formats.number_text import CENSOR, COLON_GAP, FLAG, Notation, is_quantity
 from rankfill.kernels.arrays import Floats, Indices
 from rankfill.kernels.threads import over_rows
 
@@ -74,9 +74,9 @@ class Numbers:
         cells = as_ids(self._grid.columns[position].take(rows))
         is_below, is_above, is_flagged, is_gap = (
             pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
-            for pattern in ("^[<≤].*\\d", "^[>≥].*\\d", rf"\d{FLAG}$", "^: +[a-z]{1,3}$")
+            for pattern in ("^[<≤].*\\d", "^[>≥].*\\d", rf"\d{FLAG}$", f"^{COLON_GAP}$")
         )
-        marks = [f"^{CENSOR}", f"{FLAG}$"]
+        marks = [f"^{CENSOR}", *[f"{FLAG}$"] * self._grid.has_flags]
         if unit := self._units.get(position):
             marks.append(rf"[\s\x{{a0}}]?{re.escape(unit.replace('#', '').strip())}[\s\x{{a0}}]?")
         bare = pc.replace_substring_regex(cells, "|".join(marks), "")
@@ -84,10 +84,18 @@ class Numbers:
         is_stray = ~pc.match_substring_regex(bare, r"\d").to_numpy(zero_copy_only=False)
         is_stray[words] = True
         is_censored = (is_below | is_above) & ~np.isnan(values)
+        # Beside 7%, a bare 0.05 may be in either unit.
+        bare_rows = np.flatnonzero(np.nan_to_num(self.values[col]) if "%" in (unit or "") else [])
         self.values[col, rows] = np.where(is_censored, np.nan, values)
         lower, upper = np.where(is_above, values, -np.inf), np.where(is_below, values, np.inf)
         n_flagged = int((is_flagged & ~is_stray).sum())
-        return Marked(n_flagged, rows[is_censored], lower[is_censored], upper[is_censored], rows[is_stray & ~is_gap])
+        return Marked(
+            n_flagged,
+            rows[is_censored],
+            lower[is_censored],
+            upper[is_censored],
+            np.union1d(rows[is_stray & ~is_gap], bare_rows),
+        )
 
     def _cause(self, position: int, rows: Indices, complaint: str = "is not a number") -> Cause:
         grid, name = self._grid, self._grid.option_name(position)

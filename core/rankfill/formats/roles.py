@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from rankfill.data.errors import InvalidInput
 from rankfill.data.reading import NO_NUMBERS, ColumnType, ReadOptions, Role
 from rankfill.formats.grid import Grid, as_ids, can_be_ids, is_text, names_each_row
-from rankfill.formats.number_text import Notation, is_word, looks_numeric, without_marks
+from rankfill.formats.number_text import CENSOR, Notation, is_word, looks_numeric, without_marks
 from rankfill.formats.times import is_time_of_day, may_be_dates
 from rankfill.formats.words import Words
 from rankfill.portable.frames import LABEL_COLUMN
@@ -90,14 +90,13 @@ class Roles:
             if len(filled) > 2 or len(column) <= 2 * count:
                 break
             probe = pc.unique(column)[: 2 * count].to_pylist()
-        bare = [(cell, None) if looks_numeric(cell) else without_marks(cell) for cell in filled]
-        units = Counter(unit for cell, unit in bare if unit or (looks_numeric(cell) and cell != "0"))
-        # Beside 7%, a bare 0.05 may be in either unit.
-        if (
-            units
-            and (unit := max(units, key=lambda own: (own is not None, units[own])))
-            and not ("%" in unit and units[None])
+        bare = [(own, None) if looks_numeric(own) else without_marks(own, self._grid.has_flags) for own in filled]
+        if not any(
+            looks_numeric(number) and not re.match(CENSOR, own) for own, (number, _) in zip(filled, bare, strict=True)
         ):
+            return filled  # With no exact number beside them, <30 and >=30 are levels.
+        units = Counter(unit for cell, unit in bare if unit or (looks_numeric(cell) and cell != "0"))
+        if units and (unit := max(units, key=lambda own: (units[own], own is not None))):
             self.units[position] = unit
         return [cell for cell, _ in bare]
 
@@ -226,5 +225,6 @@ def _is_plainly_text(sample: list[str]) -> bool:
     n_codes = sum(_CODE.search(word) is not None for word in words)
     has_codes = n_codes >= 2 and n_codes >= (0.05 if n_codes > 2 else 0.25) * len(counts)
     has_levels = bool(words) and len(counts) <= 12 and all(_LEVEL.match(word) and counts[word] > 1 for word in words)
-    has_many = len(words) > 3 and 5 * len(words) >= len(counts)
+    n_in_words, are_whole = sum(counts[word] for word in words), all(own.isdigit() for own in counts.keys() - words)
+    has_many = are_whole and len(words) > 3 and 10 * n_in_words >= len(sample)
     return 2 * len(words) > len(counts) or has_many or has_codes or has_levels
