@@ -23,7 +23,7 @@ _T = TypeVar("_T")
 Pieces = Iterator[bytes | memoryview]
 
 _THREADS_AN_OWNER, _OWNERS_AT_ONCE = 8, 4
-_IDLE_SECONDS = 10
+_IDLE_SECONDS, _STALLED_SECONDS = 10, 60
 
 
 class HelperDied(Exception):
@@ -132,11 +132,12 @@ class Attachment(Response):
         async def send_all(pieces: AsyncIterator[bytes]) -> None:
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
             async for piece in pieces:
-                await send({"type": "http.response.body", "body": piece, "more_body": True})
+                async with asyncio.timeout(_STALLED_SECONDS):
+                    await send({"type": "http.response.body", "body": piece, "more_body": True})
             await send({"type": "http.response.body"})
 
         request = Request(scope)
-        with suppress(ClientDisconnect):
+        with suppress(ClientDisconnect, TimeoutError):
             await request.app.state.helpers.run(request.state.owner, self._work, receive, send_all)
 
 

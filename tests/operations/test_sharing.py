@@ -191,10 +191,9 @@ def test_jobs_that_do_not_fit_together_run_in_turn(tmp_path):
         api, request = server.api, endless(size=600)
         first = api.running(api.submit(**request))["id"]
         second = api.submit(**request)
-        eventually(lambda: api.job(second)["status"] == "running")
         api.run(matrix=T)
         reached = api.job(first)["progress"]["iteration"]
         eventually(lambda: api.job(first)["progress"]["iteration"] > reached + 20)
-        assert api.job(second)["progress"] is None
+        assert api.job(second)["status"] == "queued"
         api.delete(f"/v1/jobs/{first}")
         assert api.running(second)

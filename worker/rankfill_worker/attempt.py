@@ -11,7 +11,7 @@ from dataclasses import asdict
 from rankfill.data.errors import RankfillError
 from rankfill.loop.driver import Driver, Iteration
 from rankfill_worker.checkpoints import StoredCheckpoints
-from rankfill_worker.errors import UNAVAILABLE, Damaged, Outage, retrying
+from rankfill_worker.errors import UNAVAILABLE, Damaged, Outage, Unreadable, retrying
 from rankfill_worker.jobs.manager import Jobs
 from rankfill_worker.jobs.record import JobError, Progress, Record
 from rankfill_worker.logs import log, log_failure
@@ -50,6 +50,9 @@ class Attempt:
             log("job put back", logging.WARNING, job_id=self.record.id, cause=str(outage))
             time.sleep(_OUTAGE_SECONDS)
             return self._jobs.release(self.record)
+        except Unreadable:
+            time.sleep(_OUTAGE_SECONDS)
+            return self._jobs.recover(self.record, "its input could not be read")
         self._publishing.set()
         for attempt in retrying(UNAVAILABLE):
             with attempt:
@@ -83,6 +86,8 @@ class Attempt:
         except (_Superseded, Outage):
             raise
         except RankfillError as failure:
+            if isinstance(failure, Unreadable) and self.record.attempts < database.settings.max_attempts:
+                raise
             return JobError(code=failure.code, message=str(failure))
         except FileNotFoundError:
             return JobError(code=Damaged.code, message=str(Damaged(self.record.input_name)))

@@ -2,8 +2,8 @@
 
 import ctypes
 import multiprocessing
-import random
-import time
+
+_TINY = 0.02
 
 
 class Board:
@@ -19,10 +19,6 @@ class Board:
         self.is_busy[index], self._memory[index] = False, 0
 
     def try_to_reserve(self, index: int, n_bytes: int, limit: int) -> bool:
-        """Whether this much memory is free beside the other jobs'. If not, after a pause."""
-        self._memory[index] = n_bytes
-        if sum(self._memory) <= max(limit, n_bytes):
-            return True
-        self._memory[index] = 0
-        time.sleep(random.uniform(0.02, 0.1))
-        return False
+        """Whether this much is free beside the other jobs. Tiny ones do not count, or they could starve large ones."""
+        self._memory[index] = n_bytes if n_bytes > _TINY * limit else 0
+        return sum(self._memory) <= max(limit, n_bytes)

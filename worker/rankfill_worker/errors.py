@@ -34,6 +34,10 @@ class Damaged(RankfillError):
         return f"The stored file {self.args[0]} is damaged or cannot be read. Send the data again, or restore the file."
 
 
+class Unreadable(Damaged):
+    """The store fails on one file with an error of its own, which may yet pass."""
+
+
 class Outage(Exception):
     """The S3 store or the Dask cluster cannot be used just now."""
 

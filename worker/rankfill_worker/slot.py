@@ -24,7 +24,7 @@ from rankfill_worker.errors import UNAVAILABLE
 from rankfill_worker.jobs.connection import connect
 from rankfill_worker.jobs.database import Database
 from rankfill_worker.jobs.manager import Jobs
-from rankfill_worker.jobs.record import Lane
+from rankfill_worker.jobs.record import Lane, Record
 from rankfill_worker.jobs.sharing import SharedStore
 from rankfill_worker.machine import peak_memory
 from rankfill_worker.settings import GIB, Settings
@@ -60,11 +60,8 @@ class Slot(SimpleWorker):
         self._board.is_busy[self._index] = True
         try:
             self._store.check()
-            if record := self._jobs.claim(job.id, self.name):
+            if record := self._jobs.claim(job.id, self.name, self._reserve_memory):
                 self._attempt = Attempt(self._jobs, record, self._share_cores)
-                limit = self._jobs.settings.max_job_bytes
-                while not self._board.try_to_reserve(self._index, record.memory, limit):
-                    pass
                 self._share_cores()
                 self._attempt.run()
         finally:
@@ -113,6 +110,10 @@ class Slot(SimpleWorker):
 
     def _share_cores(self) -> None:
         use_threads(max(1, self._jobs.settings.cores // max(1, sum(self._board.is_busy))))
+
+    def _reserve_memory(self, record: Record) -> bool:
+        """A job that does not fit yet stays queued, and the reconciler issues its ticket again."""
+        return self._board.try_to_reserve(self._index, record.memory, self._jobs.settings.max_job_bytes)
 
     def _order_lanes(self) -> None:
         """First the lane whose next owner has waited longest for a turn. For one owner, small jobs go first."""

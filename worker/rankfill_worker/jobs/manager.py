@@ -101,8 +101,10 @@ class Jobs:
 
         self.database.atomically(remove)
 
-    def claim(self, job_id: str, worker: str) -> Record | None:
-        return self.change(job_id, lambda record: record.claimed(worker) if record.status is Status.QUEUED else None)
+    def claim(self, job_id: str, worker: str, fits: Callable[[Record], bool] = lambda _: True) -> Record | None:
+        return self.change(
+            job_id, lambda own: own.claimed(worker) if own.status is Status.QUEUED and fits(own) else None
+        )
 
     def report(self, attempt: Record, progress: Progress | None) -> bool:
         """Renews the lease. False if the job is no longer this attempt's."""

@@ -21,7 +21,7 @@ from cachetools import TTLCache, cached
 
 from rankfill.formats import bundles
 from rankfill.formats.bundles import Place
-from rankfill_worker.errors import Damaged, Outage
+from rankfill_worker.errors import Damaged, Outage, Unreadable
 from rankfill_worker.store.arrays import IDENTITY, ArrayStore, suspecting
 
 # Most bundles are smaller, and take one request.
@@ -113,9 +113,10 @@ class Bucket(ArrayStore):
                 yield client
         except Outage as outage:
             answer = getattr(outage.__cause__, "response", None) or {}
-            if name != IDENTITY and answer.get("ResponseMetadata", {}).get("HTTPStatusCode") not in (None, 429, 503):
+            status = answer.get("ResponseMetadata", {}).get("HTTPStatusCode", 503)
+            if name != IDENTITY and status not in (429, 503):
                 self.identity()  # Raises if the whole store is down.
-                raise Damaged(name) from outage
+                raise (Unreadable if status >= 500 else Damaged)(name) from outage
             raise
 
     def _address(self, name: str) -> dict[str, str]:
