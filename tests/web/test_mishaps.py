@@ -178,3 +178,14 @@ def test_the_shell_line_runs_for_every_kind_of_job(page, api):
         expect(page.locator("#view pre")).to_contain_text(job["id"])
         again = subprocess.check_output(page.locator("#view pre").inner_text(), shell=True, text=True)
         assert json.loads(again)["result"]["singular_values"] == job["result"]["singular_values"]
+
+
+def test_running_again_keeps_the_settings_that_are_not_changed(page, api):
+    job_id = api.run(matrix=T, solver={"name": "als", "rank": 1, "penalty": 0.25}, interval=0.8)["id"]
+    page.goto(f"{api.base_url}/#{job_id}")
+    expect(field(page, "penalty", "#view")).to_have_value("0.25")
+    field(page, "interval", "#view").fill("")
+    press(page, "Run again")
+    expect(page).not_to_have_url(re.compile(job_id))
+    result = api.wait(page.url.partition("#")[2])["result"]
+    assert (result["solver"]["penalty"], result["lower"]) == (0.25, None)

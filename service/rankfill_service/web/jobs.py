@@ -1,6 +1,7 @@
 """The report of a stored job, its parts, and the comparison of several."""
 
 import shlex
+from dataclasses import replace
 
 import orjson
 
@@ -28,8 +29,13 @@ def job_page(backend: Backend, record: Record, others: list[Record], url: str, w
         query = "&".join(f"compare={other.id}" for other in others)
         runs = [_run(backend, job) for job in (record, *others)]
         return comparison_page(runs, f"{curl} {shlex.quote(f'{address}/report?{query}')}")
-    body = orjson.dumps({"options": _without_nulls(record.options)}).decode()
+    options = orjson.dumps(_without_nulls(record.options)).decode()
+    body = f'{{"options":{options}}}'
     command = f"{curl} {shlex.quote(f'{address}/reruns')} -H 'Prefer: wait=60' -d {shlex.quote(body)}"
+    return replace(_page_of(backend, record, command), options=options)
+
+
+def _page_of(backend: Backend, record: Record, command: str) -> Page:
     title = record.name or record.kind.title()
     if record.status is not Status.SUCCEEDED:
         return Page(title, command, _VERDICTS[record.status], [record.error.message] if record.error else [])

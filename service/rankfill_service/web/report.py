@@ -51,6 +51,8 @@ class Page:
     details: dict[str, str] = field(default_factory=dict)
     """Facts about the solver."""
     figures: dict[str, str] = field(default_factory=dict)
+    options: str = "{}"
+    """The job's, as JSON."""
 
     def html(self) -> str:
         return rendered("report", page=self, style=STYLE, policy=POLICY)

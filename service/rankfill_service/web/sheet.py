@@ -85,7 +85,11 @@ class Sheet:
         categories, filled = self.model.dataset.categories, self.model.category_codes
         assert categories
         sent = categories.codes[rows, index]
-        return (sent, sent < -1) if filled is None else (filled[rows, index], (sent < 0) & (filled[rows, index] >= 0))
+        return (
+            (sent, np.zeros(len(rows), bool))
+            if filled is None
+            else (filled[rows, index], (sent < 0) & (filled[rows, index] >= 0))
+        )
 
     def grid(self, rows: Indices, columns: list[Column]) -> tuple[Floats, Flags]:
         """As `numbers` for these rows by these columns, with a word's code for its number."""
@@ -144,7 +148,9 @@ class Sheet:
 
     def _number_cells(self, rows: Indices, cols: Indices, all_filled: bool) -> list[Cell]:
         model, suspects = self.model, self.model.diagnostics.suspects
-        values, is_filled = (self.filler.at(rows, cols), rows >= 0) if all_filled else self.numbers(rows, cols)
+        values, is_filled = (
+            (self.filler.at(rows, cols), np.ones(len(rows), bool)) if all_filled else self.numbers(rows, cols)
+        )
         is_suspect = np.isin(model.observed.positions(rows, cols), [] if suspects is None else suspects)
         ends = [model.cells(rows, cols, view) for view in ("lower", "upper") if model.has_interval]
         cells = []

@@ -26,14 +26,14 @@ export async function showJob([id, ...others], signal) {
 function bringToLife(job, offered) {
   const actions = byId("place-for-actions"), arrays = offered.arrays?.split(" ") ?? [];
   if (arrays.length) actions.append(takingForm(job, offered));
-  actions.append(rerunForm(job));
+  actions.append(rerunForm(job, JSON.parse(offered.options)));
   if (arrays.includes("top")) actions.append(recommendingForm(job.id, arrays.includes("recommended") ? "recommend" : "top"));
   if (byId("table-page")) pageThroughTable(job.id);
   if (byId("column-choice")) chooseColumns(job.id);
 }
 
-function rerunForm(job) {
-  const settings = new Settings(job.solver ?? "auto"), details = settings.node.querySelector("details");
+function rerunForm(job, earlier) {
+  const settings = new Settings(earlier), details = settings.node.querySelector("details");
   details.firstElementChild.textContent = "Run again with other settings";
   details.open = job.status !== "succeeded";
   details.append(element("button", {}, "Run again"));

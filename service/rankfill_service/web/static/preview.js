@@ -68,7 +68,7 @@ function aboutCells({ n_gaps, n_left_open, n_censored, n_formulas }) {
 // What stands for a column in an option: its name, or where that will not do, its number.
 function nameOf({ columns }, at) {
   const { name } = columns[at];
-  return name && !name.includes("\n") && columns.filter((own) => own.name === name).length === 1 ? name : String(at + 1);
+  return name && !name.includes("\n") && columns.filter((own) => own.name === name).length === 1 ? name : `#${at + 1}`;
 }
 
 function roleOf(reading, at) {

@@ -11,16 +11,15 @@ const solvers = properties.solver.discriminator.mapping;
 export class Settings {
   node = fromTemplate("settings");
 
-  constructor(solver = "auto", options = {}) {
+  constructor({ solver: { name: solver = "auto", ...parameters } = {}, ...options }) {
     this.#part("options").append(...OPTIONS.map((name) => fieldFor(name, properties[name])));
     this.#part("solver").append(...Object.keys(solvers).map((name) => new Option(name, name, false, name === solver)));
     this.#part("solver").onchange = () => this.#showSolver();
     this.#showSolver();
-    for (const [name, value] of Object.entries(options)) this.set(name, value);
-  }
-
-  set(name, value) {
-    this.node.querySelector(`[name=${name}]`).value = value;
+    for (const [name, value] of Object.entries({ ...options, ...parameters })) {
+      const control = this.node.querySelector(`[name=${name}]`), text = typeof value === "string" ? value : JSON.stringify(value);
+      if (control && control.placeholder !== text) control.value = text;
+    }
   }
 
   // Gives `send` the request. What is wrong with it is shown beside its field.
@@ -28,7 +27,8 @@ export class Settings {
     clearErrors(this.node);
     try {
       const solver = { name: this.#part("solver").value, ...this.#values("parameters") };
-      await send({ ...this.#values("options"), solver });
+      const usual = Object.fromEntries(OPTIONS.map((name) => [name, properties[name].default ?? null]));
+      await send({ ...usual, ...this.#values("options"), solver });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       if (!showBeside(this.node, error.message)) this.#part("error").textContent = error.message.replaceAll("`", "");

@@ -9,7 +9,7 @@ import { queryFor, resetOptions } from "./read-options.js";
 import { Settings } from "./settings.js";
 
 const TYPING_MILLISECONDS = 700;
-const settings = new Settings("auto", { interval: 0.9 });
+const settings = new Settings({ interval: 0.9 });
 const nextSignal = latestOnly();
 let file, upload, typing;
 
@@ -63,8 +63,8 @@ async function run() {
   const stored = await currentUpload();
   if (!stored) return byId("reading").scrollIntoView();
   await settings.submit(async (request) => {
-    const usual = { recommend: stored.reading?.layout === "long" || undefined };
-    location.hash = (await post("v1/completions", { matrix_id: stored.id, ...usual, ...request })).id;
+    request.recommend ??= stored.reading?.layout === "long" || null;
+    location.hash = (await post("v1/completions", { matrix_id: stored.id, ...request })).id;
     // Until the page has turned, another click is still the same one.
     await new Promise((turned) => addEventListener("hashchange", turned, { once: true }));
   });
