@@ -25,8 +25,9 @@ class PartialSvd:
     so one step from the last vectors keeps up with it.
     """
 
-    def __init__(self, shape: tuple[int, int], seed: int, max_rank: int) -> None:
-        self._shape = shape
+    def __init__(self, shape: tuple[int, int], seed: int, max_rank: int, is_gradual: bool = False) -> None:
+        """If it is gradual, a shrinkage adds only the few components that it has been following."""
+        self._shape, self._is_gradual = shape, is_gradual
         self._random = np.random.default_rng(seed)
         self._max_rank = min(max_rank, *shape)
         self._basis: Floats = np.zeros((shape[1], 0))
@@ -44,7 +45,9 @@ class PartialSvd:
             z = self.leading(sparse, factors, width)
             lowered = z.s - (thresholds(z.rank) if callable(thresholds) else thresholds)
             rank = int(np.count_nonzero(lowered[: None if grow else self._rank] > 0))
-            if rank < width or rank > self._max_rank or z.rank == min(self._shape):
+            if self._is_gradual:
+                rank = min(rank, width)
+            if rank < width or self._is_gradual or rank > self._max_rank or z.rank == min(self._shape):
                 break
             width = rounded_up(width + max(_SPARE, width // 2))
         self.capped, rank = rank > self._max_rank, min(rank, self._max_rank)

@@ -43,7 +43,7 @@ class Alm(SpectralSolver):
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         observed, unit = problem.observed.whole(), problem.unit
-        svd = PartialSvd(observed.shape, self.seed, problem.max_rank)
+        svd = PartialSvd(observed.shape, self.seed, problem.max_rank, problem.is_gradual)
         spectral_norm = svd.spectral_norm(observed) or 1.0
         mu = problem.working(self.mu, degree=-1) if self.mu else 0.3 * math.sqrt(observed.density) / spectral_norm
         growth = self.growth or 1.2172 + 1.8588 * observed.density

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from rankfill.kernels.arrays import Floats
+from rankfill.kernels.arrays import Floats, rms
 from rankfill.loop.driver import Step
 from rankfill.loop.journal import Memory
 from rankfill.preprocessing import robust
@@ -25,6 +25,8 @@ _CONTINUATION = 0.5
 # creeps as slowly as a right one, so convergence needs the stricter share as well as the tolerance.
 _SETTLED, _AT_REST = 0.3, 0.05
 _LENGTHEN, _SHORTEN = 1.1, 0.6
+# On the way to the noise, a step that gains less than this share of the residual is as good as settled.
+_STALLED = 0.002
 
 
 class _Tangent:
@@ -68,10 +70,10 @@ class ProximalSolver(SpectralSolver):
         return self.loss == "huber"
 
     def steps(self, problem: Problem) -> Iterator[Step]:
-        cells = Cells(problem.observed.whole(), self.seed, problem.max_rank)
-        return self.steps_in(cells, Units(problem.unit, problem.unit), problem.memory)
+        cells = Cells(problem.observed.whole(), self.seed, problem.max_rank, problem.is_gradual)
+        return self.steps_in(cells, Units(problem.unit, problem.unit), problem.memory, problem.is_gradual)
 
-    def steps_in(self, space: Space[X], units: Units, memory: Memory) -> Iterator[Step]:
+    def steps_in(self, space: Space[X], units: Units, memory: Memory, is_gradual: bool = False) -> Iterator[Step]:
         g = self.g
         per_penalty = units.unknown / units.measured if self.g.degree else 1 / units.measured
         stated = held_in_range(self.penalty / units.measured * per_penalty) if self.penalty else None
@@ -114,7 +116,8 @@ class ProximalSolver(SpectralSolver):
             )
             resolved = {"penalty": self.penalty or penalty * units.measured / per_penalty}
             was_settled = settled
-            settled = force <= _SETTLED * max(level, last_level)
+            has_stalled = is_gradual and rms(residuals) > (1 - _STALLED) * rms(residuals_before)
+            settled = force <= _SETTLED * max(level, last_level) or has_stalled
             if was_settled and settled and level > last_level:
                 level, settled = _CONTINUATION * level, False
             memory.keep(space.svd, x, before, level, t, streak, moved, settled)

@@ -60,9 +60,9 @@ class Space(Protocol[X]):
 class Cells:
     """A low-rank matrix, measured cell by cell: completion."""
 
-    def __init__(self, observed: Observed, seed: int, max_rank: int) -> None:
+    def __init__(self, observed: Observed, seed: int, max_rank: int, is_gradual: bool = False) -> None:
         self._pattern = observed
-        self.svd: Any = PartialSvd(observed.shape, seed, max_rank)
+        self.svd: Any = PartialSvd(observed.shape, seed, max_rank, is_gradual)
         self.values = observed.values
         self.zero = LowRank.zero(observed.shape)
         self.gain = observed.density

@@ -81,7 +81,12 @@ class SpectralSolver(Solver):
         self, task: Task, holdout: Holdout, standardization: Standardization, full_rank: int | None = None
     ) -> Tuned:
         hidden = standardization.forward(holdout.for_tuning)
-        watch = HeldOutWatch(lambda step: step.estimate.residuals(hidden, step.offsets).values, self.size_of, full_rank)
+        watch = HeldOutWatch(
+            lambda step: step.estimate.residuals(hidden, step.offsets).values,
+            self.size_of,
+            full_rank,
+            len(task.observed) > MANY_ENTRIES,
+        )
         run = self._run(task, standardization, holdout.training, "tune", watch)
         noise = watch.residual_on_all(len(hidden) / len(task.observed)) * standardization.unit
         return Tuned(
@@ -146,6 +151,7 @@ class SpectralSolver(Solver):
             task.driver.memory,
             start,
             bool(self.offsets),
+            is_gradual=bool(watch or self.noise) and len(task.observed) > MANY_ENTRIES and not self.states_problem,
         )
         rule = watch or at_noise_floor(self.noise, standardization.unit)
         return task.driver.run(

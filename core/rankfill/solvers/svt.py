@@ -42,7 +42,7 @@ class Svt(SpectralSolver):
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         observed, unit = problem.observed.whole(), problem.unit
-        svd = PartialSvd(observed.shape, self.seed, problem.max_rank)
+        svd = PartialSvd(observed.shape, self.seed, problem.max_rank, problem.is_gradual)
         top = svd.leading(observed, None, 8, n_steps=6).leading(1)
         spectral_norm = top.norm or 1.0
         # The share of the leading component that is observed: the density, or more where a few rows hold most entries.

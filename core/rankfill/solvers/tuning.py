@@ -6,15 +6,21 @@ from collections.abc import Callable
 from rankfill.kernels.arrays import Floats
 from rankfill.loop.driver import Rule, Step, StopReason
 
-_MOST_IDLE_STEPS = 3
+_MOST_IDLE_STEPS, _MOST_WORSE_STEPS = 3, 7
 
 
 class HeldOutWatch:
     """A stopping rule that keeps the best step by held-out error, and ends once a closer fit has stopped helping."""
 
     def __init__(
-        self, errors_of: Callable[[Step], Floats], size_of: Callable[[Floats], float], full_rank: int | None = None
+        self,
+        errors_of: Callable[[Step], Floats],
+        size_of: Callable[[Floats], float],
+        full_rank: int | None = None,
+        is_precise: bool = False,
     ) -> None:
+        """The error is precise where many entries are held out, and a rise in it is then no chance."""
+        self._is_precise = is_precise
         self._errors_of, self._size_of, self._full_rank = errors_of, size_of, full_rank
         self._idle_steps = self._closer_steps = self._n_steps = self._best_at = 0
         self._lowest_residual = self.error = math.inf
@@ -38,6 +44,12 @@ class HeldOutWatch:
         self._idle_steps += step.rank == self._full_rank
         # One bad step at the same rank is an overshoot, not yet a fit to the noise.
         is_overfit = step.residual < 0.8 * self.best.residual and (step.rank > self.best.rank or self._closer_steps > 2)
+        is_overfit |= (
+            self._is_precise
+            and step.rank > self.best.rank
+            and error > self.error
+            and self._closer_steps > _MOST_WORSE_STEPS
+        )
         is_over = is_overfit or self._idle_steps > _MOST_IDLE_STEPS
         return StopReason.NOISE_FLOOR if is_over else None
 

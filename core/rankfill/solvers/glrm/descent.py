@@ -45,6 +45,12 @@ class Descent:
             descent.factors = descent.factors.with_better_columns(features, fit, regularizers[1], has_offsets)
         return descent
 
+    def widened(self, rank: int) -> "Descent":
+        """With more components, which are zero."""
+        factors = self.factors
+        left, right = (np.pad(side, [(0, 0), (0, rank - side.shape[1])]) for side in (factors.left, factors.right))
+        return replace(self, factors=replace(factors, left=left, right=right))
+
     def with_ridge(self, row_ridge: float, col_ridge: float) -> "Descent":
         factors = replace(self.factors, row_regularizer=replace(self.factors.row_regularizer, ridge=row_ridge))
         return replace(self, factors=factors, col_regularizer=replace(self.col_regularizer, ridge=col_ridge))

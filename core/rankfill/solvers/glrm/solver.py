@@ -9,7 +9,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from rankfill.data.entries import Observed
+from rankfill.data.entries import MANY_ENTRIES, Observed
 from rankfill.data.errors import InvalidInput
 from rankfill.data.schema import Strict
 from rankfill.kernels.arrays import Indices
@@ -119,8 +119,17 @@ class Glrm(Solver):
         ranks = sorted(
             {min(rank, most) for rank in ([self.rank] if self.rank else _RANKS if holdout else [usual_rank])}
         )
-        candidates = (partial(self._tuned, first, hidden, coding, rank, offsets, task) for rank in ranks)
-        descent = copy(_best(map(task.driver.journal.once, candidates), hidden, gain=0.01))
+
+        def candidates() -> Iterator[Descent]:
+            lower = None
+            for rank in ranks:
+                yield (
+                    lower := task.driver.journal.once(
+                        partial(self._tuned, first, hidden, coding, rank, offsets, task, lower)
+                    )
+                )
+
+        descent = copy(_best(candidates(), hidden, 0.01, 1 if len(observed) > MANY_ENTRIES else 2))
         rank = descent.factors.left.shape[1]
         without_holdout = _finished(descent.factors, observed) if holdout else None
         steps = descent.steps(Features.of(observed, coding, task.weights) if holdout else first, task.driver.memory)
@@ -177,8 +186,21 @@ class Glrm(Solver):
         )
 
     def _tuned(
-        self, training: Features, hidden: Features | None, coding: Coding, rank: int, offsets: bool, task: Task
+        self,
+        training: Features,
+        hidden: Features | None,
+        coding: Coding,
+        rank: int,
+        offsets: bool,
+        task: Task,
+        lower: Descent | None,
     ) -> Descent:
+        """`lower` is the best fit of the rank before."""
+        if lower and hidden and len(training.observed) > MANY_ENTRIES and not self.states_problem:
+            ridge = lower.col_regularizer.ridge / _LOWER_RIDGE**2
+            return _best(
+                self._falling_ridges(lower.widened(rank), training, _MOST_RIDGES, task, ridge), hidden, 0.001, 1
+            )
         left, right = (Regularizer(side.ridge or 0.0, side.l1, side.nonnegative) for side in (self.left, self.right))
         descent = Descent.initial(training, coding, rank, (left, right), offsets, self.huber_threshold, self.seed)
         if None in (self.left.ridge, self.right.ridge) and task.observed.density < 1:
@@ -192,10 +214,13 @@ class Glrm(Solver):
             task.driver.run(descent.steps(training, Memory()), RunPlan("validate", self.max_iterations, self.tolerance))
         return descent
 
-    def _falling_ridges(self, descent: Descent, training: Features, count: int, task: Task) -> Iterator[Descent]:
-        """From the ridge that allows no component, each fit going on from the last."""
-        slope = training.observed.with_values(descent.downhill(training)[0])
-        ridge = PartialSvd(slope.shape, self.seed, 1).spectral_norm(slope)
+    def _falling_ridges(
+        self, descent: Descent, training: Features, count: int, task: Task, ridge: float | None = None
+    ) -> Iterator[Descent]:
+        """From this ridge, or from the one that allows no component, each fit going on from the last."""
+        if ridge is None:
+            slope = training.observed.with_values(descent.downhill(training)[0])
+            ridge = PartialSvd(slope.shape, self.seed, 1).spectral_norm(slope)
         for _ in range(count):
             ridge *= _LOWER_RIDGE
             descent = descent.with_ridge(
@@ -208,8 +233,8 @@ class Glrm(Solver):
             yield descent
 
 
-def _best(candidates: Iterator[Descent], hidden: Features | None, gain: float) -> Descent:
-    """The last to lower the held-out loss by this share before two in a row did not, or with none held out the last."""
+def _best(candidates: Iterator[Descent], hidden: Features | None, gain: float, patience: int = 2) -> Descent:
+    """The last to lower the held-out loss by this share before so many in a row did not. With none held out, the last."""
     if hidden is None:
         return list(candidates)[-1]
     best, n_worse, least = next(candidates), 0, hidden.least_loss()
@@ -217,7 +242,7 @@ def _best(candidates: Iterator[Descent], hidden: Features | None, gain: float) -
     for candidate in candidates:
         error = hidden.error(candidate.factors.on(hidden.observed)) - least
         best, lowest, n_worse = (candidate, error, 0) if error < (1 - gain) * lowest else (best, lowest, n_worse + 1)
-        if n_worse == 2:
+        if n_worse == patience:
             break
     return best
 
