@@ -38,7 +38,7 @@ class Alm(SpectralSolver):
         ge=1,
         le=100,
         description="The factor on `mu` in steps where the fills have settled. "
-        "Left open: 1.2172 plus 1.8588 times the observed share.",
+        "Left open: 1.2172 plus 1.8588 times the observed share, or on many noisy entries the root of that.",
     )
 
     def steps(self, problem: Problem) -> Iterator[Step]:
@@ -46,7 +46,7 @@ class Alm(SpectralSolver):
         svd = PartialSvd(observed.shape, self.seed, problem.max_rank, problem.is_gradual)
         spectral_norm = svd.spectral_norm(observed) or 1.0
         mu = problem.working(self.mu, degree=-1) if self.mu else 0.3 * math.sqrt(observed.density) / spectral_norm
-        growth = self.growth or 1.2172 + 1.8588 * observed.density
+        growth = self.growth or (1.2172 + 1.8588 * observed.density) ** (0.5 if problem.is_gradual else 1)
         resolved = {"mu": self.mu or mu / unit, "growth": growth}
         svd, a, y, mu = problem.memory.recall(svd, LowRank.zero(observed.shape), np.zeros(len(observed)), mu)
         residuals = a.residuals(observed).values

@@ -58,7 +58,7 @@ class Problem:
     has_offsets: bool = False
     """Whether offsets have been taken out of the entries."""
     is_gradual: bool = False
-    """Whether the run is to stop at the noise of many entries. Hundreds of components pass a threshold there at once."""
+    """Whether it is to stop at the noise of many entries, where hundreds of components pass a threshold at once."""
 
     def working(self, parameter: float, degree: int = 1) -> float:
         """A parameter in the data's units, or with degree -1 in their inverse, in working units."""

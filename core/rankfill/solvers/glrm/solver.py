@@ -234,7 +234,7 @@ class Glrm(Solver):
 
 
 def _best(candidates: Iterator[Descent], hidden: Features | None, gain: float, patience: int = 2) -> Descent:
-    """The last to lower the held-out loss by this share before so many in a row did not. With none held out, the last."""
+    """The last to lower the held-out loss by this share before so many in a row did not, or else just the last."""
     if hidden is None:
         return list(candidates)[-1]
     best, n_worse, least = next(candidates), 0, hidden.least_loss()
