@@ -11,6 +11,7 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
+import rankfill.formats.delimited  # noqa: F401  Or the first upload would wait for it.
 from rankfill_service import openapi, problems, webhooks
 from rankfill_service.access import Access
 from rankfill_service.backend import Backend

@@ -27,8 +27,8 @@ from rankfill_service.schemas.jobs import JobOptions, RerunRequest
 from rankfill_service.schemas.matrices import MatrixSource
 from rankfill_worker.errors import Conflict
 from rankfill_worker.jobs.record import Kind, Record
-from rankfill_worker.tasks import completion, decomposition, recovery
-from rankfill_worker.tasks.costs import Admission
+from rankfill_worker.tasks import decomposition, recovery
+from rankfill_worker.tasks.costs import Admission, admit_completion
 
 Payload = dict[str, Any] | str
 """A bundle to store, or the name of one that is stored."""
@@ -85,7 +85,7 @@ def draft_of(request: CompletionRequest, backend: Backend, owner: str) -> Draft:
         own = backend.store.dataset(source, with_source=True).source if isinstance(source, str) else None
         source = dataset_bundle(replace(dataset, source=own))
     request = request.placed(dataset)
-    admission = completion.admit(request, dataset, backend.settings)
+    admission = admit_completion(request, dataset, backend.settings)
     second: Payload | None = None
     if request.start_from is not None:
         earlier = finished_completion(backend.jobs.get(owner, request.start_from))
@@ -108,7 +108,7 @@ def draft_update(earlier: Record, backend: Backend, owner: str, body: Body) -> D
     expect(len((old := backend.store.dataset(earlier.input_name)).observed))
     dataset = merged(old, new, backend.settings.size_limits)
     dataset = _described(dataset, request, backend, owner)
-    admission = completion.admit(options, dataset, backend.settings)
+    admission = admit_completion(options, dataset, backend.settings)
     sources = request.model_dump(include={"matrix_id"}, exclude_none=True) | {"updates": earlier.id}
     inherited = {"options": earlier.options, "name": earlier.name, "sources": sources}
     payloads = dataset_bundle(dataset), earlier.result_name, earlier.input_name
@@ -129,7 +129,7 @@ def draft_rerun(earlier: Record, backend: Backend, _owner: str, body: Body) -> D
         if second and options.solver.name != earlier.options["solver"]["name"]:
             raise InvalidInput("A job with weights, or that goes on from another, must keep its solver.")
         options.check_extras(False, False, False, dataset.row_features is not None or dataset.col_features is not None)
-        admission = completion.admit(options := options.placed(dataset), dataset, settings)
+        admission = admit_completion(options := options.placed(dataset), dataset, settings)
     elif isinstance(options, DecompositionOptions):
         shape = dataset.observed.shape
         if not second:

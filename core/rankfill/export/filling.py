@@ -15,7 +15,6 @@ from rankfill.data.reading import Source
 from rankfill.export.filler import Filler, Gaps
 from rankfill.export.plain_tables import OutputFormat, write_tables
 from rankfill.export.streams import Download
-from rankfill.formats import delimited
 from rankfill.formats.fills import Fills, with_unit
 from rankfill.formats.grid import Grid, as_ids, is_text
 from rankfill.formats.number_text import Notation, as_text
@@ -46,6 +45,8 @@ class FilledTable(Download):
 
             return patched(source, self.limits, self._fills())
         if source.reading.delimiter and format == source.options.format:
+            from rankfill.formats import delimited
+
             return delimited.patched(source, self._fills())
         table = self.table()
         return write_tables(iter([table]), table.shape, format, header=source.reading.header)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from rankfill.data.timeline import DAY, WEEK
 from rankfill.kernels.arrays import Floats
 
-_MONTHS = pa.array(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"])
+_MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
 _PARTS = {
     "YYYY": r"(?P<year>[12]\d{3})",
     "YY": r"(?P<year>[12]\d{3}|\d\d)",
@@ -93,7 +93,7 @@ def _seconds(found: pa.StructArray) -> Floats:
     years, months = part("year", 1970), part("month", 1) + 3 * (part("quarter", 1) - 1)
     years = np.where(years < 100, (years - _FIRST_TWO_DIGIT_YEAR) % 100 + _FIRST_TWO_DIGIT_YEAR, years)
     if "word" in text:
-        months = pc.index_in(text["word"], _MONTHS).fill_null(-1).to_numpy() + 1.0
+        months = pc.index_in(text["word"], pa.array(_MONTHS)).fill_null(-1).to_numpy() + 1.0
     orders = (
         [(part("other"), part("first")), (part("first"), part("other"))]
         if "first" in text

@@ -12,7 +12,7 @@ from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
 from rankfill.data.intake import SizeLimits, checked
 from rankfill.data.reading import ReadOptions, Source
-from rankfill.formats import compression, delimited, parquet, tables
+from rankfill.formats import compression, tables
 from rankfill.formats.grid import Grid, Head
 from rankfill.formats.market import read_mtx
 from rankfill.formats.number_text import Notation
@@ -51,10 +51,14 @@ def read_table(content: memoryview, options: ReadOptions, limits: SizeLimits) ->
 
 
 def read_grid(content: memoryview, options: ReadOptions, limits: SizeLimits, head: Head | None = None) -> Grid:
-    """The libraries for workbooks and statistical files load only when they are needed."""
+    """Each format's libraries load only when they are needed."""
     if options.format in ("csv", "tsv"):
+        from rankfill.formats import delimited
+
         grid = delimited.read_grid(content, options, head)
     elif options.format == "parquet":
+        from rankfill.formats import parquet
+
         grid = parquet.read_grid(content, limits)
     elif options.format in ("xlsx", "xlsm", "xls", "ods"):
         from rankfill.formats.workbooks import sheets

@@ -26,8 +26,7 @@ from rankfill_service.cli.files import Destination, format_of, plan_destinations
 from rankfill_service.cli.refusals import EXIT_REFUSED, tell_refusal
 from rankfill_service.cli.summary import about_columns, about_reading, about_result, say
 from rankfill_worker.settings import Settings
-from rankfill_worker.tasks.completion import admit
-from rankfill_worker.tasks.costs import affordable_rank, footprint
+from rankfill_worker.tasks.costs import admit_completion, affordable_rank, footprint
 
 EXIT_DOUBTFUL = 3
 _DOUBTS = {WarningCode.NOT_CONVERGED, WarningCode.UNDERDETERMINED, WarningCode.NO_BETTER_THAN_MEANS}
@@ -74,7 +73,7 @@ def _complete_file(path: Path, destination: Destination, order: Order) -> Report
         order.options.check_extras(False, False, False, any(order.features.values()))
         dataset = described(dataset, order.features)
         options = order.options.placed(dataset)
-        admit(options, dataset, settings)
+        admit_completion(options, dataset, settings)
         _check_something_is_asked(dataset, destination, order)
         model, report = complete(
             dataset,

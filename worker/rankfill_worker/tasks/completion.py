@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
-from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Entries, Observed
 from rankfill.data.partitioned import in_parts
 from rankfill.export.outputs import OutputOptions, Outputs
@@ -18,14 +17,6 @@ from rankfill_worker.jobs.record import Record
 from rankfill_worker.settings import Settings
 from rankfill_worker.store.arrays import ArrayStore
 from rankfill_worker.tasks import costs
-
-
-def admit(options: Options, dataset: Dataset, settings: Settings) -> costs.Admission:
-    """Refuses what is past a limit or does not suit the data, and says where the rest should queue."""
-    costs.check_iterations(options.solver, settings)
-    memory = costs.check(costs.footprint(options, dataset, settings), getattr(options.solver, "rank", None), settings)
-    options.check(dataset.observed)
-    return costs.Admission.of((len(dataset.observed) + 10_000) * options.solver.max_iterations, memory)
 
 
 def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -> dict[str, object]:

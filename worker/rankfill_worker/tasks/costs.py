@@ -115,3 +115,11 @@ class Admission:
     @classmethod
     def of(cls, work: int, memory: int) -> "Admission":
         return cls(Lane.SMALL if work <= _SMALL_WORK else Lane.LARGE, memory)
+
+
+def admit_completion(options: Options, dataset: Dataset, settings: Settings) -> Admission:
+    """Refuses what is past a limit or does not suit the data, and says where the rest should queue."""
+    check_iterations(options.solver, settings)
+    memory = check(footprint(options, dataset, settings), getattr(options.solver, "rank", None), settings)
+    options.check(dataset.observed)
+    return Admission.of((len(dataset.observed) + 10_000) * options.solver.max_iterations, memory)
