@@ -11,6 +11,7 @@ from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput, TooLarge
 from rankfill.kernels import cells as kernels
 from rankfill.kernels.arrays import Floats, Indices, spans, starts_of
+from rankfill.kernels.threads import over_rows
 
 Duplicates = Literal["refuse", "mean", "last", "sum"]
 
@@ -62,20 +63,30 @@ def from_dense(matrix: np.ndarray, limits: SizeLimits, allow_empty: bool = False
     """The entries of a matrix with NaN in its gaps. It may be a memory map: it is read in blocks."""
     limits.check_shape(matrix.shape)
     m, n = matrix.shape
-    height = max(1, _CELLS_AT_ONCE // n)
-    counts, n_entries, is_narrow = np.zeros(m, dtype=np.int64), 0, True
-    for start in range(0, m, height):
-        block = matrix[start : start + height]
+    height = max(1, _CELLS_AT_ONCE // 8 // n)
+    firsts, counts, wide = np.arange(0, m, height), np.zeros(m, dtype=np.int64), list[int]()
+
+    def in_blocks(visit: Callable[[int, np.ndarray], None]) -> None:
+        def visit_some(first: int, last: int) -> None:
+            for start in firsts[first:last].tolist():
+                visit(start, matrix[start : start + height])
+
+        over_rows(visit_some, np.arange(len(firsts) + 1), 4 * matrix.size)
+
+    def count(start: int, block: np.ndarray) -> None:
         counts[start : start + height] = n - np.isnan(block).sum(axis=1)
-        limits.check_entries(n_entries := n_entries + int(counts[start : start + height].sum()))
-        is_narrow = is_narrow and _fits_32_bits(block)
-    starts = starts_of(counts)
-    cols, values = limits.array(n_entries, np.int32), limits.array(n_entries, np.float32 if is_narrow else np.float64)
-    for start in range(0, m, height):
-        block = matrix[start : start + height]
-        known = ~np.isnan(block)
-        entries = slice(starts[start], starts[start + len(block)])
-        cols[entries], values[entries] = np.broadcast_to(np.arange(n, dtype=np.int32), known.shape)[known], block[known]
+        wide.extend([] if wide or _fits_32_bits(block) else [start])
+
+    def copy(start: int, block: np.ndarray) -> None:
+        block = np.ascontiguousarray(block).ravel()
+        known, entries = np.flatnonzero(~np.isnan(block)), slice(starts[start], starts[min(start + height, m)])
+        cols[entries], values[entries] = places[known], block[known]
+
+    in_blocks(count)
+    starts, places = starts_of(counts), np.tile(np.arange(n, dtype=np.int32), min(height, m))
+    limits.check_entries(n_entries := int(starts[-1]))
+    cols, values = limits.array(n_entries, np.int32), limits.array(n_entries, np.float64 if wide else np.float32)
+    in_blocks(copy)
     return checked(Observed((m, n), starts, cols, values), allow_empty)
 
 
