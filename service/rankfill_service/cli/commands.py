@@ -2,11 +2,10 @@
 
 import gc
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -130,7 +129,6 @@ def complete(
     not be trusted: not converged, underdetermined, or no better than column means.
     """
     gc.disable()  # Importing makes many objects and no garbage.
-    sys.modules.setdefault("pandas", cast(Any, None))  # Arrow would load it, only to see that a list is no Series.
     from rankfill_service.cli.complete import Order, complete_files
     from rankfill_service.cli.files import Destination
     from rankfill_service.cli.requests import checked_reading, completion_options, stated_bounds
