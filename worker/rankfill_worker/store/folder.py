@@ -35,7 +35,8 @@ class Folder(ArrayStore):
     def verify(self, name: str) -> None:
         """Piece by piece: through a map, all of it would count as this process's memory."""
         with suspecting(name), (self.path / name).open("rb") as file:
-            size = os.fstat(file.fileno()).st_size
+            if (size := os.fstat(file.fileno()).st_size) <= _ALWAYS_VERIFIED:
+                return
             bundles.verify(
                 lambda start, stop: os.pread(file.fileno(), max(min(stop, size) - start, 0), min(start, size))
             )
