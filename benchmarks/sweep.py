@@ -11,6 +11,7 @@ import numpy as np
 import psutil
 import scipy.sparse as sp
 
+import rankfill
 from benchmarks.bench import fastest, header, row, timed
 from benchmarks.generated import noisy, ratings
 from rankfill.data import intake
@@ -35,7 +36,9 @@ def sweep(bench):
         "skewed": ratings(30_000, 4000, 1_500_000, seed).observed,
     }
     for name, data in inputs.items():
-        for interface in (_over_http, _by_command, _by_client) if name in (bench.options.sets or inputs) else ():
+        for interface in (
+            (_over_http, _by_command, _by_client, _by_library) if name in (bench.options.sets or inputs) else ()
+        ):
             for feature, seconds in interface(bench, data):
                 figures[feature][name] = seconds
                 print(f"{name}, {feature}: {seconds}", file=sys.stderr)
@@ -72,6 +75,14 @@ def _over_http(bench, data):
             f"download {format_name}",
             timed(_drained, api, f"/v1/jobs/{job_id}/arrays/matrix?format={format_name}")[1],
         )
+    yield "a page of its table", timed(_drained, api, f"/v1/jobs/{job_id}/report/table?first_row=50")[1]
+    yield "similar, for 10 columns", timed(api.ask, job_id, "similar", cols=list(range(10)), n=10)[1]
+    yield "download the model", timed(_drained, api, f"/v1/jobs/{job_id}/model")[1]
+    changed = {"n_rows": m, "n_cols": n, "rows": [0], "cols": [0], "values": [3]}
+    yield "an update", _seconds_to_end(api, api.submit(f"jobs/{job_id}/updates", entries=changed))
+    ranked, seconds = timed(api.run, matrix_id=matrix_id, recommend=True, draws=1)
+    yield "auto with a ranking and draws", seconds
+    yield "recommend for 1,000 rows", timed(api.ask, ranked["id"], "recommend", rows=np.unique(rows).tolist(), n=10)[1]
     yield "report", timed(_drained, api, f"/v1/jobs/{job_id}/report")[1]
     source = (
         {"matrix_id": matrix_id, "zero_gaps": True, "rank": 10, "truncated": True}
@@ -88,6 +99,7 @@ def _by_command(bench, data):
         run, seconds = timed(subprocess.run, command + ["--top", "10"] * sp.issparse(data), capture_output=True)
         assert run.returncode in (0, 3), run.stderr
         yield f"`rankfill complete`, {format_name}", seconds
+    yield "`rankfill inspect`", timed(subprocess.check_output, [RANKFILL, "inspect", bench.folder / "in.csv"])[1]
 
 
 def _by_client(bench, data):
@@ -98,6 +110,13 @@ def _by_client(bench, data):
         fit, seconds = timed(client.fit, data)
         yield "the client's `fit`", seconds
         yield "its `predict` of a million", timed(fit.predict, *(np.arange(10**6) % size for size in data.shape))[1]
+
+
+def _by_library(bench, data):
+    with warnings.catch_warnings(action="ignore"):
+        fit, seconds = timed(rankfill.fit, data)
+    yield "the library's `fit`", seconds
+    yield "its `save` and `load`", timed(lambda: (fit.save(path := bench.folder / "model"), rankfill.load(path)))[1]
 
 
 def _as_file(data, format_name):
