@@ -2048,7 +2048,7 @@ components:
             format: double
           - type: 'null'
           description: 'The factor on `mu` in steps where the fills have settled. Left open: 1.2172 plus 1.8588 times the
-            observed share.'
+            observed share, or on many noisy entries the root of that.'
       required:
       - name
       title: Alm

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -44,5 +45,13 @@ def test_the_library():
 
 def test_the_python_client(api):
     block = block_with("import Client", "docs/clients.md")
+    options = {"cwd": ROOT / "client", "env": environment(url=api.base_url), "text": True}
+    assert subprocess.check_output([sys.executable, "-c", block], **options) == promised(block)
+
+
+@pytest.mark.parametrize(
+    "block", re.findall(r"```python\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.S), ids=count()
+)
+def test_a_recipe(api, block):
     options = {"cwd": ROOT / "client", "env": environment(url=api.base_url), "text": True}
     assert subprocess.check_output([sys.executable, "-c", block], **options) == promised(block)
