@@ -106,8 +106,12 @@ class Grid:
     def label_of(self, position: int) -> str:
         """Its name, or its number from 1. Of two with the same name, the second has both."""
         name = self.name_of(position)
-        is_repeated = name in (self.head.names or [])[:position]
+        is_repeated = self._first_positions.get(name or "", position) < position
         return f"{name} ({position + 1})" if name and is_repeated else name or str(position + 1)
+
+    @cached_property
+    def _first_positions(self) -> dict[str, int]:
+        return {name: position for position, name in reversed(list(enumerate(self.head.names or ())))}
 
     def title_of(self, position: int) -> str:
         name = self.name_of(position)

@@ -128,8 +128,10 @@ class Roles:
 
     def _is_party(self, name: str) -> bool:
         """A column named just user is an id beside one named just item."""
-        names = [own.casefold() for own in self._grid.head.names or ()]
-        return name.casefold() in _WHO + _WHAT and all(set(side) & set(names) for side in (_WHO, _WHAT))
+        names = self._grid.head.names or ()
+        return name.casefold() in _WHO + _WHAT and all(
+            set(side) & set(map(str.casefold, names)) for side in (_WHO, _WHAT)
+        )
 
     def _is_running_number(self, position: int) -> bool:
         """By its name. A vague one will do only in the first column."""
