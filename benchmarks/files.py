@@ -8,6 +8,7 @@ import numpy as np
 import psutil
 
 from benchmarks.bench import fastest, header, row, timed
+from rankfill.data.dataset import Dataset
 from rankfill.data.intake import UNLIMITED
 from rankfill.data.reading import ReadOptions
 from rankfill.export.outputs import OutputOptions, Outputs
@@ -75,9 +76,9 @@ def batch(bench):
         {"items": [{"custom_id": str(k), "request": {"matrix": as_rows(m)}} for k, m in enumerate(matrices)]}
     )
     use_threads(1)
-    problems = list(map(as_observed, matrices))
+    problems = [Dataset(as_observed(matrix)) for matrix in matrices]
     complete(problems[0], Options(), Driver(), 100)
-    loop = timed(lambda: [complete(observed, Options(), Driver(), 100) for observed in problems])[1]
+    loop = timed(lambda: [complete(dataset, Options(), Driver(), 100) for dataset in problems])[1]
     started = time.perf_counter()
     reply, admission = timed(api.post, "/v1/batches", content=body)
     psutil.cpu_percent()
