@@ -30,7 +30,8 @@ Row = tuple[int, list[str]]
 
 
 def read_grid(content: memoryview, options: ReadOptions, head: Head | None) -> Grid:
-    encoding = options.encoding or UnicodeDammit(bytes(content), user_encodings=["utf-8", "cp1252"]).original_encoding
+    text = bytes(content)
+    encoding = options.encoding or UnicodeDammit(text, user_encodings=["utf-8", "cp1252"]).original_encoding
     with _explaining(encoding := encoding or "utf-8"):
         lines = _head_lines(_text(content, encoding), (head.skip_lines if head else options.skip_lines) or 0)
         dialect = Dialect(options.delimiter.replace("tab", "\t")) if options.delimiter else Dialect.of(lines)
@@ -42,7 +43,8 @@ def read_grid(content: memoryview, options: ReadOptions, head: Head | None) -> G
         def data_rows() -> Iterator[Row]:
             return (row for row in dialect.rows(_text(content, encoding)) if row[0] >= first_line)
 
-        text = dialect.narrowed(str(content, encoding)).encode()
+        if encoding != "utf-8" or dialect.character != dialect.delimiter:
+            text = dialect.narrowed(text.decode(encoding)).encode()
         try:
             table, n_notes = _read_even(text, dialect, first_line, width), 0
         except pa.ArrowInvalid:
