@@ -1,7 +1,9 @@
 """Redis as it is hosted: with failovers, users, TLS and a limit on memory."""
 
+import re
 import subprocess
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
@@ -73,6 +75,15 @@ def test_a_user_needs_just_the_listed_commands_and_hears_which_it_lacks(tmp_path
         assert "may not run blpop, eval" in refusal(tmp_path, url)
         redis.client.execute_command("ACL", "SETUSER", "fill", "-ping")
         assert "ping" in refusal(tmp_path, url)
+
+
+def test_the_permissions_in_the_manual_are_enough(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/operations.md").read_text()
+    rules = " ".join(re.findall(r"`([~&+][^`]+)`", manual)).split()
+    with Redis(tmp_path) as redis:
+        redis.client.execute_command("ACL", "SETUSER", "fill", "on", ">pw", *rules)
+        with Serve(tmp_path, redis_url=redis.url.replace("//", "//fill:pw@")) as server:
+            assert server.api.run(matrix=T)["status"] == "succeeded"
 
 
 def test_cluster_mode_is_named(tmp_path):
