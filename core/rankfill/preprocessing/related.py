@@ -12,6 +12,8 @@ from rankfill.preprocessing.tails import Tails, outside
 N_RELATED = 4
 _WEAK = 0.25
 _SAMPLED_ROWS, _SAMPLED_CELLS, _COLUMNS_AT_ONCE = 2000, 2_000_000, 256
+# How far to each side a column's relatives are sought, so that the cost grows with the width and not its square.
+_REACH = 1000
 # Errors meet in a row by chance, but hardly this often in the same two columns. A spike is in `Tails.levels`.
 _FEWEST_MEETINGS, _SPIKE = 3, 3.0
 
@@ -32,11 +34,12 @@ def related_columns(entries: Entries, tails: Tails) -> tuple[Indices, Floats]:
     roots, kept = np.maximum(np.linalg.norm(spikes, axis=0), 1), min(N_RELATED, n)
     for start in range(0, n, _COLUMNS_AT_ONCE):
         part = slice(start, start + _COLUMNS_AT_ONCE)
-        by_usual, meetings = usual[:, part].T @ usual, spikes[:, part].T @ spikes
-        by_spikes = meetings * (np.abs(meetings) >= _FEWEST_MEETINGS) / np.outer(roots[part], roots)
+        near = slice(max(start - _REACH, 0), part.stop + _REACH)
+        by_usual, meetings = usual[:, part].T @ usual[:, near], spikes[:, part].T @ spikes[:, near]
+        by_spikes = meetings * (np.abs(meetings) >= _FEWEST_MEETINGS) / np.outer(roots[part], roots[near])
         correlations = np.where(np.abs(by_spikes) > np.abs(by_usual), by_spikes, by_usual)
-        np.fill_diagonal(correlations[:, start:], 0)
-        cols[part, :kept] = np.argpartition(-np.abs(correlations), kept - 1, axis=1)[:, :kept]
-        best = np.take_along_axis(correlations, cols[part, :kept], axis=1)
+        np.fill_diagonal(correlations[:, start - near.start :], 0)
+        places = np.argpartition(-np.abs(correlations), kept - 1, axis=1)[:, :kept]
+        cols[part, :kept], best = near.start + places, np.take_along_axis(correlations, places, axis=1)
         signs[part, :kept] = np.where(np.abs(best) > _WEAK, np.sign(best), np.nan)
     return cols, signs
