@@ -72,13 +72,19 @@ def verify(read: Callable[[int, int], bytes | bytearray]) -> None:
         raise ValueError("the checksum differs")
 
 
-def decoded(content: Any, array_at: Callable[[Place, str], Any]) -> dict[str, Any]:
-    """The bundle's tree, with its `format`, from the header alone. `array_at` also gets the array's dotted path."""
-    header = orjson.loads(content[8 : header_end(content)])
+def header_of(content: Any) -> dict[str, Any]:
+    """Refuses a format that is newer than this release."""
+    header: dict[str, Any] = orjson.loads(content[8 : header_end(content)])
     if header["format"] > FORMAT:
         raise InvalidInput(
             f"This file has format {header['format']}, and this rankfill reads up to {FORMAT}. Upgrade it."
         )
+    return header
+
+
+def decoded(content: Any, array_at: Callable[[Place, str], Any]) -> dict[str, Any]:
+    """The bundle's tree, with its `format`, from the header alone. `array_at` also gets the array's dotted path."""
+    header = header_of(content)
     places = [place for _, place in _placed(header_end(content), header["arrays"])]
 
     def filled(tree: Any, *path: str) -> Any:

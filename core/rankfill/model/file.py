@@ -29,6 +29,7 @@ def read_model_file(content: bytes) -> tuple[Model, bytes]:
     # A copy that can be written to: numba would compile each kernel again for read-only arrays.
     body = bytearray(memoryview(content)[len(_MARK) : -_CHECK_BYTES])
     with blaming("rankfill model"):
+        bundles.header_of(body)  # Before the checksum, which a newer format may keep in another way.
         if zlib.crc32(body) != int.from_bytes(content[-_CHECK_BYTES:], "little"):
             raise ValueError("the checksum differs")
         bundle = bundles.decoded(body, lambda place, _: place.array(body))
