@@ -191,7 +191,7 @@ def test_any_text_is_read_or_refused_and_what_is_read_can_be_written(content):
     except InvalidInput:
         return
     decided = dataset.source.reading.model_dump(include={"header", "skip_lines", "skip_footer", "delimiter", "decimal"})
-    before, after = numbers(dataset), numbers(read(filled, **decided))
+    before, after = numbers(dataset), numbers(read(filled, real=["*"], **decided))  # Fills may look like a code.
     assert np.array_equal(after[~np.isnan(before)], before[~np.isnan(before)])
     assert np.array_equal(np.isnan(after), np.broadcast_to(np.isnan(before).all(axis=0), before.shape))
 
