@@ -24,7 +24,8 @@ def test_the_api_the_page_and_the_manual(tmp_path, cuts_path, monkeypatch):
     ):
         accepted = http.post("/fill/v1/completions", json={"matrix": T}, headers={"Origin": site})
         job = http.get(accepted.headers["location"], headers={"Prefer": "wait=30"}).json()
-        assert f"{site}/fill/v1/completions" in http.get(f"/fill/v1/jobs/{job['id']}/report").text
+        address = f"/fill/v1/jobs/{job['id']}"
+        assert f"{site}{address}/reruns" in http.get(f"{address}/report").text
         assert http.get("/fill/v1/jobs/", follow_redirects=True).json()["jobs"][0]["status"] == "succeeded"
         assert http.get("/fill/v1/jobs", headers={"Origin": "https://other.example"}).status_code == 403
         assert http.get("/fill/openapi.json").json()["servers"] == [{"url": "/fill"}]
