@@ -7,7 +7,7 @@ import numpy as np
 from rankfill.kernels.arrays import Floats
 
 # Added to each singular value, as a share of the largest. Without it a zero has infinite weight and never returns.
-SMOOTHING = 1e-3
+_LEAST_SMOOTHING, _MOST_SMOOTHING = 1e-3, 0.1
 
 
 class Penalty(Protocol):
@@ -19,8 +19,11 @@ class Penalty(Protocol):
 
     def value(self, s: Floats) -> float: ...
 
-    def weights(self, s: Floats, at: Floats) -> Floats:
-        """The cost of raising a singular value that stands at each of `at`, which may be zero."""
+    def weights(self, s: Floats, at: Floats, blur: float = 0.0) -> Floats:
+        """The cost of raising a singular value that stands at each of `at`, which may be zero.
+
+        Values under `blur` are not yet told from zero.
+        """
 
 
 class Nuclear:
@@ -31,7 +34,7 @@ class Nuclear:
     def value(self, s: Floats) -> float:
         return float(s.sum())
 
-    def weights(self, s: Floats, at: Floats) -> Floats:
+    def weights(self, s: Floats, at: Floats, blur: float = 0.0) -> Floats:
         return np.ones_like(at)
 
 
@@ -44,9 +47,10 @@ class Entropy:
         shares = s / s.sum()
         return float(-shares @ np.log(shares))
 
-    def weights(self, s: Floats, at: Floats) -> Floats:
-        smoothed = s + SMOOTHING * s[0]
-        gradient = (-np.log((at + SMOOTHING * s[0]) / smoothed.sum()) - self.value(smoothed)) / smoothed.sum()
+    def weights(self, s: Floats, at: Floats, blur: float = 0.0) -> Floats:
+        smoothing = min(max(blur, _LEAST_SMOOTHING * s[0]), _MOST_SMOOTHING * s[0])
+        smoothed = s + smoothing
+        gradient = (-np.log((at + smoothing) / smoothed.sum()) - self.value(smoothed)) / smoothed.sum()
         # The ENM slides hold that this is never negative. It is for s = (10, 5, 1), and would inflate the large values.
         return np.maximum(gradient, 0.0)
 
@@ -60,5 +64,5 @@ class LogDet:
     def value(self, s: Floats) -> float:
         return float(np.log1p(s / (self._EPS * s[0])).sum())
 
-    def weights(self, s: Floats, at: Floats) -> Floats:
+    def weights(self, s: Floats, at: Floats, blur: float = 0.0) -> Floats:
         return np.asarray(1 / (at + self._EPS * s[0]))

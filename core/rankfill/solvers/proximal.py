@@ -32,8 +32,8 @@ _STALLED = 0.002
 class _Tangent:
     """The penalty's gradient at a spectrum. At zero there is none, and a guess at the largest value stands in."""
 
-    def __init__(self, g: Penalty, s: Floats, stand_in: float) -> None:
-        weights = g.weights(s if len(s) else np.array([stand_in]), np.append(s, 0.0))
+    def __init__(self, g: Penalty, s: Floats, stand_in: float, blur: float) -> None:
+        weights = g.weights(s if len(s) else np.array([stand_in]), np.append(s, 0.0), blur)
         self._of_values, self.at_zero = weights[:-1], float(weights[-1])
 
     def weights(self, times: float, count: int) -> Floats:
@@ -87,7 +87,9 @@ class ProximalSolver(SpectralSolver):
         )
         residuals, residuals_before = (space.values - space.measure(point) for point in (x, before))
         while True:
-            tangent = _Tangent(g, x.s, stand_in=start / (space.gain or 1.0))
+            # On the way to an exact fit, a penalty that sharpens only as the level falls has fewer false minima.
+            blur = level / (space.gain or 1.0) if self.noise == 0 and not stated else 0.0
+            tangent = _Tangent(g, x.s, start / (space.gain or 1.0), blur)
             last_level = stated * tangent.at_zero if stated else max(self.tolerance, 1e-12) * start
             penalty = max(level, last_level) / tangent.at_zero
             threshold = self._threshold(residuals, level * threshold_per_level, units)
