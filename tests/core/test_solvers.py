@@ -40,7 +40,7 @@ def test_exact_data_is_recovered(name):
     assert None not in report.solver.model_dump().values()
 
 
-@pytest.mark.parametrize(("name", "rank"), [("auto", 28), ("enm", 26), ("alm", 10), ("apgl", 10), ("svt", 5)])
+@pytest.mark.parametrize(("name", "rank"), [("auto", 28), ("enm", 27), ("alm", 10), ("apgl", 10), ("svt", 5)])
 def test_recovery_from_half_of_100_by_100(name, rank):
     truth, matrix = low_rank((100, 100), rank, 0.5, seed=1)
     model, report = solve(matrix, name)
