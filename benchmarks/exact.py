@@ -29,9 +29,10 @@ def recovery(bench):
 def near_limit(bench):
     """auto on 1000 x 1000 at rank 5, where every line has more than 5 entries"""
     header("oversampling", "condition", "under 1e-6", "median error", "wrong with no warning", "median seconds")
-    for oversampling in 1.5, 1.35, 1.25, 1.15:
+    for oversampling in 1.5, 1.25, 1.15, 1.1, 1.05:
         for condition in 10, 1e5:
-            runs = [bench.solve(conditioned(1000, 5, oversampling, condition, seed)) for seed in range(5)]
+            seeds = range(first := 5 * bench.options.seeds[0], first + 5)
+            runs = [bench.solve(conditioned(1000, 5, oversampling, condition, seed)) for seed in seeds]
             errors = [run.error for run in runs]
             silent = sum(run.error >= 1e-3 and not run.codes for run in runs)
             recovered = f"{sum(error < 1e-6 for error in errors)} of 5"

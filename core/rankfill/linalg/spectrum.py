@@ -82,8 +82,8 @@ def standing_out(residuals: Entries, seed: int, most: int, least: int = 0) -> Lo
     return spectrum.fitted(min(max(spectrum.n_visible, least), most))
 
 
-def hides_low_rank(residuals: Entries, fitted_rank: int) -> bool:
-    """Whether the residual may be low-rank, even where no single component stands out. If in doubt, yes.
+def hides_low_rank(residuals: Entries, fitted_rank: int, beyond_doubt: bool = False) -> bool:
+    """Whether the residual may be low-rank, even where no single component stands out.
 
     Over observed rectangles, the product of the four corners averages 0 for noise, and 1 / r for a matrix of rank r.
     """
@@ -97,14 +97,15 @@ def hides_low_rank(residuals: Entries, fitted_rank: int) -> bool:
     count = _sum_over_rectangles(part, np.ones(len(part)))
     mean = _sum_over_rectangles(part, values) / max(count, 1)
     if count < _FEWEST_RECTANGLES:
-        return True
-    (m, n), size = residuals.shape, len(residuals)
+        return not beyond_doubt
+    (m, n), size, chance = residuals.shape, len(residuals), count**-0.5
     if size > MANY_ENTRIES and mean < 1 / _HIGHEST_RANK_AMONG_MANY:
         return False
     # Fitting leaves a little of that pattern in noise too. With few rectangles, allowing for it would hide real ones.
-    left_by_fit = fitted_rank * (m**2 + n**2) / size**2 * (count > _PLENTY)
-    at_highest_rank = 1 / (size // (m + n) + 1)
-    return bool(mean > max(2 / np.sqrt(count), 0.45 * at_highest_rank + left_by_fit - 1.5 / np.sqrt(count)))
+    left_by_fit = fitted_rank * (m**2 + n**2) / size**2 * (count > _PLENTY or beyond_doubt)
+    # What a fit leaves of a low-rank matrix shows only in the entries that it has to spare.
+    expected = 0.45 * (1 - fitted_rank * (m + n) / size) / (size // (m + n) + 1) + left_by_fit
+    return bool(mean > (max(3.5 * chance, expected) if beyond_doubt else max(2 * chance, expected - 1.5 * chance)))
 
 
 def _sum_over_rectangles(pattern: Observed, values: Floats) -> float:

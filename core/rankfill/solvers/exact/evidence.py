@@ -8,6 +8,11 @@ from rankfill.data.entries import Entries
 from rankfill.linalg.lowrank import LowRank, freedom
 from rankfill.loop.driver import Step
 
+# Near the limit, steps go this much further than asked: the gaps can be far off the residual.
+AMPLIFICATION = 1e5
+# Under this density a pattern has few short loops.
+SPARSE = 0.1
+
 
 def exact_step(observed: Entries, estimate: LowRank, residual: float, gap: float) -> Step:
     """A step with the error to expect in the gaps, by generalised cross-validation (Golub, Heath and Wahba, 1979).

@@ -3,7 +3,7 @@
 The steps follow Zilber and Nadler (2022), and the penalty Kümmerle and Mayrink Verdun (2021).
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ from rankfill.linalg.partial_svd import PartialSvd
 from rankfill.linalg.products import Product, times, transposed_times
 from rankfill.linalg.regression import Prior, regress_rows
 from rankfill.loop.driver import Step
-from rankfill.solvers.exact.evidence import exact_step
+from rankfill.solvers.exact.evidence import AMPLIFICATION, exact_step
 
 # A step that gains less than this share of the squared residual ends a stage.
 _STALLED = 0.01
@@ -27,8 +27,6 @@ _CROWDED_STAGES = 5
 _FADE = 1e-3
 _MOST_CG_STEPS = 60
 _CG_TOL = 0.1
-# These steps go this much further than asked: they are near their end, and the gaps can be far off the residual.
-_AMPLIFICATION = 1e5
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +48,11 @@ class _Objective:
         return float(residuals.squared_norm() / 2 + self.level * self.e * np.log1p(x.s / self.e).sum()), residuals
 
 
-def newton_steps(observed: Entries, seed: int, max_rank: int, patience: float) -> Iterator[Step]:
+def newton_steps(observed: Entries, seed: int, max_rank: int, patience: float) -> Generator[Step, None, LowRank]:
     """Settle, add the components that the residual holds above the level, lower the level, and repeat.
 
-    It gives up when no entries are spare, or after `patience` multiply-adds that fail to halve the expected error.
+    It gives up when no entries are spare, or after `patience` multiply-adds that fail to halve the expected error,
+    and returns where it was.
     """
     svd = PartialSvd(observed.shape, seed, max_rank)
     x, residuals = LowRank.zero(observed.shape), observed
@@ -71,13 +70,14 @@ def newton_steps(observed: Entries, seed: int, max_rank: int, patience: float) -
             x, value, residuals, length = _line_search(objective, x, direction, value, residuals)
             damping = damping / 3 if length == 1 else max(3 * damping, 0.1 * float(objective.ridge(x).mean()))
             residual = residuals.rms()
-            step = exact_step(observed, x, residual, gap=_AMPLIFICATION * residual)
+            step = exact_step(observed, x, residual, gap=AMPLIFICATION * residual)
             yield step
             if step.expected_error < mark / 2:
                 spent, mark = 0.0, step.expected_error
             if previous - value <= _STALLED * residual**2 * len(observed) / 2:
                 break
         crowded = crowded + 1 if freedom(observed, x.rank) >= len(observed) else 0
+    return x
 
 
 def _extended(objective: _Objective, x: LowRank, fresh: LowRank) -> LowRank:

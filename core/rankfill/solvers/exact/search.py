@@ -15,6 +15,7 @@ from rankfill.preprocessing import robust
 from rankfill.preprocessing.standardization import Standardization, about_column_means
 from rankfill.solvers.base import Task
 from rankfill.solvers.exact.evidence import values_repeat
+from rankfill.solvers.exact.messages import message_steps
 from rankfill.solvers.exact.newton import newton_steps
 from rankfill.solvers.exact.sweeps import sweep_steps
 from rankfill.solvers.exact.undetermined import undetermined_rows, with_typical_rows
@@ -61,9 +62,9 @@ class Search:
     def _find(self, standardization: Standardization, observed: Entries, training: Entries) -> Exact | None:
         task = self.task
         swept = self._run(sweep_steps(training, self.seed, task.max_rank, task.driver.memory), self.max_iterations - 1)
-        run = None if swept and swept.stop_reason.converged else self._second_order(observed, training, swept)
+        run = None if swept and swept.stop_reason.converged else self._second_order(observed, swept)
         if swept and self._is_a_false_match(swept, observed, training):
-            lower = self._second_order(observed, training, None)
+            lower = self._second_order(observed, None)
             if lower and self._is_exact(observed, lower) and lower.step.estimate.rank < swept.step.estimate.rank:
                 run, swept = lower, None
         without_holdout = None
@@ -92,26 +93,30 @@ class Search:
         is_tested = swept.stop_reason.converged and training is not observed
         return is_tested and swept.step.estimate.residuals(observed).rms() > 10 * _ROUNDING
 
-    def _second_order(self, observed: Entries, training: Entries, swept: Run | None) -> Run | None:
+    def _second_order(self, observed: Entries, swept: Run | None) -> Run | None:
         repeats = values_repeat(self.task.observed)
         # Past the count of the thinner rows or columns, too few of them would be determined.
         usual_count = min(np.quantile(counts, 0.25) for counts in (observed.counts, observed.col_counts))
         max_rank = min(self.task.max_rank, min(observed.shape) - 1, int(usual_count))
         if max_rank < 1 or (repeats and len(observed) > _MOST_ENTRIES_WITH_REPEATS):
             return None
-        residuals = swept.step.estimate.residuals(training) if swept else training
+        residuals = swept.step.estimate.residuals(observed) if swept else observed
         if not hides_low_rank(residuals, swept.step.rank if swept else 0):
             return None
 
         def search(entries: Entries) -> Run | None:
             patience = _PATIENCE / 5 if repeats else _PATIENCE + 500 * len(entries)
-            return self._run(newton_steps(entries, self.seed, max_rank, patience), self.max_iterations)
+            return self._run(self._near_the_limit(entries, max_rank, patience), self.max_iterations)
 
         if (sample := _enough_rows(observed, max_rank)) and not (
             (run := search(sample)) and self._is_exact(sample, run)
         ):
             return None
         return search(observed)
+
+    def _near_the_limit(self, observed: Entries, max_rank: int, patience: float) -> Iterator[Step]:
+        stuck = yield from newton_steps(observed, self.seed, max_rank, patience)
+        yield from message_steps(observed, stuck, self.seed, max_rank)
 
     def _run(self, steps: Iterator[Step], max_iterations: int, after: Run | None = None) -> Run | None:
         if after:  # Its best step is no answer for these entries.
