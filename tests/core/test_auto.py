@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+import rankfill
+from benchmarks.generated import conditioned
 from rankfill.data.errors import InvalidInput
 from tests.problems import codes, dense, gap_rmse, low_rank, relative_error, solve, with_gaps
 
@@ -18,6 +20,23 @@ def test_ill_conditioned_data_near_the_limit(condition, oversampling):
     model, report = solve(np.where(known, truth, np.nan))
     assert relative_error(dense(model), truth) < 1e-6
     assert (report.rank, report.solver.model, report.validation) == (rank, "exact", None)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_tenth_more_entries_than_unknowns_is_enough(seed):
+    """Least squares alone is stuck on both, with a few thin rows and columns wrong."""
+    case = conditioned(1000, 5, 1.1, 10, seed)
+    fit = rankfill.fit(case.observed)
+    assert case.error(fit.predict(case.rows, case.cols)) < 1e-6
+
+
+def test_structure_that_is_taken_for_noise_comes_with_a_warning():
+    case = conditioned(1000, 5, 1.15, 10, seed=0)
+    matrix = np.full(case.observed.shape, np.nan)
+    matrix[case.observed.coords] = case.observed.data
+    _, report = solve(matrix, model="bayesian")
+    assert (report.rank < 5, "underdetermined" in codes(report)) == (True, True)
 
 
 def test_a_misfit_near_the_limit_comes_with_a_warning():

@@ -5,19 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rankfill.data.entries import Entries
 from rankfill.data.labels import Labels
 from rankfill.evaluation.diagnostics import name_flagged
 from rankfill.evaluation.joins import weak_cuts
 from rankfill.evaluation.scores import Scores
 from rankfill.kernels.arrays import Flags, rms
 from rankfill.linalg.lowrank import LowRank, freedom
+from rankfill.linalg.products import Minus
+from rankfill.linalg.spectrum import hides_low_rank
 from rankfill.loop.driver import StopReason
 from rankfill.model.report import ResultWarning, WarningCode
 from rankfill.predictors.blocks import Cuts
 from rankfill.preprocessing import robust
 from rankfill.preprocessing.orientation import Orientation
 from rankfill.solvers.base import Solution
-from rankfill.solvers.exact.evidence import values_repeat
+from rankfill.solvers.exact.evidence import SPARSE, is_well_sampled, values_repeat
 from rankfill.solvers.exact.search import TOLERANCE
 from rankfill.solvers.exact.undetermined import undetermined_rows
 
@@ -131,4 +134,16 @@ def _why_underdetermined(orientation: Orientation, solution: Solution, scores: S
             f"The model spends {share:.0%} of the entries on its own parameters and still explains little. "
             f"The true rank may be well above {rank}, and more than these entries can determine."
         )
+    if _takes_structure_for_noise(observed, solution):
+        return f"What rank {rank} leaves is not noise: there are more components than these entries can determine."
     return None
+
+
+def _takes_structure_for_noise(observed: Entries, solution: Solution) -> bool:
+    """Of computed values on a sparse pattern, where the search for an exact fit can fail though there is one."""
+    rank = solution.run.step.estimate.rank
+    if observed.density > SPARSE or is_well_sampled(observed, 2 * rank + 2) or values_repeat(observed):
+        return False
+    factors, (rows, cols) = solution.final.factors, map(np.arange, observed.shape)
+    residuals = observed.changed(Minus(factors.row_factors(rows), factors.col_factors(cols)))
+    return hides_low_rank(residuals, rank, beyond_doubt=True)
