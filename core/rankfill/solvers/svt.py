@@ -55,12 +55,11 @@ class Svt(SpectralSolver):
         last_residual = rms(last_residuals) or math.inf
         while True:
             x = svd.shrink(observed.with_values(y), None, tau)
-            residuals = observed.values - x.on(observed)
+            residuals = x.residuals(observed).values
             residual = rms(residuals)
-            overshot = residual > 1.01 * last_residual or (
-                residual > 0.9 * last_residual and residuals @ last_residuals < 0
-            )
-            if self.step is None and overshot:
+            if self.step is None and (
+                residual > 1.01 * last_residual or (residual > 0.9 * last_residual and residuals @ last_residuals < 0)
+            ):
                 step = max(0.7 * step, min(step, _SAFE_STEP))
             y, last_residuals, last_residual = daxpy(residuals, y, a=step), residuals, residual
             problem.memory.keep(svd, y, step, last_residuals)
