@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse.linalg import svds
 
 from benchmarks import peers
 from benchmarks.bench import geometric_mean, header, row, timed
-from benchmarks.generated import ratings, with_runs
+from benchmarks.generated import noisy, ratings, with_runs
 from tests.problems import as_sparse
 
 _PEERS = "forest", "iterative", "neighbours", "interpolate", "biharmonic", "softImpute", "myFM"
@@ -23,6 +24,26 @@ def classical(bench):
         means = np.where(counts, known.sum(axis=0) / np.maximum(counts, 1), known.data.mean())
         runs = bench.solve(case, "enm"), bench.solve(case, "apgl")
         row(name, case.error(means[case.cols]), *(figure for run in runs for figure in (run.error, run.seconds)))
+
+
+def apgl(bench):
+    """APGL at a given penalty against softImpute, which is told the solution's rank plus 5. Values are centred"""
+    header("set", "penalty", "rank", "its objective over ours", "its seconds", "ours to that", "ratio", "to the end")
+    seed = bench.options.seeds[0]
+    cases = {name: bench.cases.real(name, seed) for name in bench.real_sets("ratings")} | {
+        "1 million ratings": ratings(20_000, 5000, 1_000_000, seed),
+        "uniform, 1 million": noisy((4800, 1800), 10, 10**6, 0.5, seed),
+    }
+    for name, case in cases.items() if peers.has_r("softImpute") else ():
+        case.observed.data -= case.observed.data.mean()
+        for share in (0.3, 0.15) if case.observed.nnz < 10**6 else (0.3,):  # Or the rank runs to hundreds.
+            penalty = share * float(svds(case.observed, 1, return_singular_vectors=False, rng=0)[0])
+            ours = bench.solve(case, "apgl", {"validation": False}, penalty=penalty).result
+            objective, theirs = peers.soft_impute_at(case, penalty, min(ours["rank"] + 5, min(case.observed.shape) - 1))
+            # While the penalty is still falling, the history's objective is above the stated problem's.
+            seconds = next((step["seconds"] for step in ours["history"] if step["objective"] <= objective), np.inf)
+            ratio = objective / ours["history"][-1]["objective"]
+            row(name, penalty, ours["rank"], f"{ratio:.6f}", theirs, seconds, theirs / seconds, ours["solve_seconds"])
 
 
 def low_rank_peers(bench):
@@ -156,4 +177,4 @@ def _run_peer(peer, case, name, kind):
     return case.error(np.clip(guess, low, high) * scale + center), seconds
 
 
-SUITES = [classical, low_rank_peers, ratings_speed, all_peers, long_runs, nonnegative]
+SUITES = [classical, apgl, low_rank_peers, ratings_speed, all_peers, long_runs, nonnegative]

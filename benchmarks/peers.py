@@ -95,6 +95,12 @@ def tuned_soft_impute(case):
     return _in_r("soft_impute.R", case)
 
 
+def soft_impute_at(case, penalty, most_rank):
+    """The objective that it reaches, and the seconds."""
+    (objective,), seconds = _in_r("soft_impute_at.R", case, penalty, most_rank)
+    return objective, seconds
+
+
 def libmf(case, rank, passes, rate, penalty):
     return _in_r("libmf.R", case, rank, passes, rate, penalty)
 
