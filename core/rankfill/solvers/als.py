@@ -21,7 +21,7 @@ from rankfill.preprocessing.standardization import Standardization
 from rankfill.solvers.base import Problem, Solution, Task, Tolerance
 from rankfill.solvers.spectral import SpectralSolver, Tuned
 
-_CONTINUATION, _CONTINUATION_AT_RANK = 0.5, 0.6
+_CONTINUATION, _CONTINUATION_AT_RANK, _CONTINUATION_IN_NOISE = 0.5, 0.6, 0.8
 _SETTLED = 0.1
 _CG_STEPS = 2
 # A penalty above this share of the spectral norm holds any rank in check, and need not be approached in stages.
@@ -91,6 +91,7 @@ class Als(SpectralSolver):
         x, level = self._start(problem, svd, spectral_norm, target)
         zeros = np.zeros(observed.shape[0]), np.zeros(observed.shape[1])
         offsets: Offsets | None = zeros if problem.has_offsets else None
+        at_rank = _CONTINUATION_IN_NOISE if problem.is_gradual else _CONTINUATION_AT_RANK
         svd, x, offsets, level, settled = problem.memory.recall(svd, x, offsets, level, True)
         while True:
             gamma, before, squares = level if level > max(target, lowest) else target, x, math.nan
@@ -110,7 +111,7 @@ class Als(SpectralSolver):
             was_settled = settled
             settled = force <= _SETTLED * max(gamma, lowest) * math.sqrt(max(x.rank, 1))
             if x.rank == self.rank or (settled and was_settled and x.rank <= before.rank):
-                level *= _CONTINUATION_AT_RANK if x.rank == self.rank else _CONTINUATION
+                level *= at_rank if x.rank == self.rank else _CONTINUATION
                 settled = x.rank == self.rank or gamma == target
             problem.memory.keep(svd, x, offsets, level, settled)
             size = 2 * x.s.sum() + sum(side @ side for side in offsets or ())
@@ -132,6 +133,10 @@ class Als(SpectralSolver):
             return x, target if self.states_problem else svd.spectral_norm(x.residuals(observed))
         if self.rank and self.penalty and _FIRM * spectral_norm < target < highest:
             return standing_out(observed, self.seed, most, least=most), target
+        if self.rank and problem.is_gradual:
+            # A few full rows set the spectral norm. Noise of the entries' size, spread evenly, would have this one.
+            edge = math.sqrt(len(observed)) * sum(size**-0.5 for size in observed.shape)
+            return standing_out(observed, self.seed, most, least=most), min(edge / 2, highest)
         return LowRank.zero(observed.shape), highest
 
     def _most(self, problem: Problem) -> int:

@@ -51,7 +51,7 @@ class Svt(SpectralSolver):
         step = self.step or 1.2 / share
         # X stays zero until Y passes the threshold, so those iterations are taken at once.
         y = math.ceil(tau / (step * spectral_norm)) * step * observed.values
-        svd, y, step, last_residuals = problem.memory.recall(svd, y, step, np.zeros(len(observed)))
+        svd, y, step, last_residuals = problem.memory.recall(svd, y, step, np.zeros_like(observed.values))
         last_residual = rms(last_residuals) or math.inf
         while True:
             x = svd.shrink(observed.with_values(y), None, tau)
