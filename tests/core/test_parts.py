@@ -6,10 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import block_diag
 
+import rankfill
+from benchmarks.generated import noisy
 from rankfill.data.changes import Compacted, Standardized, Without
 from rankfill.data.partitioned import in_parts
 from rankfill.kernels.threads import use_threads
 from rankfill.linalg.products import Minus
+from rankfill.preprocessing import ordering, tails
+from rankfill.solvers.bayes import posterior
 from tests.problems import SOLVERS, as_observed, codes, dense, gap_rmse, low_rank, solve, with_gaps
 
 
@@ -112,3 +116,22 @@ def test_the_short_cuts_for_many_entries_still_find_the_rank(name, strengths):
     best = 0.05 * np.sqrt((len(strengths) + 1) * 4000 / 1.2e6)
     assert len(strengths) <= report.rank <= 32
     assert gap_rmse(dense(model), truth + 10, matrix) < (1.15 if name == "auto" else 1.6) * best
+
+
+def test_a_tall_exact_matrix_passes_the_look_at_some_of_its_rows():
+    case = noisy((30_000, 1000), 3, 600_000, 0.0, seed=0)
+    fit = rankfill.fit(case.observed)
+    assert np.median(np.abs(fit.predict(case.rows, case.cols) - case.truth)) < 1e-6
+
+
+@pytest.mark.filterwarnings("ignore:suspect_entries")
+def test_a_first_look_at_samples_finds_what_all_entries_show(monkeypatch):
+    case = noisy((40_000, 2100), 3, 1_200_000, 0.3, seed=0)
+    case.observed.data[123] = 500
+    whole = rankfill.fit(case.observed)
+    for module in posterior, tails, ordering:
+        monkeypatch.setattr(module, "MOST_KEPT", 0)
+    sampled = rankfill.fit(case.observed)
+    errors = [case.error(fit.predict(case.rows, case.cols)) for fit in (whole, sampled)]
+    assert (sampled.result["rank"], sampled.result["suspects"]) == (3, whole.result["suspects"])
+    assert errors[1] < 1.002 * errors[0] < 0.33

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rankfill.data.entries import Entries
+from rankfill.data.partitioned import MOST_KEPT
+from rankfill.data.samples import thinned
 from rankfill.data.timeline import Timeline
 from rankfill.kernels.arrays import Flags, Floats, ranges
 from rankfill.preprocessing.cycles import find_periods
@@ -60,7 +62,12 @@ class Ordering:
         steps = Timeline(np.arange(entries.shape[axes[0]], dtype=float), axis=axes[0])
         if not _suits_series(entries, panel := Panel.of(steps, Placement.of(steps, entries.shape))):
             return found
-        return cls(axes, panel=panel, periods=_cycles(entries, panel, periods))
+        return cls(
+            axes,
+            found.exceptions if axes == found.axes else None,
+            panel=panel,
+            periods=_cycles(entries, panel, periods),
+        )
 
     @classmethod
     def _find(cls, entries: Entries, orientation: Orientation, stated: list[int] | None) -> "Ordering":
@@ -74,13 +81,22 @@ class Ordering:
         long = int(orientation.transposed)
         axes = [long] if orientation.scaling != "none" else [long, 1 - long]
         found = {
-            axis: _likeness(entries if axis else entries.T) for axis in axes if entries.shape[axis] >= _FEWEST_ROWS
+            axis: _likeness(entries if axis else _some_columns(entries).T)
+            for axis in axes
+            if entries.shape[axis] >= _FEWEST_ROWS
         }
         best = max((likeness for likeness, _ in found.values()), default=0.0)
         axes = sorted(
             (axis for axis in found if found[axis][0] > max(_ALIKE, best / 2.5)), key=lambda axis: -found[axis][0]
         )
         return cls(axes, found[axes[0]][1] if len(axes) == 1 else None)
+
+
+def _some_columns(entries: Entries) -> Entries:
+    """As many as are looked at, where transposing all would take long."""
+    step = entries.shape[1] // _STRETCHES
+    is_worthwhile = len(entries) > MOST_KEPT and step > 4
+    return thinned(entries, 1.0 * (np.arange(entries.shape[1]) % step == 0)) if is_worthwhile else entries
 
 
 def _suits_series(entries: Entries, panel: Panel) -> bool:
@@ -122,8 +138,9 @@ def _likeness(series: Entries) -> tuple[float, Flags]:
             ratios, pairs = np.abs(values[lag:] - values[:-lag])[usable] / far[own], np.bincount(own, minlength=m)
             pooled = max(pooled, -math.log(ratios.mean() + 1e-6))
             each = np.maximum(each, -np.log((np.bincount(own, ratios, m) + 1) / (pairs + 1)))
+    density = len(series) / np.count_nonzero(series.counts) / series.shape[1]
     # Unless little is known, one smooth series among many is reason enough, if chance cannot explain it.
-    surely = (each - 6 / np.sqrt(pairs + 1)) * (series.density >= LEAST_KNOWN_OF_SERIES)
+    surely = (each - 6 / np.sqrt(pairs + 1)) * (density >= LEAST_KNOWN_OF_SERIES)
     return max(pooled, min(float(surely.max()), 1.01 * _ALIKE)), (pairs >= 100) & (
         each < _UNLIKE + 1 / np.sqrt(pairs + 1)
     )

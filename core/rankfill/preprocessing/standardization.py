@@ -1,5 +1,6 @@
 """Centring and scaling, and the way back. Published defaults assume data of unit size, so solvers get that."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from rankfill.linalg.factors import Factors
 from rankfill.linalg.lowrank import LowRank, Offsets
 from rankfill.loop.driver import Step
 
-_OFFSET_SWEEPS = 8
+_OFFSET_SWEEPS, _OFFSETS_SETTLED = 8, 1e-3
 # Singular values under this share of the largest are rounding error.
 _ROUNDING = 1e-13
 
@@ -141,7 +142,9 @@ def _offsets(working: Entries) -> Offsets:
         left = squares - float(by_col @ (2 * col_sums - col_counts * by_col))
         by_row = _shrunk_means(row_sums - _met_by_rows(working, by_col), counts, left)
         left = squares - float(by_row @ (2 * row_sums - counts * by_row))
-        by_col = _shrunk_means(col_sums - _met_by_columns(working, by_row), col_counts, left)
+        before, by_col = by_col, _shrunk_means(col_sums - _met_by_columns(working, by_row), col_counts, left)
+        if rms(by_col - before) < _OFFSETS_SETTLED * math.sqrt(max(left, 0.0) / len(working)):
+            break
     return by_row, by_col
 
 

@@ -6,6 +6,8 @@ import numpy as np
 import scipy
 
 from rankfill.data.entries import Entries, Observed
+from rankfill.data.partitioned import MOST_KEPT
+from rankfill.data.samples import thinned
 from rankfill.kernels.arrays import Floats, Indices, ranges
 
 _SAMPLED_A_COLUMN, _SAMPLED_IN_ALL = 2000, 2_000_000
@@ -37,8 +39,11 @@ class Tails:
 
     @classmethod
     def of(cls, entries: Entries) -> "Tails":
+        most = min(_SAMPLED_A_COLUMN, max(_SAMPLED_IN_ALL // entries.shape[1], 1))
+        if len(entries) > MOST_KEPT:  # Transposing them all would cost more than the rest of the screening.
+            entries = thinned(entries, 2 * most / np.maximum(entries.col_counts, 1))
         by_column, counts = entries.T, entries.col_counts
-        taken = np.minimum(counts, min(_SAMPLED_A_COLUMN, max(_SAMPLED_IN_ALL // len(counts), 1)))
+        taken = np.minimum(counts, most)
         places = ranges(np.zeros_like(taken), taken)
         cols, _, values = by_column.at_positions(
             np.repeat(by_column.starts[:-1], taken) + places * np.repeat(counts, taken) // np.repeat(taken, taken)

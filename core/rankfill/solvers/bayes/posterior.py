@@ -12,6 +12,8 @@ from typing import cast
 import numpy as np
 
 from rankfill.data.entries import MANY_ENTRIES, Entries, Observed, stacked
+from rankfill.data.partitioned import MOST_KEPT
+from rankfill.data.samples import telling_rows
 from rankfill.kernels.arrays import Floats
 from rankfill.kernels.lanes import padded
 from rankfill.linalg.lowrank import LowRank, orthonormalize
@@ -33,6 +35,8 @@ _NARROW = 32
 # Beyond this, only components that stand out from the noise are added: a sweep costs the square of the width.
 _WIDE = 64
 _SPARE_AT_A_CLIFF = 2
+# The share of the residual that new components must explain.
+_WORTH_WIDENING = 0.3
 
 
 @dataclass
@@ -61,13 +65,7 @@ class VariationalPosterior:
         max_width = min(max_rank, min(observed.shape) - 1, affordable)
         offsets = Standardization.without_offsets(observed, scale_columns=False)
         residuals = replace(offsets, unit=1.0).forward(observed)
-        spectrum = Spectrum.of(residuals, seed, max_width)
-        visible = min(spectrum.n_visible, max_width)
-        if len(observed) > MANY_ENTRIES and min(observed.shape) > _NARROW and spectrum.ends_at_a_cliff:
-            x = spectrum.fitted(min(visible + _SPARE_AT_A_CLIFF, max_width))
-        else:
-            width = _NARROW if min(observed.shape) <= _NARROW else max(min(2 * visible + 10, _WIDE), visible + 6)
-            x = standing_out(spectrum.residuals, seed, most=min(width, max_width), least=width)
+        x = _first_components(residuals, seed, max_width)
         return cls(
             *_guess(x, offsets.row_offsets, offsets.col_offsets, noise=0.1 * offsets.unit), regressions, seed, max_width
         )
@@ -193,14 +191,20 @@ class VariationalPosterior:
         """Guess again with more components, if all are in use or the residual still holds some."""
         x, offsets = step.estimate, step.offsets
         assert offsets
-        residuals = x.residuals(observed, offsets).kept()
+        residuals = x.residuals(observed, offsets)
+        sample = None if cramped else telling_rows(residuals)
+        if (
+            sample
+            and _explained(sample, standing_out(sample, self.seed, self.max_width - x.rank)) < _WORTH_WIDENING / 2
+        ):
+            return False
+        residuals = residuals.kept()
         least = max(0, min(self.width // 2 + 4, _WIDE - self.width)) if cramped else 0
         fresh = standing_out(residuals, self.seed, self.max_width - x.rank, least)
-        explained = observed.changed(Product(fresh.u, fresh.v * fresh.s)).squared_norm() / (
-            residuals.squared_norm() or 1.0
-        )
         by_chance = fresh.rank * sum(observed.shape) / len(observed)
-        worthwhile = explained > max(0.3, 3 * by_chance) or (cramped and fresh.rank > self.width // 8)
+        worthwhile = _explained(residuals, fresh) > max(_WORTH_WIDENING, 3 * by_chance) or (
+            cramped and fresh.rank > self.width // 8
+        )
         if not (worthwhile and self.guesses_left):
             return False
         self.rows, self.cols, self.col_seconds, self.precisions = _guess(x.plus(fresh), *offsets, 0.5 * residuals.rms())
@@ -228,6 +232,26 @@ class _Rotation:
         roots = np.sqrt(np.maximum(s, 1e-300))
         edge = np.sqrt(len(observed)) * (np.sqrt(observed.shape[0]) + np.sqrt(observed.shape[1]))
         return cls(b.T @ qt.T / roots, s / edge, a.T @ p / roots)
+
+
+def _first_components(residuals: Entries, seed: int, max_width: int) -> LowRank:
+    """Those that stand out and many more, or only a few more where the spectrum ends at a cliff."""
+    may_end = len(residuals) > MANY_ENTRIES and min(residuals.shape) > _NARROW
+    sample = telling_rows(residuals) if may_end and len(residuals) > MOST_KEPT else None
+    if sample and (spectrum := Spectrum.of(sample, seed, max_width)).ends_at_a_cliff:
+        # The first sweep makes the rows anew from the columns, and takes only their prior from this guess.
+        x = spectrum.fitted(min(spectrum.n_visible + _SPARE_AT_A_CLIFF, max_width))
+        return LowRank.from_factors(np.resize(x.u, (residuals.shape[0], x.rank)), x.v * x.s)
+    spectrum = Spectrum.of(residuals, seed, max_width)
+    visible = min(spectrum.n_visible, max_width)
+    if may_end and spectrum.ends_at_a_cliff:
+        return spectrum.fitted(min(visible + _SPARE_AT_A_CLIFF, max_width))
+    width = _NARROW if min(residuals.shape) <= _NARROW else max(min(2 * visible + 10, _WIDE), visible + 6)
+    return standing_out(spectrum.residuals, seed, most=min(width, max_width), least=width)
+
+
+def _explained(residuals: Entries, x: LowRank) -> float:
+    return residuals.changed(Product(x.u, x.v * x.s)).squared_norm() / (residuals.squared_norm() or 1.0)
 
 
 def _guess(x: LowRank, row_offsets: Floats, col_offsets: Floats, noise: float) -> tuple[Side, Side, Floats, Floats]:

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rankfill.data import intake
 from rankfill.data.entries import Entries
 from rankfill.data.holdout import Holdout
-from rankfill.data.intake import UNLIMITED
+from rankfill.data.samples import some_rows, telling_rows
 from rankfill.linalg.spectrum import hides_low_rank
 from rankfill.loop.driver import Run, RunPlan, Step, StopReason
 from rankfill.preprocessing import robust
@@ -51,6 +50,8 @@ class Search:
         """The exact fit, if there is one. Holding entries out can put it out of reach, so that never rules it out."""
         task = self.task
         standardization = Standardization.plain(task.observed, task.scale_columns)
+        if self._sample_is_noisy(standardization.forward(task.observed)):
+            return None
         observed = standardization.forward(task.observed).kept()
         training = standardization.forward(task.holdout.training).kept() if validate and task.holdout else observed
         # Residuals are shares of the values' size, which a large offset makes far more than their variation.
@@ -58,6 +59,15 @@ class Search:
         return replace(self, tolerance=max(tolerance, min(self.tolerance, _PRECISION)))._find(
             standardization, observed, training
         )
+
+    def _sample_is_noisy(self, observed: Entries) -> bool:
+        if (sample := telling_rows(observed)) is None:
+            return False
+        steps = sweep_steps(sample, self.seed, self.task.max_rank, self.task.driver.memory)
+        run = self._run(steps, self.max_iterations)
+        if run and self._is_exact(sample, run):
+            return False
+        return not hides_low_rank(run.step.estimate.residuals(sample) if run else sample, run.step.rank if run else 0)
 
     def _find(self, standardization: Standardization, observed: Entries, training: Entries) -> Exact | None:
         task = self.task
@@ -137,8 +147,7 @@ def _enough_rows(observed: Entries, rank: int) -> Entries | None:
     (m, n), step = observed.shape, observed.col_counts.min() // (_SAMPLED_A_RANK * rank)
     if step < 4 or m // step * n > _MOST_SAMPLED_CELLS:
         return None
-    rows = np.sort(np.random.default_rng(0).choice(m, m // step, replace=False))
-    return intake.from_dense(observed.dense_rows(rows), UNLIMITED).whole()
+    return some_rows(observed, m // step)
 
 
 def _is_evenly_spread(residuals: Entries) -> bool:
