@@ -24,9 +24,10 @@ from tests.problems import as_observed, as_rows, low_rank
 def csv_speed(bench):
     """Reading and writing 10 million cells with a fifth missing, against pandas' read_csv and to_csv"""
     import pandas as pd
+    import pyarrow.csv
 
     use_threads(psutil.cpu_count())
-    header("shape", "decimals", "read", "read_csv", "ratio", "write", "to_csv", "ratio")
+    header("shape", "decimals", "read", "Arrow alone", "read_csv", "ratio", "write", "to_csv", "ratio")
     path, out = bench.folder / "in.csv", bench.folder / "out.csv"
     for shape, decimals in ((100_000, 100), 17), ((100_000, 100), 3), ((1_000_000, 10), 3), ((2000, 5000), 3):
         pd.DataFrame(low_rank(shape, 2, 0.8)[1].round(decimals)).add_prefix("c").to_csv(path, index=False)
@@ -46,6 +47,7 @@ def csv_speed(bench):
             "{} x {}".format(*shape),
             decimals,
             read,
+            fastest(pyarrow.csv.read_csv, path, pyarrow.csv.ReadOptions(block_size=1 << 24))[1],
             their_read,
             their_read / read,
             write,

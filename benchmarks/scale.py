@@ -49,6 +49,30 @@ def hundred_million(bench):
             api.delete(f"/v1/matrices/{reply.json()['id']}")
 
 
+def long_files(bench):
+    """The same 100 million entries in long files, from the upload to predictions by label"""
+    import pyarrow as pa
+    import pyarrow.csv
+    import pyarrow.parquet
+
+    header("format", "GB", "upload", "job", "error over the floor", "peak, GB")
+    api, path = bench.server.api, bench.folder / "ratings"
+    case = noisy((480_000, 18_000), 10, 10**8, _NOISE, seed=0)
+    table = pa.table(
+        {"user_id": case.observed.row, "item_id": case.observed.col, "rating": case.observed.data.round(4)}
+    )
+    labels = {"row_labels": case.rows.astype(str).tolist(), "col_labels": case.cols.astype(str).tolist()}
+    for name, write in ("parquet", pyarrow.parquet.write_table), ("csv", pyarrow.csv.write_csv):
+        write(table, path)
+        with _memory_of(bench.server) as samples, path.open("rb") as file:
+            reply, upload = timed(api.post, "/v1/matrices", params={"format": name}, content=file, timeout=600)
+            job, seconds = timed(api.run, matrix_id=reply.json()["id"], seconds=3600)
+            error = case.error(np.array(api.ask(job["id"], "predict", **labels)["values"]))
+        row(name, path.stat().st_size / 1e9, upload, seconds, error / _NOISE, max(samples) / 1e9)
+        api.delete(f"/v1/jobs/{job['id']}")
+        api.delete(f"/v1/matrices/{reply.json()['id']}")
+
+
 def als_peers(bench):
     """10 million skewed ratings: each peer's settings, and the time that als takes to match their errors"""
     case = ratings(200_000, 20_000, 10_000_000, seed=bench.options.seeds[0])
@@ -154,4 +178,4 @@ def _memory_of(server):
         thread.join()
 
 
-SUITES = [hundred_million, als_peers, cluster, predict_size]
+SUITES = [hundred_million, long_files, als_peers, cluster, predict_size]

@@ -146,6 +146,11 @@ def _in_order(
     return Observed(shape, np.searchsorted(rows, np.arange(shape[0] + 1)), cols.astype(np.int32), values)
 
 
+def narrowed(values: Floats) -> Floats:
+    """In 32 bits, where that loses nothing."""
+    return values.astype(np.float32) if _fits_32_bits(values) else values
+
+
 def _fits_32_bits(values: np.ndarray) -> bool:
     if values.dtype == np.float32:
         return True

@@ -17,10 +17,10 @@ from rankfill.export.plain_tables import OutputFormat, write_tables
 from rankfill.export.streams import Download
 from rankfill.formats.fills import Fills, with_unit
 from rankfill.formats.grid import Grid, as_ids, is_text
+from rankfill.formats.long_tables import LongLines
 from rankfill.formats.number_text import Notation, as_text
 from rankfill.formats.numbers import Numbers
 from rankfill.formats.reader import grid_of
-from rankfill.formats.tables import LongLines
 from rankfill.kernels.arrays import Floats, Indices
 from rankfill.portable.frames import nearest_integers
 
@@ -77,7 +77,7 @@ class FilledTable(Download):
 
     @cached_property
     def _blank_lines(self) -> tuple[Indices, Gaps]:
-        lines = LongLines.of(self._grid, self.source.reading, self._numbers)
+        lines = LongLines.of([(self._grid, self._numbers)], self.source.reading, self.limits)
         is_wanted = lines.is_blank | (~np.isnan(lines.values) & (self.filler.view == "fitted"))
         if self.filler.options.keep_formulas:
             [position] = self.source.reading.positions("number") or [-1]

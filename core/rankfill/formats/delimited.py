@@ -26,10 +26,12 @@ from rankfill.formats.head import HEAD_ROWS, find_head
 from rankfill.formats.number_text import is_word
 
 _HEAD_CHARACTERS, _ROWS_AT_ONCE = 1 << 18, 1 << 14
+_BYTES_A_PIECE, _FIRST_PIECE_SHARE, _MOST_LINES_A_CELL = 1 << 25, 16, 1000
 Row = tuple[int, list[str]]
 
 
-def read_grid(content: memoryview, options: ReadOptions, head: Head | None) -> Grid:
+def read_grid(content: memoryview, options: ReadOptions, head: Head | None, first_number: int = 1) -> Grid:
+    """`first_number` is that of the first line, where the content is a later piece of a file."""
     text = bytes(content)
     encoding = options.encoding or UnicodeDammit(text, user_encodings=["utf-8", "cp1252"]).original_encoding
     with _explaining(encoding := encoding or "utf-8"):
@@ -41,7 +43,8 @@ def read_grid(content: memoryview, options: ReadOptions, head: Head | None) -> G
         [(width, _)] = Counter(len(cells) for line, cells in rows if line >= first_line).most_common(1)
 
         def data_rows() -> Iterator[Row]:
-            return (row for row in dialect.rows(_text(content, encoding)) if row[0] >= first_line)
+            rows = dialect.rows(_text(content, encoding), first_number)
+            return (row for row in rows if row[0] >= first_number - 1 + first_line)
 
         if encoding != "utf-8" or dialect.character != dialect.delimiter:
             text = dialect.narrowed(text.decode(encoding)).encode()
@@ -61,6 +64,52 @@ def read_grid(content: memoryview, options: ReadOptions, head: Head | None) -> G
         encoding,
         n_notes=n_notes,
     )
+
+
+def read_pieces(content: memoryview, options: ReadOptions) -> Iterator[Grid]:
+    """Two or more, or none if the file is small or cannot be cut. The first is short, and decides the dialect."""
+    n_pieces = len(content) // _BYTES_A_PIECE
+    if n_pieces < 2 or 0 in content[:1000]:  # A zero marks UTF-16 or UTF-32.
+        return
+    end = _record_end(content, 0, _BYTES_A_PIECE // _FIRST_PIECE_SHARE)
+    if end > _BYTES_A_PIECE:
+        return
+    first = read_grid(content[:end], options, None)
+    decided = options.model_copy(update={"delimiter": first.delimiter, "encoding": first.encoding})
+
+    def place_of(row: int) -> str:
+        """Of any row of the file."""
+        for piece in pieces():
+            if row < piece.n_rows:
+                break
+            row -= piece.n_rows
+        return piece.place_of(row)
+
+    def pieces() -> Iterator[Grid]:
+        yield first
+        start, stop, number = 0, end, 1
+        for left in range(n_pieces, 0, -1):
+            number += bytes(content[start:stop]).count(b"\n")
+            start, stop = stop, _record_end(content, stop, stop + (len(content) - stop) // left)
+            if re.search(rb"\S", content[start:stop]):
+                piece = read_grid(content[start:stop], decided, Head(first.head.names, 0, 1), number)
+                if len(piece.columns) < len(first.columns):
+                    raise InvalidInput(f"From {piece.place_of(0)} on, the rows have fewer cells than those before.")
+                yield piece
+
+    yield replace(first, place_of=place_of)
+    yield from islice(pieces(), 1, None)
+
+
+def _record_end(content: memoryview, start: int, least: int) -> int:
+    """Past the first line end from `least` on that is not within quotes, if one comes soon."""
+    ends = [least + found.end() for found in islice(re.finditer(b"\n", content[least:]), _MOST_LINES_A_CELL)]
+    n_quotes, at = 0, start
+    for end in ends:
+        n_quotes, at = n_quotes + bytes(content[at:end]).count(b'"'), end
+        if n_quotes % 2 == 0:
+            return end
+    return ends[0] if len(ends) == _MOST_LINES_A_CELL else len(content)
 
 
 def patched(source: Source, fills: Iterable[Fills]) -> Iterator[bytes]:

@@ -65,9 +65,8 @@ class Dialect:
         margins = rf"{_STAND_IN}(?:(?<![^\r\n{BOM}].)|(?![^\r\n]))"
         return re.sub(margins, "", text) if self._has_margins else text
 
-    def records(self, lines: Iterator[str]) -> Iterator[tuple[int, str]]:
+    def records(self, lines: Iterator[str], number: int = 1) -> Iterator[tuple[int, str]]:
         """Each record's first line number and its text, which quotes may carry over several lines."""
-        number = 1
         for line in lines:
             parts = [line]
             if '"' in line:
@@ -76,9 +75,9 @@ class Dialect:
             yield number, "".join(parts)
             number += len(parts)
 
-    def rows(self, lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
+    def rows(self, lines: Iterator[str], first_number: int = 1) -> Iterator[tuple[int, list[str]]]:
         """Those that are not blank, with their line numbers."""
-        for number, record in self.records(lines):
+        for number, record in self.records(lines, first_number):
             if not self.is_blank(record):
                 yield number, next(csv.reader([self.narrowed(record)], delimiter=self.character))
 

@@ -175,6 +175,14 @@ def as_ids(column: pa.ChunkedArray) -> pa.Array:
     return pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null("")).combine_chunks()
 
 
+def coded_ids(column: pa.ChunkedArray) -> pa.DictionaryArray:
+    """`as_ids`, with each different one held once. Whole numbers are told apart before they are spelled out."""
+    if not pa.types.is_integer(column.type):
+        return as_ids(column).dictionary_encode()
+    coded = column.combine_chunks().dictionary_encode("encode")
+    return pa.DictionaryArray.from_arrays(coded.indices, as_ids(pa.chunked_array([coded.dictionary])), safe=False)
+
+
 def can_be_ids(column: pa.ChunkedArray) -> bool:
     kind = column.type
     return not (pa.types.is_nested(kind) or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType))

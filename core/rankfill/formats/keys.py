@@ -4,7 +4,7 @@ import numpy as np
 
 from rankfill.data.dataset import Dataset
 from rankfill.data.reading import Reading
-from rankfill.formats.grid import Grid, as_ids, can_be_ids
+from rankfill.formats.grid import Grid, can_be_ids, coded_ids
 from rankfill.kernels.arrays import Floats, Indices
 
 _MOST_KEYS, _MOST_CANDIDATES = 4, 12
@@ -73,7 +73,7 @@ class KeyFinder:
         ]
 
     def _codes(self, position: int) -> Indices:
-        return as_ids(self._grid.columns[position]).dictionary_encode().indices.to_numpy()
+        return coded_ids(self._grid.columns[position]).indices.to_numpy()
 
 
 def _joined(one: Indices, other: Indices) -> Indices:

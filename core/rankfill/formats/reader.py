@@ -1,7 +1,10 @@
 """The one reader: a file of any format becomes entries, their labels, and what it takes to write the file back."""
 
 import io
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +14,10 @@ from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
 from rankfill.data.intake import SizeLimits, checked
-from rankfill.data.reading import ReadOptions, Source
+from rankfill.data.reading import Reading, ReadOptions, Source
 from rankfill.formats import compression, tables
 from rankfill.formats.grid import Grid, Head
+from rankfill.formats.long_tables import long_dataset
 from rankfill.formats.market import read_mtx
 from rankfill.formats.number_text import Notation
 from rankfill.formats.numpy_files import read_npy, read_npz
@@ -33,12 +37,12 @@ def read_dataset(path: Path, options: ReadOptions, limits: SizeLimits) -> Datase
 
 def read_table(content: memoryview, options: ReadOptions, limits: SizeLimits) -> Dataset:
     """Or one refusal, with all that the table leaves open."""
-    grid = read_grid(content, options, limits)
-    grid.causes.extend([grid.head.doubt] if grid.head.doubt else [])
+    grid, more, reading = _long_in_pieces(content, options, limits) or (read_grid(content, options, limits), (), None)
+    grid.causes[:0] = [grid.head.doubt] if grid.head.doubt else []
     try:
-        reading = tables.describe(grid, options)
-        read = tables.long_dataset if reading.layout == "long" else tables.wide_dataset
-        dataset = read(grid, Source(content, options, reading), limits)
+        source = Source(content, options, reading := reading or tables.describe(grid, options))
+        is_long = reading.layout == "long"
+        dataset = long_dataset(grid, more, source, limits) if is_long else tables.wide_dataset(grid, source, limits)
         timeline = TimelineFinder(grid, reading, options, dataset).find() if len(dataset.observed) else None
     except InvalidInput as error:
         last = error.causes if isinstance(error, Undecided) else [Cause(message=str(error))]
@@ -48,6 +52,29 @@ def read_table(content: memoryview, options: ReadOptions, limits: SizeLimits) ->
     if timeline:
         reading.time, reading.group = timeline.source_names, timeline.group_names
     return replace(dataset, timeline=timeline)
+
+
+def _long_in_pieces(
+    content: memoryview, options: ReadOptions, limits: SizeLimits
+) -> tuple[Grid, Iterator[Grid], Reading] | None:
+    """For a large file whose start shows it to be long: that start, the other pieces, and the reading."""
+    if options.format in ("csv", "tsv"):
+        from rankfill.formats import delimited
+
+        pieces = delimited.read_pieces(content, options)
+    elif options.format == "parquet":
+        from rankfill.formats import parquet
+
+        pieces = parquet.read_pieces(content, limits)
+    else:
+        return None
+    with suppress(InvalidInput):  # The whole file then says what is wrong.
+        first = next(pieces, None) if options.layout != "wide" else None
+        if first and (reading := tables.describe(first, options)).layout == "long":
+            pairs = pairwise(chain(pieces, [None]))
+            more = (own if after else own.without_footer(options.skip_footer) for own, after in pairs if own)
+            return first, more, reading
+    return None
 
 
 def read_grid(content: memoryview, options: ReadOptions, limits: SizeLimits, head: Head | None = None) -> Grid:
@@ -83,9 +110,13 @@ def grid_of(source: Source, limits: SizeLimits) -> Grid:
 
 
 def read_content(path: Path, limits: SizeLimits) -> memoryview:
-    content = path.read_bytes()
-    is_packed = content.startswith(compression.MAGIC)
-    return memoryview(b"".join(compression.unpacked(io.BytesIO(content), limits.check_bytes)) if is_packed else content)
+    with path.open("rb") as file:
+        if file.peek(2).startswith(compression.MAGIC):
+            return memoryview(b"".join(compression.unpacked(io.BytesIO(file.read()), limits.check_bytes)))
+        if not path.is_file():  # A pipe has no size.
+            return memoryview(file.read())
+        content = limits.array(path.stat().st_size, np.uint8).data
+        return content[: file.readinto(content)]
 
 
 def array_dataset(observed: Observed, options: ReadOptions) -> Dataset:

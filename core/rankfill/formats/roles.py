@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from rankfill.data.errors import InvalidInput
 from rankfill.data.reading import NO_NUMBERS, ColumnType, ReadOptions, Role
-from rankfill.formats.grid import Grid, as_ids, can_be_ids, is_text, names_each_row
+from rankfill.formats.grid import Grid, as_ids, can_be_ids, coded_ids, is_text, names_each_row
 from rankfill.formats.number_text import CENSOR, Notation, is_word, looks_numeric, without_marks
 from rankfill.formats.times import is_time_of_day, may_be_dates
 from rankfill.formats.words import Words
@@ -155,7 +155,7 @@ class Roles:
             for at, other in (keys, keys[::-1])
         ):
             return False
-        first, second = (as_ids(self._grid.columns[position]).dictionary_encode() for position in keys)
+        first, second = (coded_ids(self._grid.columns[position]) for position in keys)
         pairs = first.indices.to_numpy().astype(np.int64) * len(second.dictionary) + second.indices.to_numpy()
         # Beside more columns of text, a name that happens to stand twice is no id.
         repeat = max(len(first.dictionary), len(second.dictionary)) * (1.5 if likely.count("text") > 3 else 1) < len(

@@ -3,11 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from rankfill.data import intake
 from rankfill.data.categories import Categories
@@ -29,34 +26,11 @@ _SHOWN_ROWS, _SHOWN_COLUMNS = 8, 200
 _FOR_DUPLICATES = {"mean": "For their mean", "last": "For the last", "sum": "For their sum"}
 
 
-@dataclass(frozen=True, eq=False)
-class LongLines:
-    """Each line of a long table: its cell, and its value or NaN."""
-
-    rows: Indices
-    cols: Indices
-    values: Floats
-    labels: Labels
-    is_blank: np.ndarray
-    """Whether its value is to be filled."""
-
-    @classmethod
-    def of(cls, grid: Grid, reading: Reading, numbers: Numbers) -> "LongLines":
-        rows, cols = (_ids(grid, *reading.positions(role)) for role in ("row_id", "col_id"))
-        labels = Labels(Names.of(rows.dictionary), Names.of(cols.dictionary))
-        values = numbers.values[0] if len(numbers.values) else np.ones(grid.n_rows)
-        is_blank = np.isnan(values)
-        for marked in numbers.marked.values():
-            is_blank[marked.censored] = False
-        return cls(rows.indices.to_numpy(), cols.indices.to_numpy(), values, labels, is_blank)
-
-
 def describe(grid: Grid, options: ReadOptions) -> Reading:
     roles = Roles(grid, options)
-    notation, words = roles.notation(), Words(grid, options, [])
+    notation = roles.notation()
     columns, own_gaps = [], grid.by_column(options.missing, "missing")
     for position, role in enumerate(roles.of_column):
-        n_open = words.count_gaps(position) if role in ("text", "id", "excluded") else 0
         unit = roles.units.get(position) if role == "number" else None
         columns.append(
             ColumnReading(
@@ -65,8 +39,6 @@ def describe(grid: Grid, options: ReadOptions) -> Reading:
                 unit=unit,
                 first_cells=_first_cells(grid, position),
                 missing=own_gaps.get(position, []),
-                n_gaps=n_open,
-                n_left_open=n_open,
             )
         )
     return Reading(
@@ -90,41 +62,25 @@ def describe(grid: Grid, options: ReadOptions) -> Reading:
 
 def wide_dataset(grid: Grid, source: Source, limits: intake.SizeLimits) -> Dataset:
     reading, options = source.reading, source.options
-    positions, numbers = reading.positions("number"), _checked_numbers(grid, reading, options)
+    positions, numbers = reading.positions("number"), checked_numbers(grid, reading, options)
+    count_open_gaps(grid, reading, options)
     categories = _categories(grid, reading, options)
     rows = Names.of(as_ids(grid.columns[reading.row_id - 1])) if reading.row_id else None
     if not positions:
         nothing = intake.from_dense(np.full((grid.n_rows, 1), np.nan), limits, allow_empty=True)
         return Dataset(nothing, Labels(rows), source, categories)
-    with _placed(lambda row, col: grid.cell_title(row, positions[col])):
+    with placed(lambda row, col: grid.cell_title(row, positions[col])):
         observed = intake.from_dense(numbers.values.T, limits)
     names = [grid.name_of(position) or ("" if grid.from_frame else str(position + 1)) for position in positions]
     labels = Labels(
         rows, Names.of(names) if reading.header else None, None if grid.from_frame else np.add(positions, 1)
     )
-    kept = Kept.of(*_count_cells(grid, reading, numbers))
+    kept = Kept.of(*count_cells(grid, reading, numbers))
+    for col in np.flatnonzero(observed.col_counts == 0).tolist() if not grid.from_frame else ():
+        reading.columns[positions[col]].n_left_open = reading.columns[positions[col]].n_gaps
     return Dataset(
         observed, labels, source, categories, stated_types=_types(grid, reading, options, observed), kept=kept
     )
-
-
-def long_dataset(grid: Grid, source: Source, limits: intake.SizeLimits) -> Dataset:
-    reading, options = source.reading, source.options
-    numbers = _checked_numbers(grid, reading, options)
-    lines = LongLines.of(grid, reading, numbers)
-    known = ~np.isnan(lines.values)
-    rows, cols, shape = lines.rows[known], lines.cols[known], (int(lines.rows.max()) + 1, int(lines.cols.max()) + 1)
-
-    def place(row: int, col: int) -> str:
-        found = np.flatnonzero(known & (lines.rows == row) & (lines.cols == col))
-        return " and ".join(grid.place_of(line) for line in found[:2].tolist())
-
-    with _placed(place):
-        observed = intake.from_entries(shape, rows, cols, lines.values[known], limits, options.duplicates or "refuse")
-    at, _, lower, upper = _count_cells(grid, reading, numbers)
-    reading.blank_values = int(lines.is_blank.sum())
-    dataset = Dataset(observed, lines.labels, source, has_values=bool(reading.positions("number")))
-    return replace(dataset, kept=Kept.of(lines.rows[at], lines.cols[at], lower, upper)).with_events(rows, cols)
 
 
 def _first_cells(grid: Grid, position: int) -> list[str]:
@@ -136,7 +92,7 @@ def _first_cells(grid: Grid, position: int) -> list[str]:
     )
 
 
-def _checked_numbers(grid: Grid, reading: Reading, options: ReadOptions) -> Numbers:
+def checked_numbers(grid: Grid, reading: Reading, options: ReadOptions) -> Numbers:
     numbers = Numbers(grid, reading, options)
     grid.causes.extend(numbers.causes())
     numbers.values[np.isinf(numbers.values)] = np.nan  # They are named now, and reading goes on.
@@ -144,8 +100,16 @@ def _checked_numbers(grid: Grid, reading: Reading, options: ReadOptions) -> Numb
     return numbers
 
 
-def _count_cells(grid: Grid, reading: Reading, numbers: Numbers) -> tuple[Indices, Indices, Floats, Floats]:
-    """Notes in the reading what each column of numbers holds. Returns the cells to keep, and the range of each."""
+def count_open_gaps(grid: Grid, reading: Reading, options: ReadOptions) -> None:
+    """Adds to the reading the gaps of the columns that pass through."""
+    words = Words(grid, options, [])
+    for position, column in enumerate(reading.columns):
+        if column.role in ("text", "id", "excluded"):
+            column.n_gaps = column.n_left_open = column.n_gaps + words.count_gaps(position)
+
+
+def count_cells(grid: Grid, reading: Reading, numbers: Numbers) -> tuple[Indices, Indices, Floats, Floats]:
+    """Adds to the reading what each column of numbers holds. Returns the cells to keep, and the range of each."""
     positions, n_unknown = reading.positions("number"), np.isnan(numbers.values).sum(axis=1).tolist()
     cols = {position: col for col, position in enumerate(positions)}
     formulas = [
@@ -158,10 +122,12 @@ def _count_cells(grid: Grid, reading: Reading, numbers: Numbers) -> tuple[Indice
     for col, position in enumerate(positions):
         column = reading.columns[position]
         if marked := numbers.marked.get(col):
-            column.n_flagged, column.n_censored = marked.n_flagged, len(marked.censored)
+            column.n_flagged += marked.n_flagged
+            column.n_censored += len(marked.censored)
+            n_unknown[col] -= len(marked.censored)
             kept.insert(0, (marked.censored, np.full(len(marked.censored), col), marked.lower, marked.upper))
-        column.n_gaps, column.n_formulas = n_unknown[col] - column.n_censored, n_formulas[col]
-        column.n_left_open = column.n_gaps if n_unknown[col] == grid.n_rows and not grid.from_frame else 0
+        column.n_gaps += n_unknown[col]
+        column.n_formulas += n_formulas[col]
     rows, places, lower, upper = map(np.concatenate, zip(*kept, strict=True))
     return rows, places, lower, upper
 
@@ -190,15 +156,8 @@ def _types(grid: Grid, reading: Reading, options: ReadOptions, observed: Observe
     return types
 
 
-def _ids(grid: Grid, position: int) -> pa.DictionaryArray:
-    ids = as_ids(grid.columns[position])
-    if (row := pc.index(ids, "").as_py()) >= 0:
-        raise InvalidInput(f"The id at {grid.cell_title(row, position)} is empty.")
-    return ids.dictionary_encode()
-
-
 @contextmanager
-def _placed(place: Callable[[int, int], str]) -> Iterator[None]:
+def placed(place: Callable[[int, int], str]) -> Iterator[None]:
     try:
         yield
     except intake.CellError as error:
