@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rankfill.kernels.compiling import interpreting
 from rankfill.kernels.threads import use_threads
 from rankfill.linalg.lowrank import LowRank
 from rankfill.linalg.partial_svd import PartialSvd
@@ -115,6 +116,14 @@ def test_the_thread_count_changes_no_bit(name, noise):
         use_threads(count)
         answers.append(dense(solve(matrix, name)[0]))
     assert np.array_equal(*answers)
+
+
+@pytest.mark.parametrize(("name", "noise"), [("auto", 0), ("auto", 0.3), ("als", 0), ("svt", 0), ("glrm", 0.3)])
+def test_the_interpreter_and_the_compiled_kernels_agree(name, noise):
+    matrix = low_rank((8, 5), 1, 0.8, noise=noise)[1]
+    with interpreting():
+        interpreted = dense(solve(matrix, name)[0])
+    assert interpreted == pytest.approx(dense(solve(matrix, name)[0]), rel=1e-6)
 
 
 def test_a_first_job_finds_every_kernel_loaded():

@@ -142,3 +142,10 @@ def test_a_bound_names_its_column(run, api):
     stored = api.post("/v1/matrices?format=csv", content=CLEAN).json()
     job = api.run(matrix_id=stored["id"], bounds={"columns": [{"label": "c", "upper": 20}]})
     assert job["result"]["matrix"][3][2] == 20
+
+
+def test_a_toy_file_waits_for_no_compiler(tmp_path):
+    (path := tmp_path / "toy.csv").write_text("1,2,5\n2,4,10\n3,6,15\n4,8,\n")
+    command = [sys.executable, "-X", "importtime", "-m", "rankfill_service.cli", "complete", path, "-q"]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert (run.stdout.splitlines()[-1], "llvmlite" in run.stderr) == ("4,8,20", False)

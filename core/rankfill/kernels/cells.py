@@ -1,7 +1,7 @@
 """Plain passes over the entries, for which numpy would copy the indices or hold the interpreter's lock."""
 
 from rankfill.kernels.arrays import Floats, Indices
-from rankfill.kernels.lanes import inlined, kernel
+from rankfill.kernels.compiling import inlined, kernel
 
 
 @kernel

@@ -3,7 +3,8 @@
 import numpy as np
 
 from rankfill.kernels.arrays import Floats
-from rankfill.kernels.lanes import WIDTH, kernel, larger, load, splat, store
+from rankfill.kernels.compiling import kernel
+from rankfill.kernels.lanes import WIDTH, larger, load, splat, store
 
 
 @kernel

@@ -6,7 +6,8 @@ A symmetric matrix is packed as its lower triangle, row after row.
 import numpy as np
 
 from rankfill.kernels.arrays import Floats, Indices
-from rankfill.kernels.lanes import WIDTH, inlined, kernel, load, splat, store
+from rankfill.kernels.compiling import inlined, kernel
+from rankfill.kernels.lanes import WIDTH, load, splat, store
 
 
 @inlined

@@ -7,7 +7,8 @@ step then streams through those, with no index to follow and no sum across lanes
 import numpy as np
 
 from rankfill.kernels.arrays import Floats, Indices
-from rankfill.kernels.lanes import WIDTH, inlined, kernel, load, prefetch, splat, store, total, transposed
+from rankfill.kernels.compiling import inlined, kernel
+from rankfill.kernels.lanes import WIDTH, load, prefetch, splat, store, total, transposed
 
 # Entries between asking for a factor and using it. Without that, each waits for memory in turn.
 _AHEAD = 16

@@ -3,7 +3,8 @@
 from typing import Any
 
 from rankfill.kernels.arrays import Floats, Indices
-from rankfill.kernels.lanes import WIDTH, inlined, kernel, load, splat, store, total
+from rankfill.kernels.compiling import inlined, kernel
+from rankfill.kernels.lanes import WIDTH, load, splat, store, total
 
 
 @inlined

@@ -1,7 +1,7 @@
 """The inner loops of smoothing series: a small matrix for each frequency, and a banded solve."""
 
 from rankfill.kernels.arrays import Floats
-from rankfill.kernels.lanes import kernel
+from rankfill.kernels.compiling import kernel
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rankfill.kernels.arrays import Indices
-from rankfill.kernels.lanes import kernel
+from rankfill.kernels.compiling import kernel
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rankfill.kernels.arrays import Flags, Floats, Indices
-from rankfill.kernels.lanes import inlined, kernel
+from rankfill.kernels.compiling import inlined, kernel
 
 
 @kernel

@@ -3,7 +3,7 @@
 import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from rankfill.export.filling import check_has_gaps, is_patched_workbook
 from rankfill.export.outputs import OutputOptions, Outputs
 from rankfill.export.plain_tables import NO_MACROS
 from rankfill.formats.reader import read_content, read_dataset
+from rankfill.kernels.compiling import interpreting
 from rankfill.kernels.threads import use_threads
 from rankfill.library.inputs import described
 from rankfill.loop.driver import Driver, Iteration, Listener
@@ -29,6 +30,7 @@ from rankfill_worker.settings import Settings
 from rankfill_worker.tasks.costs import admit_completion, affordable_rank, footprint
 
 EXIT_DOUBTFUL = 3
+_TOY_BYTES = 500
 _DOUBTS = {WarningCode.NOT_CONVERGED, WarningCode.UNDERDETERMINED, WarningCode.NO_BETTER_THAN_MEANS}
 
 
@@ -56,13 +58,18 @@ def complete_files(inputs: list[Path], output: Path | None, overwrite: bool, ord
     statuses = {0}
     for path, destination in zip(inputs, plan_destinations(inputs, output, overwrite), strict=True):
         try:
-            report = _complete_file(path, destination, order)
+            with interpreting() if _is_a_toy(path) else nullcontext():
+                report = _complete_file(path, destination, order)
             statuses.add(EXIT_DOUBTFUL if _DOUBTS & {warning.code for warning in report.warnings} else 0)
         except BrokenPipeError:
             raise
         except (RankfillError, OSError) as error:
             statuses.add(tell_refusal(path, error))
     return EXIT_REFUSED if EXIT_REFUSED in statuses else max(statuses)
+
+
+def _is_a_toy(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size <= _TOY_BYTES
 
 
 def _complete_file(path: Path, destination: Destination, order: Order) -> Report:
