@@ -88,7 +88,8 @@ class Assembly(Standing):
                 robust.suspects((values - self.model.cells(rows, cols, "fitted")) / scales, values / scales)
             ]
         judged = judged if self._trusted.suspects is None else np.union1d(judged, self._trusted.suspects)
-        self.model = replace(self.model, diagnostics=Diagnostics(suspects=judged))
+        self._trusted = Trusted(self.model.observed, judged)
+        self.model = replace(self.model, predictor=self._predictor_of(self._final), diagnostics=Diagnostics(judged))
         if len(judged) < len(observed) and not self._prepared.symmetry:
             self._entries = observed.without(judged)
 
