@@ -17,6 +17,8 @@ from rankfill.kernels.arrays import Floats, Indices, starts_of
 
 def merged(old: Dataset, new: Dataset, limits: SizeLimits) -> Dataset:
     """Matched by label where both have labels, else by position. A new value replaces the old, and events add up."""
+    if old.weights is not None:
+        raise InvalidInput("A fit with weights takes no updates, since the new entries have none.")
     if old.categories or (old.timeline and old.timeline.axis == 0 and not old.is_long):
         raise InvalidInput("A table with categories or times takes no updates. Use `transform`, or fit it again whole.")
     if old.is_long and new.stated_types is not None:

@@ -22,6 +22,7 @@ def dataset_bundle(dataset: Dataset) -> Bundle:
     observed = dataset.observed.row_block(0, dataset.observed.shape[0], dtype=None)
     bundle: Bundle = {"observed": observed, "labels": dataset.labels.indexed(), "categories": dataset.categories}
     bundle |= {name: getattr(dataset, name) for name in ("timeline", "kept", *_PLAIN)}
+    bundle |= {} if dataset.weights is None else {"weights": dataset.weights}
     if source := dataset.source:
         bundle["content"] = source.content
         bundle |= {"options": source.options.model_dump(), "reading": source.reading.model_dump()}
@@ -40,6 +41,7 @@ def dataset_from(bundle: Bundle, with_source: bool = False) -> Dataset:
         rebuild(Labels, bundle["labels"]),
         source,
         categories,
+        weights=rebuild(Observed, bundle["weights"]) if "weights" in bundle else None,
         timeline=timeline,
         kept=rebuild(Kept, bundle["kept"]) if bundle.get("kept") else None,
         **{name: bundle[name] for name in _PLAIN if name in bundle},
