@@ -9,7 +9,7 @@ from rankfill_client.fit import Fit
 from rankfill_client.jobs import finished, upload, upload_features
 from rankfill_client.portable.fits import Progress
 from rankfill_client.portable.frames import apply_mask, as_array
-from rankfill_client.portable.requests import Request
+from rankfill_client.portable.requests import Request, check_is_for_fitting
 from rankfill_client.transport import Transport
 
 
@@ -34,6 +34,7 @@ class Client:
         `request` is a completion's fields, such as `solver="enm"`, and a file's reading options. `progress` hears about
         once a second. The model stays on the server until it expires or is deleted.
         """
+        check_is_for_fitting(request)
         return self._fit(data, Request.of(data, request), progress)
 
     def inspect(self, data: Any, **reading: Any) -> dict[str, Any]:

@@ -47,7 +47,7 @@ class Filler:
         return (self.model.observed.col_counts > 0) | self.options.fill_empty_columns
 
     def blocks(self) -> Iterator[Floats]:
-        return (numbers for numbers, _ in self._with_words())
+        return (self._made_whole(numbers, np.arange(self.model.shape[1])) for numbers, _ in self._with_words())
 
     def at(self, rows: Indices, cols: Indices) -> Floats:
         if self.view != "draw":
@@ -87,10 +87,14 @@ class Filler:
         )
 
     def tidied(self, values: Floats, cols: Indices) -> Floats:
-        if self.options.whole_numbers:
-            values = np.where(self._is_whole[cols], self.model.limits.nearest_whole(values, cols), values)
-        source = self.model.dataset.source
+        values, source = self._made_whole(values, cols), self.model.dataset.source
         return values if source and source.reading.from_frame else rounded(values)
+
+    def _made_whole(self, values: Floats, cols: Indices) -> Floats:
+        if not self.options.whole_numbers:
+            return values
+        is_fraction = self._is_whole[cols] & (values % 1 != 0)  # An entry stays as sent, even beyond a bound.
+        return np.where(is_fraction, self.model.limits.nearest_whole(values, cols), values)
 
     @cached_property
     def _is_whole(self) -> Flags:

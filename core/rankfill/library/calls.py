@@ -21,7 +21,7 @@ from rankfill.pipelines import completion
 from rankfill.pipelines.inspection import Inspection
 from rankfill.pipelines.options import MAX_RANK, Options
 from rankfill.portable.fits import Progress
-from rankfill.portable.requests import Request, plain
+from rankfill.portable.requests import Request, check_is_for_fitting, plain
 
 _PROGRESS_SECONDS = 0.5
 
@@ -38,6 +38,8 @@ def fit(data: Any, *, progress: Progress | bool = False, threads: int | None = N
     `request` is a completion's fields, such as `solver="enm"` or `interval=0.9`, and a file's reading options, such as
     `missing=-200`. `progress` is a function, or True for lines on standard error. `threads` is all cores by default.
     """
+    with refusing():
+        check_is_for_fitting(request)
     return _fit(data, Request.of(data, request), progress, threads)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import orjson
 import pyarrow as pa
 
-from rankfill.data.errors import InvalidInput
+from rankfill.data.errors import InvalidInput, refusing
 from rankfill.data.intake import UNLIMITED
 from rankfill.data.schema import parsed
 from rankfill.export.atomic import replacing
@@ -63,6 +63,10 @@ class Fit(BaseFit):
 
     def __repr__(self) -> str:
         return "<rankfill.Fit of {n_rows:,} x {n_cols:,}, rank {rank}>".format(**self.result)
+
+    def _matched(self, frame: Any) -> tuple[list[int], list[str] | None]:
+        with refusing():
+            return super()._matched(frame)
 
     def _table(self, name: str, **options: Any) -> pa.Table:
         return self._download(name, options | {"format": "parquet"}).table()

@@ -27,7 +27,7 @@ _NOT_TEXT = ("xlsb", "json", "zip", "feather", "mat", "h5", "rds", "rda", "rdata
 class Request:
     reading: dict[str, Any]
     writing: dict[str, Any]
-    """Defaults for the downloads."""
+    """For the one download that `complete` makes."""
     fields: dict[str, Any]
     """Those of a completion."""
 
@@ -60,6 +60,11 @@ class Request:
                         raise ValueError(f"{name}.columns: no column of numbers is named {label}.")
                     item["column"] = (labels or []).index(label)
         return fields
+
+
+def check_is_for_fitting(keywords: dict[str, Any]) -> None:
+    if misplaced := sorted(keywords.keys() & WRITING):
+        raise ValueError(f"`{misplaced[0]}` is for `complete`, or for a fit's `array` and `frame`, and not for `fit`.")
 
 
 def timed(times: Any, groups: Any) -> dict[str, Any]:
