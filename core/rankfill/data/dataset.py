@@ -86,8 +86,7 @@ class Dataset:
             stated_types=None
             if self.stated_types is None
             else np.pad(self.stated_types, (0, more[1]), constant_values=-1),
-            timeline=timeline
-            and replace(timeline, times=np.pad(timeline.times, (0, more[timeline.axis]), constant_values=np.nan)),
+            timeline=timeline and timeline.extended(more[timeline.axis]),
             row_features=by_row,
             col_features=by_col,
         )

@@ -37,6 +37,13 @@ class Timeline:
                 times = np.full(len(times), instants[-1] + np.median(np.diff(instants)))
         return replace(self, times=np.append(self.times, times), groups=groups)
 
+    def extended(self, count: int) -> "Timeline":
+        """With more rows, or columns, whose time and keys are not known."""
+        groups = self.groups and replace(
+            self.groups, codes=np.pad(self.groups.codes, ((0, count), (0, 0)), constant_values=-1)
+        )
+        return replace(self, times=np.pad(self.times, (0, count), constant_values=np.nan), groups=groups)
+
     @property
     def source_names(self) -> list[str]:
         return self.sources.array.to_pylist() if self.sources else []
