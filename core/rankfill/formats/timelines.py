@@ -75,6 +75,8 @@ class TimelineFinder:
         named = [at for at in usable if _TIME_NAME.match(self._label(at)) or at == parts.get("year")]
         text = [at for at in usable if roles[at] != "number" and may_be_dates(grid.columns[at])][:_MOST_CANDIDATES]
         clocks = [at for at in text if is_time_of_day(grid.columns[at])]
+        if len(clocks) > 1 and clocks == text and ":" not in "".join(as_ids(grid.columns[clocks[0]][:60]).to_pylist()):
+            clocks = clocks[1:]  # Beside a time of day, 01.02.24 is a date.
         dates = [at for at in text if at not in clocks]
         of_day = [*clocks, *([parts["hour"]] if "hour" in parts else [])]
         choices = [[dates[0], of_day[0]]] if dates and of_day and not _has_clock(grid.columns[dates[0]]) else []
