@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 import rankfill
+from rankfill.data.errors import InvalidInput
 from rankfill_worker.errors import Damaged, Outage
 from rankfill_worker.jobs.record import Record
 from rankfill_worker.logs import log
@@ -33,7 +34,7 @@ class StoredCheckpoints:
         try:
             self._store.verify(self._record.checkpoint_name)
             bundle = self._store.read(self._record.checkpoint_name)
-        except (FileNotFoundError, Damaged):
+        except (FileNotFoundError, Damaged, InvalidInput):  # The last is for a newer format.
             return None
         if bundle["code"] != code_digest():
             return None

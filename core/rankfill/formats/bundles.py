@@ -64,7 +64,7 @@ def header_end(content: Any) -> int:
 def verify(read: Callable[[int, int], bytes | bytearray]) -> None:
     """Raises ValueError if the arrays are not as they were written. Formats before 4 have no checksum."""
     end = header_end(read(0, 8))
-    header, check = orjson.loads(read(8, end)), 0
+    header, check = header_of(read(0, end)), 0
     for _, place in _placed(end, header["arrays"]) if "crc32" in header else ():
         for start in range(place.offset, place.end, _PIECE_BYTES):
             check = zlib.crc32(read(start, min(start + _PIECE_BYTES, place.end)), check)
