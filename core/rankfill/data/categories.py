@@ -33,6 +33,10 @@ class Categories:
         """Where each column's levels start in `words`, and the last one's end."""
         return np.append(0, np.maximum.accumulate(self.codes.max(axis=0)) + 1)
 
+    @cached_property
+    def gap_counts(self) -> Indices:
+        return (self.codes < 0).sum(axis=0)
+
     @property
     def titles(self) -> list[str]:
         return self.names.array.to_pylist() if self.names else [str(at + 1) for at in range(self.codes.shape[1])]

@@ -46,6 +46,18 @@ class Filler:
     def wanted_cols(self) -> Flags:
         return (self.model.observed.col_counts > 0) | self.options.fill_empty_columns
 
+    @cached_property
+    def col_counts(self) -> Indices:
+        """How many cells of each column are filled."""
+        (m, n), kept = self.model.shape, self.kept
+        return (
+            m - self.model.observed.col_counts - (np.bincount(kept.cols, minlength=n) if kept else 0)
+        ) * self.wanted_cols
+
+    def may_fill(self, rows: Indices, cols: Indices) -> Flags:
+        """Whether these cells, which broadcast, are filled if they are gaps."""
+        return self.wanted_cols[cols] & ~(self.kept.has(rows, cols) if self.kept else np.False_)
+
     def blocks(self) -> Iterator[Floats]:
         return (self._made_whole(numbers, np.arange(self.model.shape[1])) for numbers, _ in self._with_words())
 
@@ -67,9 +79,7 @@ class Filler:
         categories, nothing = self.model.dataset.categories, np.zeros(0, np.int64)
         for (start, stop), (block, codes) in zip(self.model.spans(), self._with_words(), strict=True):
             known = self.model.observed.row_block(start, stop).mask() & (self.view != "fitted")
-            if self.kept:
-                known |= self.kept.has(np.arange(start, stop)[:, None], np.arange(known.shape[1]))
-            rows, cols = np.nonzero(~known & self.wanted_cols)
+            rows, cols = np.nonzero(~known & self.may_fill(np.arange(start, stop)[:, None], np.arange(known.shape[1])))
             words: Words = nothing, nothing, nothing
             if categories and codes is not None:
                 at = np.nonzero(categories.codes[start:stop] < 0)

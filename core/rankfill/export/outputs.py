@@ -70,8 +70,7 @@ class Outputs:
         }
 
     def count_filled(self) -> int:
-        categories = self.model.dataset.categories
-        return self._count_numbers() + (int((categories.codes < 0).sum()) if categories else 0)
+        return self._count_numbers() + self._count_words()
 
     def left_open(self) -> Iterator[str]:
         if source := self.model.dataset.source:
@@ -80,12 +79,15 @@ class Outputs:
             )
 
     def _count_numbers(self) -> int:
-        source, observed, filler = self.model.dataset.source, self.model.observed, self.filler
+        source, filler = self.model.dataset.source, self.filler
         if source and source.reading.blank_values is not None:
             n_formulas = sum(column.n_formulas for column in source.reading.columns)
             return source.reading.blank_values - n_formulas * filler.options.keep_formulas
-        n_kept = int(filler.wanted_cols[filler.kept.cols].sum()) if filler.kept else 0
-        return observed.shape[0] * int(filler.wanted_cols.sum()) - len(observed) - n_kept
+        return int(filler.col_counts.sum())
+
+    def _count_words(self) -> int:
+        categories = self.model.dataset.categories
+        return int(categories.gap_counts.sum()) if categories else 0
 
     def pairs(self, content: memoryview, reading: ReadOptions) -> Iterator[bytes]:
         return listings.write_pairs(content, reading, self.filler, self.limits, self.options.format)
@@ -117,11 +119,11 @@ class Outputs:
             return Listing(
                 dataset, FilledTable(dataset.source, self.filler, self.limits).gaps, self._count_numbers(), 0
             )
-        words = self._filled_words() if self.count_filled() > self._count_numbers() else None
+        words = self._filled_words() if self._count_words() else None
         return Listing(dataset, self.filler.gaps, self.count_filled(), cells, words)
 
     def _filled_words(self) -> listings.WordListing:
-        return listings.WordListing(self.model, self.count_filled() - self._count_numbers())
+        return listings.WordListing(self.model, self._count_words())
 
     def _probabilities(self) -> Download:
         dataset, categories, table = self.model.dataset, self.model.dataset.categories, self.model.tabular

@@ -122,7 +122,10 @@ class Columns:
         return f"{middle} ({low} to {high})"
 
     def _count_filled(self, column: Column) -> int:
-        return int(self._counts[column.is_words][column.index])
+        categories = self._model.dataset.categories
+        return int(
+            (categories.gap_counts if categories and column.is_words else self._sheet.filler.col_counts)[column.index]
+        )
 
     def _error(self, column: Column) -> str:
         for own in self._validation.get("categories", ()) if column.is_words else ():
@@ -132,14 +135,6 @@ class Columns:
             if own["column"] == column.index and own.get("error") is not None:
                 return f"off by about {shown(own['error'])}, against {shown(own['baseline_error'])} for its mean"
         return "not measured"
-
-    @cached_property
-    def _counts(self) -> tuple[Indices, Indices]:
-        """Of the fills in each column of numbers, and of words."""
-        (m, n), filler, categories = self._model.shape, self._sheet.filler, self._model.dataset.categories
-        kept = np.bincount(filler.kept.cols, minlength=n) if filler.kept else 0
-        words = (categories.codes < 0).sum(axis=0) if categories else np.zeros(0, np.int64)
-        return (m - self._model.observed.col_counts - kept) * filler.wanted_cols, words
 
     @cached_property
     def _with_fills(self) -> Indices:

@@ -75,8 +75,8 @@ class Sheet:
 
     def numbers(self, rows: Indices, cols: Indices) -> tuple[Floats, Flags]:
         """NaN where a gap stays open, and whether each is filled."""
-        is_gap, kept = self.model.observed.positions(rows, cols) < 0, self.filler.kept
-        is_filled = is_gap & self.filler.wanted_cols[cols] & ~(kept.has(rows, cols) if kept else np.False_)
+        is_gap = self.model.observed.positions(rows, cols) < 0
+        is_filled = is_gap & self.filler.may_fill(rows, cols)
         values = self.model.cells(rows, cols, "matrix")
         return np.where(is_filled, self.filler.tidied(values, cols), np.where(is_gap, np.nan, values)), is_filled
 
