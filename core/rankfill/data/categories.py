@@ -50,6 +50,11 @@ class Categories:
         return np.where(found < 0, -1, found + self.starts[column])
 
 
+def joined_codes(one: Indices, other: Indices) -> Indices:
+    """A code from 0 for each different pair of these, which are not negative."""
+    return np.unique(one * (int(other.max()) + 1) + other, return_inverse=True)[1]
+
+
 def level_keys(words: pa.Array) -> pa.Array:
     """What tells levels apart. Letter case does not, except in codes such as Aa and AA."""
     words = pc.utf8_trim_whitespace(words.cast(pa.string()))

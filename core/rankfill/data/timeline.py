@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rankfill.data.categories import Categories
+from rankfill.data.categories import Categories, joined_codes
 from rankfill.data.labels import Names
 from rankfill.kernels.arrays import Floats, Indices
 
@@ -36,6 +36,13 @@ class Timeline:
             if np.isnan(times).all() and len(instants := np.unique(self.times[~np.isnan(self.times)])) > 1:
                 times = np.full(len(times), instants[-1] + np.median(np.diff(instants)))
         return replace(self, times=np.append(self.times, times), groups=groups)
+
+    def entities(self, without_key: int | None = None) -> Indices:
+        """Each row's entity, as a code from 0."""
+        entities: Indices = np.zeros(len(self.times), np.int64)
+        for at, codes in enumerate(self.groups.codes.T if self.groups else ()):
+            entities = entities if at == without_key else joined_codes(entities, codes + 1)
+        return entities
 
     def extended(self, count: int) -> "Timeline":
         """With more rows, or columns, whose time and keys are not known."""

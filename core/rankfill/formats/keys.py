@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rankfill.data.categories import joined_codes
 from rankfill.data.dataset import Dataset
 from rankfill.data.reading import Reading
 from rankfill.formats.grid import Grid, can_be_ids, coded_ids
@@ -29,8 +30,8 @@ class KeyFinder:
         while len(keys) < _MOST_KEYS:
             tried = []
             for at, codes in candidates.items():
-                joined, is_number = _joined(entities, codes), self._reading.columns[at].role == "number"
-                n_apart = min(_joined(joined, instants).max() + 1, 0.99 * m)
+                joined, is_number = joined_codes(entities, codes), self._reading.columns[at].role == "number"
+                n_apart = min(joined_codes(joined, instants).max() + 1, 0.99 * m)
                 is_compact = (joined.max() + 1) * (instants.max() + 1) <= _MOST_PAIRS_A_ROW * m and joined.max() < m / 2
                 # A number is a key only if it is the whole key, of a panel with few holes.
                 if is_compact and not (
@@ -74,7 +75,3 @@ class KeyFinder:
 
     def _codes(self, position: int) -> Indices:
         return coded_ids(self._grid.columns[position]).indices.to_numpy()
-
-
-def _joined(one: Indices, other: Indices) -> Indices:
-    return np.unique(one * (int(other.max()) + 1) + other, return_inverse=True)[1]

@@ -41,7 +41,7 @@ class Placement:
             and min(sizes := np.diff(groups.starts)) <= MOST_JOINT
         ):
             key = int(sizes.argmin())
-        entities, times = _entities(timeline, None), _times(timeline)
+        entities, times = timeline.entities(), _times(timeline)
         cheap = _CHEAP_CELLS / max(len(times) * len(cols), 1)
         budgets = (
             np.clip(cheap, _ANY_TIME, most) * len(times) / (entities.max() + 1) for most in (_IF_UNEVEN, _IF_EVEN)
@@ -75,7 +75,7 @@ class Panel:
         variables = codes - codes[codes >= 0].min()
         if (placed := placed & (variables < placement.n_variables)).any():
             steps[placed] = placement.clock.steps(times[placed])
-        return cls(placement, _entities(timeline, key), variables, steps)
+        return cls(placement, timeline.entities(without_key=key), variables, steps)
 
     @cached_property
     def shape(self) -> tuple[int, int, int]:
@@ -149,19 +149,11 @@ class Panel:
         return places
 
 
-def _entities(timeline: Timeline, variable_key: int | None) -> Indices:
-    entities: Indices = np.zeros(len(timeline.times), np.int64)
-    for at, codes in enumerate(timeline.groups.codes.T if timeline.groups else ()):
-        if at != variable_key:
-            entities = np.unique(entities * (int(codes.max()) + 2) + codes + 1, return_inverse=True)[1]
-    return entities
-
-
 def _times(timeline: Timeline) -> Floats:
     """With none at all, each entity's rows are taken to be in order."""
     if not np.isnan(timeline.times).all():
         return timeline.times
-    order = np.argsort(entities := _entities(timeline, None), kind="stable")
+    order = np.argsort(entities := timeline.entities(), kind="stable")
     times = np.empty(len(order))
     times[order] = np.arange(len(order)) - np.searchsorted(entities[order], entities[order])
     return times

@@ -64,7 +64,8 @@ class Columns:
                 else min(index, m - 1)
             )
             steps = np.arange(self._model.shape[1])
-            return View(index, 0, *self._over_time(steps, np.full(len(steps), index), steps, first_step, ""))
+            plots, first, count = self._over_time(steps, np.full(len(steps), index), steps, first_step, "")
+            return View(index, 0, plots, "", first, count)
         index = int(next(iter(self._with_fills), 0)) if index is None else min(index, self._sheet.n_columns - 1)
         [column], categories = self._sheet.columns(np.array([index])), self._model.dataset.categories
         (known, fills), error = self._samples(column), self._error(column)
@@ -75,12 +76,12 @@ class Columns:
             return View(index, 0, spread, error)
         entity = min(entity, max(len(self._entities[0]) - 1, 0))
         rows = np.flatnonzero(self._entities[1] == entity) if self.timeline.groups else np.arange(m)
-        plots, _, first, count = self._over_time(rows, rows, np.full(len(rows), column.index), first_step, column.name)
+        plots, first, count = self._over_time(rows, rows, np.full(len(rows), column.index), first_step, column.name)
         return View(index, entity, plots | spread, error, first, count)
 
     def _over_time(
         self, steps: Indices, rows: Indices, cols: Indices, first: int | None, name: str
-    ) -> tuple[dict[str, str], str, int, int]:
+    ) -> tuple[dict[str, str], int, int]:
         assert self.timeline
         times, model = self.timeline.times[steps], self._model
         order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
@@ -94,7 +95,6 @@ class Columns:
         when = as_dates(times[own]) if self.timeline.is_dated else times[own]
         return (
             {"Over time": figures.series(when, *self._sheet.numbers(rows[own], cols[own]), ends, name)},
-            "",
             first,
             len(order),
         )
@@ -146,5 +146,5 @@ class Columns:
         """Each one's first row, and each row's entity."""
         if not (self.timeline and self.timeline.groups) or self.by_row:
             return np.zeros(0, np.int64), np.zeros(0, np.int64)
-        _, firsts, of_row = np.unique(self.timeline.groups.codes, axis=0, return_index=True, return_inverse=True)
-        return firsts, of_row
+        of_row = self.timeline.entities()
+        return np.unique(of_row, return_index=True)[1], of_row
