@@ -12,6 +12,7 @@ from rankfill.data.gaps import DEPTH_EDGES, runs_along, sample_gaps
 from rankfill.data.holdout import Holdout
 from rankfill.kernels.arrays import Floats, Indices
 from rankfill.linalg.factors import Factors
+from rankfill.linalg.interpolation import interpolated
 from rankfill.loop.driver import Driver
 from rankfill.model.report import CategoryValidation
 from rankfill.pipelines.preparation import Prepared
@@ -22,7 +23,6 @@ from rankfill.predictors.tabular.fitting import fit_regressions
 from rankfill.predictors.tabular.records import Variables, training_rows
 from rankfill.predictors.tabular.table import Tabular
 from rankfill.predictors.temporal.series import Temporal
-from rankfill.preprocessing.cycles import interpolated
 from rankfill.preprocessing.types import MOST_VARIABLES, Types
 
 _LEAST_KNOWN, _FEWEST_RECORDS, _RECORDS_A_VARIABLE = 0.15, 8, 2

@@ -1,4 +1,4 @@
-"""Guesses for a matrix whose neighbouring rows or columns are alike, as in time or in an image."""
+"""Guesses along an order that `temporal/` does not serve alone: in images, and in sparse, huge or very many series."""
 
 from collections.abc import Callable
 from functools import partial, reduce
@@ -8,6 +8,7 @@ import scipy
 
 from rankfill.kernels.arrays import Floats
 from rankfill.linalg.conjugate import conjugate_gradients
+from rankfill.linalg.interpolation import interpolated
 from rankfill.predictors.table import Table
 from rankfill.preprocessing.standardization import ZScores
 
@@ -28,19 +29,11 @@ def guesses(table: Table, axes: list[int]) -> list[Floats]:
         return []
     if axes[0] == 1:
         return [guess.T for guess in guesses(table.T, [1 - axis for axis in axes])]
-    straight = _interpolated(table)
+    lines = interpolated(np.where(table.known, table.values, np.nan).T).T
+    straight = np.where(table.known.any(axis=0), lines, table.values)
     smooth = _bent_least(table, axes, straight)
     start = table.filled(smooth if len(axes) == 2 else (smooth + table.values) / 2)
     return [straight, smooth, _surprised_least(start, both_ordered=len(axes) == 2)]
-
-
-def _interpolated(table: Table) -> Floats:
-    """In straight lines down each column."""
-    guess, index = table.values.copy(), np.arange(len(table.values))
-    for col in np.flatnonzero(table.known.any(axis=0)):
-        known = table.known[:, col]
-        guess[:, col] = np.interp(index, index[known], table.values[known, col])
-    return guess
 
 
 def _bent_least(table: Table, axes: list[int], start: Floats) -> Floats:

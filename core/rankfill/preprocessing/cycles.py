@@ -4,6 +4,7 @@ import numpy as np
 import scipy
 
 from rankfill.kernels.arrays import Flags, Floats, Indices
+from rankfill.linalg.interpolation import interpolated
 
 _FINER, _BACKGROUND_BINS, _SAMPLED_CELLS, _FEWEST_STEPS = 4, 41, 600_000, 12
 _MOST_PERIODS, _PEAKS, _MOST_HARMONICS, _MULTIPLES = 3, 8, 60, 8
@@ -43,15 +44,6 @@ def find_periods(series: Floats, calendar: Floats) -> Floats:
         periods += [own for own in (best, *(within or spectrum.inner_period(best))) if own not in periods]
         series = _without_cycle(series, best)
     return np.sort(periods[:_MOST_PERIODS])
-
-
-def interpolated(series: Floats, circular: bool = False) -> Floats:
-    """With straight lines through the gaps along the last axis, and zeros for a series that is all gaps."""
-    values, steps = series.copy(), np.arange(series.shape[-1])
-    for own in values.reshape(-1, len(steps)):
-        at = np.flatnonzero(~np.isnan(own))
-        own[:] = np.interp(steps, at, own[at], period=len(steps) if circular else None) if len(at) else 0
-    return values
 
 
 def _without_cycle(series: Floats, period: float) -> Floats:

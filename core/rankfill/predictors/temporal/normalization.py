@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rankfill.kernels.arrays import Floats, Indices, ranges
-from rankfill.preprocessing.cycles import interpolated
+from rankfill.linalg.interpolation import interpolated
 from rankfill.preprocessing.scales import Scales
 
 _SAMPLED_CELLS = 400_000

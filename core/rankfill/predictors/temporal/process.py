@@ -11,9 +11,9 @@ import numpy as np
 import scipy
 
 from rankfill.kernels.arrays import Floats
+from rankfill.linalg.interpolation import interpolated
 from rankfill.predictors.temporal.components import circle_length, spectra
 from rankfill.predictors.temporal.smoothing import Gaps, Precision, mixed
-from rankfill.preprocessing.cycles import interpolated
 
 _FIRST_STEPS, _STEPS, _LONGEST_STEP, _MOST_CHANGE = 5, 10, 2.5, 5.0
 _SIMULATED_CELLS, _MOST_SIMULATIONS = 70_000, 4
