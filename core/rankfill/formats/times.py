@@ -1,7 +1,7 @@
 """The times that one or more columns tell."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import replace
 
 import numpy as np
@@ -149,6 +149,12 @@ def may_be_dates(column: pa.ChunkedArray) -> bool:
     return 2 * (pc.sum(is_dated).as_py() or 0) >= len(cells)
 
 
+def check_lengths(times: Sized | None, groups: Sized | None, n_rows: int) -> None:
+    for name, own in ("times", times), ("groups", groups):
+        if own is not None and len(own) != n_rows:
+            raise InvalidInput(f"{name} has {len(own):,} values, but the matrix has {n_rows:,} rows.")
+
+
 def with_stated_times(
     dataset: Dataset, times: Sequence[str | float] | None, groups: Sequence[str | int] | None
 ) -> Dataset:
@@ -156,9 +162,7 @@ def with_stated_times(
     if times is None and groups is None:
         return dataset
     m, timeline = dataset.observed.shape[0], dataset.timeline
-    for name, own in ("times", times), ("groups", groups):
-        if own is not None and len(own) != m:
-            raise InvalidInput(f"{name} has {len(own):,} values, but the matrix has {m:,} rows.")
+    check_lengths(times, groups, m)
     timeline = timeline if timeline and timeline.axis == 0 else Timeline(np.full(m, np.nan))
     if times is not None:
         timeline = replace(stated_times(times), groups=timeline.groups, key_cols=timeline.key_cols)

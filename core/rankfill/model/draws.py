@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from rankfill.data.dataset import Trusted
 from rankfill.kernels.arrays import Floats, Indices
 from rankfill.kernels.blas import one_blas_thread
 from rankfill.model.model import Model
@@ -49,7 +48,6 @@ class _Joint:
     def __init__(self, model: Model, random: np.random.Generator) -> None:
         assert model.tabular
         self._model, self._table, self._draw = model, model.tabular, Draw(model.tabular.regressions, random)
-        self._trusted = Trusted(model.observed, model.diagnostics.suspects)
 
     @one_blas_thread()
     def write(self, rows: Indices, numbers: Floats, codes: Indices | None) -> None:
@@ -58,7 +56,7 @@ class _Joint:
             own = np.isin(variables.cols, rows)
             numbers[variables.cols[own] - rows[0]] = self._of_columns.T[own]
             return
-        records = variables.records(self._trusted.rows(rows), None, np.arange(len(rows)))
+        records = variables.records(self._model.trusted.rows(rows), None, np.arange(len(rows)))
         if categories := self._model.dataset.categories:
             records[:, len(variables.cols) :] = variables.levels(categories.codes[rows])
         drawn, levels = np.hsplit(self._draw.completed(records, self._table.own_rows(rows)), [len(variables.cols)])
@@ -70,5 +68,5 @@ class _Joint:
     @cached_property
     def _of_columns(self) -> Floats:
         (m, n), table = self._model.shape, self._table
-        records = table.variables.records(self._trusted.rows(np.arange(m)).T, None, np.arange(n))
+        records = table.variables.records(self._model.trusted.rows(np.arange(m)).T, None, np.arange(n))
         return self._draw.completed(records, table.own_rows(np.arange(n)))

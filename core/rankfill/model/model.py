@@ -124,10 +124,14 @@ class Model:
         codes = self.tabular.words_of(trusted) if self.tabular and new_rows.categories else None
         return sent.written_over(numbers), codes
 
+    @property
+    def trusted(self) -> Trusted:
+        return Trusted(self.observed, self.diagnostics.suspects)
+
     @cached_property
     def _screen(self) -> Screen:
         rows = np.arange(0, self.shape[0], len(self.observed) // _SCREENING_ENTRIES + 1)
-        return Screen(Trusted(self.observed, self.diagnostics.suspects).rows(rows))
+        return Screen(self.trusted.rows(rows))
 
     def cells(self, rows: Indices, cols: Indices, view: View) -> Floats:
         values: Floats = np.empty(len(rows))

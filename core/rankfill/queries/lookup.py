@@ -1,13 +1,13 @@
 """Rows and columns, asked for by index or by label."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from rankfill.data import intake
 from rankfill.data.errors import InvalidInput
-from rankfill.kernels.arrays import Indices
+from rankfill.kernels.arrays import Floats, Indices
 from rankfill.model.model import Model
 
 Axis = Literal["row", "col"]
@@ -43,3 +43,15 @@ def check_count(n: int) -> None:
     """Of the results that are asked for."""
     if n < 1:
         raise InvalidInput(f"n is {n}; it must be 1 or more.")
+
+
+def listed_row(model: Model, row: int, name: str | None, cols: Indices, values: Floats) -> dict[str, Any]:
+    """One row's list in an answer. A row that the model has not seen is -1."""
+    labels = model.dataset.labels.cols
+    return {
+        "row": row if row >= 0 else None,
+        "row_label": name,
+        "cols": cols.tolist(),
+        "col_labels": labels and labels.at(cols),
+        "values": values.tolist(),
+    }

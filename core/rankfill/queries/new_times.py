@@ -12,7 +12,7 @@ from rankfill.data.dataset import Dataset
 from rankfill.data.errors import InvalidInput
 from rankfill.data.timeline import Timeline
 from rankfill.formats.grid import as_ids
-from rankfill.formats.times import stated_times, timeline_of
+from rankfill.formats.times import check_lengths, stated_times, timeline_of
 from rankfill.kernels.arrays import Floats
 
 Text = Mapping[str, Sequence[str | None]]
@@ -28,9 +28,7 @@ def new_timeline(
 ) -> Timeline | None:
     """None where the rows say neither. A time or a key that is a column of numbers may be in the full `matrix`."""
     own, m = dataset.timeline, len(matrix)
-    for name, given in ("times", times), ("groups", groups):
-        if given is not None and len(given) != m:
-            raise InvalidInput(f"{name} has {len(given):,} values, but matrix has {m:,} rows.")
+    check_lengths(times, groups, m)
     if own is None or own.axis:
         if times is not None or groups is not None:
             raise InvalidInput("times and groups: the fit's own rows have neither.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from rankfill.kernels.arrays import Floats, Indices, ranges
 from rankfill.model.model import Model
-from rankfill.queries.lookup import AskedIndices, AskedLabels, check_count, known_indices_of
+from rankfill.queries.lookup import AskedIndices, AskedLabels, check_count, known_indices_of, listed_row
 from rankfill.queries.recommending import recommended
 
 _LOWEST = np.finfo(float).min
@@ -19,13 +19,7 @@ def top(model: Model, n: int, rows: AskedIndices = None, row_labels: AskedLabels
     rows, labels = known_indices_of(model, "row", rows, row_labels), model.dataset.labels
     names = labels.rows.at(rows) if labels.rows else [None] * len(rows)
     found = [
-        {
-            "row": row,
-            "row_label": name,
-            "cols": cols.tolist(),
-            "col_labels": labels.cols and labels.cols.at(cols),
-            "values": values.tolist(),
-        }
+        listed_row(model, row, name, cols, values)
         for row, name, (cols, values) in zip(rows.tolist(), names, top_unseen(model, rows, n), strict=True)
     ]
     return {"rows": found}

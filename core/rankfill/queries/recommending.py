@@ -15,7 +15,7 @@ from rankfill.kernels.blas import one_blas_thread
 from rankfill.kernels.threads import in_order
 from rankfill.model.model import Model
 from rankfill.predictors.ranker import Ranker, as_pattern
-from rankfill.queries.lookup import AskedIndices, AskedLabels, check_count, indices_of
+from rankfill.queries.lookup import AskedIndices, AskedLabels, check_count, indices_of, listed_row
 
 Columns = Sequence[int | str]
 """Each by its index or its label."""
@@ -60,14 +60,7 @@ def recommend(
         names, starts = row_labels or (labels.rows.at(rows) if labels.rows else None), model.observed.starts
         counts, lists = (starts[rows + 1] - starts[rows]) * (rows >= 0), recommended(model, rows, n, allowed)
     found = [
-        {
-            "row": row if row >= 0 else None,
-            "row_label": name,
-            "cols": cols.tolist(),
-            "col_labels": labels.cols and labels.cols.at(cols),
-            "values": values.tolist(),
-            "popular": not count,
-        }
+        listed_row(model, row, name, cols, values) | {"popular": not count}
         for row, name, count, (cols, values) in zip(
             rows.tolist(), names or [None] * len(rows), counts.tolist(), lists, strict=True
         )

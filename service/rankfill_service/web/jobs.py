@@ -5,8 +5,6 @@ from dataclasses import replace
 
 import orjson
 
-from rankfill.formats.bundles import rebuild
-from rankfill.pipelines.decomposition import Decomposition
 from rankfill_service.backend import Backend
 from rankfill_service.web.columns import Columns
 from rankfill_service.web.comparison import Run, comparison_page
@@ -14,6 +12,7 @@ from rankfill_service.web.report import Page, Result, completion_page, decomposi
 from rankfill_service.web.sheet import Sheet
 from rankfill_worker.jobs.record import Record, Status
 from rankfill_worker.tasks.completion import load_model
+from rankfill_worker.tasks.decomposition import load_decomposition
 
 _VERDICTS = {
     Status.QUEUED: "The job is waiting for a worker. Look again in a moment.",
@@ -44,7 +43,7 @@ def _page_of(backend: Backend, record: Record, command: str) -> Page:
         return completion_page(title, result, _sheet(backend, record), command)
     if record.kind == "recovery":
         return solver_page(title, result, command)
-    decomposition = rebuild(Decomposition, backend.store.read(record.result_name)["decomposition"])
+    decomposition = load_decomposition(backend.store, record)
     title = f"Decomposition of {record.name}" if record.name else title
     return decomposition_page(title, result, decomposition, backend.store.dataset(record.input_name).labels, command)
 

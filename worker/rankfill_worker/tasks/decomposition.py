@@ -44,5 +44,8 @@ def run(record: Record, store: ArrayStore, settings: Settings, driver: Driver) -
 def downloads(
     record: Record, store: ArrayStore, _settings: Settings, _options: OutputOptions
 ) -> dict[str, Callable[[], Download]]:
-    decomposition = rebuild(Decomposition, store.read(record.result_name)["decomposition"])
-    return arrays_of(decomposition, store.dataset(record.input_name).labels)
+    return arrays_of(load_decomposition(store, record), store.dataset(record.input_name).labels)
+
+
+def load_decomposition(store: ArrayStore, record: Record) -> Decomposition:
+    return rebuild(Decomposition, store.read(record.result_name)["decomposition"])
