@@ -38,7 +38,7 @@ class CellTerms:
 class Calibration:
     """A cell's typical absolute error, in its column's deviations, is
 
-    col_factors * sqrt((row_residuals * col_residuals)^2 + row_variances + col_variances)
+    col_factors * row_residuals * col_residuals
 
     times a factor for its `CellTerms` and one for its depth, and at least 1 where the entries do not determine it.
     """
@@ -47,9 +47,6 @@ class Calibration:
     col_factors: Floats
     row_residuals: Floats
     col_residuals: Floats
-    row_variances: Floats | None
-    col_variances: Floats | None
-    """Only models of format 1 have these."""
     blind_rows: Flags
     blind_cols: Flags
     scores: Floats
@@ -69,6 +66,9 @@ class Calibration:
     """Whether the variables are the rows, so that `deviations` and `col_factors` are theirs."""
     scales: Scales = field(default_factory=lambda: Scales.none(1))
     """All errors are on these."""
+    row_variances: Floats | None = None
+    col_variances: Floats | None = None
+    """Only models of format 1 have these, which add to the square of the residuals' product."""
 
     def moved(self, rows: Indices, cols: Indices, fills: Floats, errors: Floats | float) -> Floats:
         """The fills plus these multiples of their typical errors."""
