@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rankfill.queries.ranking import top_unseen
+from rankfill.queries.highest import top_unseen
 from tests.problems import (
     SOLVERS,
     codes,

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from rankfill.data.kept import Kept
-from rankfill.formats.number_text import rounded
+from rankfill.formats.number_writing import rounded
 from rankfill.kernels.arrays import Flags, Floats, Indices
 from rankfill.model.draws import Block, draw_blocks
 from rankfill.model.model import Model, View

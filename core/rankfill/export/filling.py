@@ -18,7 +18,8 @@ from rankfill.export.streams import Download
 from rankfill.formats.fills import Fills, with_unit
 from rankfill.formats.grid import Grid, as_ids, is_text
 from rankfill.formats.long_tables import LongLines
-from rankfill.formats.number_text import Notation, as_text
+from rankfill.formats.number_text import Notation
+from rankfill.formats.number_writing import as_text
 from rankfill.formats.numbers import Numbers
 from rankfill.formats.reader import grid_of
 from rankfill.kernels.arrays import Floats, Indices

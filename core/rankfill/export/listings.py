@@ -16,12 +16,13 @@ from rankfill.export.filler import Filler, Gaps
 from rankfill.export.plain_tables import OutputFormat, write_tables
 from rankfill.export.streams import Download
 from rankfill.formats.grid import Grid, as_ids
-from rankfill.formats.number_text import looks_numeric, rounded
+from rankfill.formats.number_text import looks_numeric
+from rankfill.formats.number_writing import rounded
 from rankfill.formats.reader import read_grid
 from rankfill.kernels.arrays import Floats, Indices
 from rankfill.model.model import Model
 from rankfill.queries.cells import cells_or_averages
-from rankfill.queries.ranking import top_unseen
+from rankfill.queries.highest import top_unseen
 
 
 @dataclass

@@ -20,7 +20,7 @@ from rankfill.export.open_cells import about_open_cells
 from rankfill.export.plain_tables import OutputFormat, check_is_written
 from rankfill.export.streams import Download, Streamed
 from rankfill.model.model import Model
-from rankfill.queries.ranking import top_unseen
+from rankfill.queries.highest import top_unseen
 from rankfill.queries.recommending import recommended
 
 

@@ -13,7 +13,7 @@ from rankfill.data.errors import InvalidInput, TooLarge
 from rankfill.data.labels import Labels
 from rankfill.export.plain_tables import OutputFormat, write_tables
 from rankfill.formats.market import write_mtx
-from rankfill.formats.number_text import write_csv
+from rankfill.formats.number_writing import write_csv
 from rankfill.formats.numpy_files import write_npy
 from rankfill.portable.frames import ARRAY_MARK
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from rankfill.data.reading import Reading
-from rankfill.formats.number_text import as_text
+from rankfill.formats.number_writing import as_text
 from rankfill.kernels.arrays import Floats, Indices
 
 

@@ -13,7 +13,7 @@ from rankfill.data.causes import quoted
 from rankfill.data.entries import Observed
 from rankfill.data.errors import InvalidInput
 from rankfill.formats.damage import blaming
-from rankfill.formats.number_text import write_csv
+from rankfill.formats.number_writing import write_csv
 
 _HEAD = re.compile(rb"(?:[ \t]*(?:%[^\n]*)?\r?\n)*")
 _REAL_FIELD = re.compile(rb"(?i)\s(?:unsigned(?:-integer)?|integer|double)(?=\s)")

@@ -1,12 +1,11 @@
-"""Numbers as people write them, and as we write them back."""
+"""Numbers as people write them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -19,8 +18,6 @@ _USUAL_GAPS = ("", "na", "nan", "n/a", "#n/a", "null", "none", "?", "n.a.", "<na
 _SPACES = " \u00a0\u202f"
 # In the order of preference.
 _CONVENTIONS = ((".", None), (",", None), (".", ","), (",", "."), (",", " "), (".", " "), (".", "'"))
-# A fill is written with more digits than it can be right in, and without the last bits' noise.
-_DIGITS, _LEAST_DECIMALS = 10, 3
 FLAG = r" +b?c?d?e?f?n?p?r?s?u?z?"
 """Eurostat's, which follow a number or a colon, in the order of the alphabet."""
 COLON_GAP = r":( +[a-z]{1,3})?"
@@ -128,25 +125,6 @@ def is_quantity(cell: str) -> bool:
 
 def looks_numeric(cell: str) -> bool:
     return _ANY_NUMBER.match(cell) is not None
-
-
-def rounded(values: Floats) -> Floats:
-    places = np.maximum(_DIGITS - np.ceil(np.log10(np.maximum(np.abs(values), 1e-300))), _LEAST_DECIMALS)
-    exact = (np.abs(values) < 1e12) & (places <= 22)  # Where a double holds the scale and the digits exactly.
-    scales = 10.0 ** np.where(exact, places, 0)
-    return np.where(exact, np.rint(values * scales) / scales, values) + 0.0
-
-
-def as_text(values: Floats, decimal: str = ".") -> list[str]:
-    return pc.replace_substring(pa.array(values).cast(pa.string()), ".", decimal).to_pylist()
-
-
-def write_csv(blocks: Iterable[np.ndarray]) -> Iterator[bytes]:
-    """Rows of bare numbers that read back to the same bits; a vector is one column. JSON's rows, less the brackets."""
-    for block in blocks:
-        if block.size:
-            rows = np.ascontiguousarray(block.reshape(len(block), -1), dtype=np.float64)
-            yield orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].replace(b"],[", b"\n") + b"\n"
 
 
 def _allowed_conventions(options: ReadOptions) -> list[tuple[str, str | None]]:

@@ -25,7 +25,7 @@ from rankfill.pipelines import completion
 from rankfill.pipelines.options import MAX_RANK, Options
 from rankfill.portable.fits import BaseFit
 from rankfill.portable.requests import plain
-from rankfill.queries import cells, new_rows, ranking, recommending, similar
+from rankfill.queries import cells, highest, new_rows, recommending, similar
 
 
 class Fit(BaseFit):
@@ -84,7 +84,7 @@ class Fit(BaseFit):
 _QUESTIONS: dict[str, Callable[..., dict[str, Any]]] = {
     "predict": cells.predict,
     "transform": new_rows.transform,
-    "top": ranking.top,
+    "top": highest.top,
     "recommend": recommending.recommend,
     "similar": similar.similar,
     "labels": lambda model: model.dataset.all_labels(),

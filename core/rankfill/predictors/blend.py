@@ -10,7 +10,7 @@ from rankfill.data.predictor import Refinement
 from rankfill.kernels.arrays import Floats, Indices
 from rankfill.linalg.factors import Factors
 from rankfill.predictors.neighbors import MOST_CANDIDATES, Neighbors, column_blocks
-from rankfill.predictors.table import Table
+from rankfill.predictors.tiles import Table
 from rankfill.preprocessing.bounds import Limits
 from rankfill.preprocessing.standardization import ZScores
 

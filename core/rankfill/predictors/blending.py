@@ -19,7 +19,7 @@ from rankfill.predictors import order
 from rankfill.predictors.blend import Blend
 from rankfill.predictors.neighbors import N_GUESSES, Neighbors, column_blocks, has_neighbors
 from rankfill.predictors.stacking import cross_fitted, weights_for
-from rankfill.predictors.table import Table, Tile, tiles
+from rankfill.predictors.tiles import Table, Tile, tiles
 from rankfill.preprocessing.bounds import Limits
 from rankfill.preprocessing.ordering import Ordering
 from rankfill.preprocessing.standardization import ZScores

@@ -8,7 +8,7 @@ import numpy as np
 from rankfill.kernels.arrays import Flags, Floats, Indices
 from rankfill.kernels.nearest import smallest_ratios
 from rankfill.kernels.threads import in_order
-from rankfill.predictors.table import Table
+from rankfill.predictors.tiles import Table
 from rankfill.preprocessing.standardization import ZScores
 
 N_GUESSES = 5

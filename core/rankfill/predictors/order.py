@@ -9,7 +9,7 @@ import scipy
 from rankfill.kernels.arrays import Floats
 from rankfill.linalg.conjugate import conjugate_gradients
 from rankfill.linalg.interpolation import interpolated
-from rankfill.predictors.table import Table
+from rankfill.predictors.tiles import Table
 from rankfill.preprocessing.standardization import ZScores
 
 Energy = Callable[[Floats], Floats]

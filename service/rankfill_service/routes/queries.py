@@ -6,7 +6,7 @@ from functools import partial
 from fastapi import APIRouter, Request, Response
 
 from rankfill.data.errors import TooLarge
-from rankfill.queries import cells, new_rows, ranking, recommending, similar
+from rankfill.queries import cells, highest, new_rows, recommending, similar
 from rankfill.queries.lookup import known_indices_of
 from rankfill_service.backend import Backend
 from rankfill_service.bodies import Body, with_body
@@ -110,7 +110,7 @@ def _top(backend: Backend, record: Record, body: Body) -> bytes:
     asked, model = body.parse(TopRequest, backend.settings), backend.kept_models.get(record)
     rows = known_indices_of(model, "row", asked.rows, asked.row_labels)
     _check_size(backend, len(rows), model.shape[1], asked.n)
-    return to_json(ranking.top(model, asked.n, rows))
+    return to_json(highest.top(model, asked.n, rows))
 
 
 def _recommend(backend: Backend, record: Record, body: Body) -> bytes:
