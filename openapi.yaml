@@ -1983,7 +1983,9 @@ components:
       description: 'The inexact augmented Lagrange multiplier method (Lin, Chen and Ma, 2010).
 
 
-        Minimises `||A||_*` subject to `P(A) = P(M)`, by `A = shrink(A + P(M - A + Y / mu), 1 / mu); Y += mu P(M - A)`.'
+        Minimises `||A||_*` subject to `P(A) = P(M)`, by `A = shrink(A + t P(M - A + Y / mu), t / mu); Y += mu P(M - A)`.
+
+        The paper''s t is 1. Here it lengthens where the entries see little of a move, as in APGL.'
       properties:
         name:
           const: alm
@@ -1996,7 +1998,7 @@ components:
           type: integer
           format: int64
         tolerance:
-          default: 1.0e-05
+          default: 5.0e-06
           description: The relative distance from a solution at which to stop.
           exclusiveMaximum: 1
           minimum: 0
