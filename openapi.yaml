@@ -4781,7 +4781,8 @@ components:
             type: number
             format: double
           - type: 'null'
-          description: 'Left open: 1.2 over the observed share, shortened whenever the residual grows.'
+          description: 'Left open: 1.2 over the observed share, or 0.3 on many noisy entries, shortened whenever the residual
+            grows.'
       required:
       - name
       title: Svt

@@ -16,6 +16,8 @@ from rankfill.solvers.spectral import SpectralSolver
 
 # Convergence is proved for steps under 2.
 _SAFE_STEP = 1.9
+# On the way to the noise of many entries, a shorter step lets the components come in one by one.
+_GRADUAL_STEP = 0.3
 
 
 class Svt(SpectralSolver):
@@ -33,7 +35,8 @@ class Svt(SpectralSolver):
         None,
         ge=1e-12,
         le=1e12,
-        description="Left open: 1.2 over the observed share, shortened whenever the residual grows.",
+        description="Left open: 1.2 over the observed share, or 0.3 on many noisy entries, "
+        "shortened whenever the residual grows.",
     )
 
     @property
@@ -48,7 +51,7 @@ class Svt(SpectralSolver):
         # The share of the leading component that is observed: the density, or more where a few rows hold most entries.
         share = max(observed.density, 0.8 * (float(np.linalg.norm(top.on(observed))) / spectral_norm) ** 2)
         tau = problem.working(self.tau) if self.tau else 5 * spectral_norm / share
-        step = self.step or 1.2 / share
+        step = self.step or (_GRADUAL_STEP if problem.is_gradual else 1.2) / share
         # X stays zero until Y passes the threshold, so those iterations are taken at once.
         y = math.ceil(tau / (step * spectral_norm)) * step * observed.values
         svd, y, step, last_residuals = problem.memory.recall(svd, y, step, np.zeros_like(observed.values))
