@@ -102,8 +102,10 @@ class SpectralSolver(Solver):
             self.model_copy(update={"offsets": offsets}).tuned(task, holdout, standardization)
             for offsets, standardization in self._standardizations_to_try(task, holdout.training).items()
         ]
-        # Offsets add to the rank of a matrix that has none, so they must earn their place.
-        best = min(candidates, key=lambda tuned: tuned.error * (1.01 if tuned.solver.offsets else 1))
+        # Offsets add to the rank of a matrix that has none, so slight ones must earn their place.
+        sizes = [_size(tuned.standardization) for tuned in candidates]
+        handicap = 1.01 if min(sizes) > _OFFSETS_PLAIN * max(sizes) else 1
+        best = min(candidates, key=lambda tuned: tuned.error * (handicap if tuned.solver.offsets else 1))
         solution = best.solver._fit_all(task, (best.standardization, best.step))
         if best.stop_reason.converged or solution.run.stop_reason is not StopReason.NOISE_FLOOR:
             return solution
