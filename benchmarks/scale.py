@@ -91,7 +91,7 @@ def als_peers(bench):
         words = "rank {}, {} passes, rate {}, penalty {}".format(*setting)
         runs["LIBMF"].append(scored("LIBMF", words, *peers.libmf(case, *setting)))
     ours = []
-    for sweeps in 4, 6, 8, 12, 16, 24, 32, 48:
+    for sweeps in 4, 5, 6, 8, 12, 16, 24, 32, 48:
         run = bench.solve(case, "als", {"validation": False}, rank=10, penalty=7, offsets=True, max_iterations=sweeps)
         ours.append(scored("als", f"rank 10, penalty 7, {sweeps} sweeps", run.predictions["values"], run.seconds))
     for name, parameters in ("als", {"rank": 10}), ("als", {}), ("auto", {}):

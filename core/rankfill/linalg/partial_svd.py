@@ -71,8 +71,8 @@ class PartialSvd:
         """Start the next call from these right vectors, which something else has improved."""
         self._basis = self._widened(np.hstack([v, self._basis[:, v.shape[1] :]]), rounded_up(v.shape[1] + _SPARE))
 
-    def spectral_norm(self, sparse: Entries) -> float:
-        return float(self.leading(sparse, None, 2 * _SPARE, n_steps=6).s.max(initial=0.0))
+    def spectral_norm(self, sparse: Entries, n_steps: int = 6) -> float:
+        return float(self.leading(sparse, None, 2 * _SPARE, n_steps).s.max(initial=0.0))
 
     def _power_step(self, sparse: Entries, factors: FactorPair | None, basis: Floats) -> LowRank:
         image = times(sparse, basis)

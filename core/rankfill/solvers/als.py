@@ -85,7 +85,9 @@ class Als(SpectralSolver):
     def steps(self, problem: Problem) -> Iterator[Step]:
         observed = problem.observed
         svd = PartialSvd(observed.shape, self.seed, self._most(problem))
-        spectral_norm = svd.spectral_norm(observed) or 1.0
+        # Where the rank is given, the first estimate does not come from this, and a rough norm will do.
+        is_rough = bool(self.rank) and len(observed) > MANY_ENTRIES
+        spectral_norm = svd.spectral_norm(observed, n_steps=3 if is_rough else 6) or 1.0
         lowest = max(self.tolerance, 1e-12) * spectral_norm
         target = lowest if self.penalty is None else problem.working(self.penalty)
         x, level = self._start(problem, svd, spectral_norm, target)
