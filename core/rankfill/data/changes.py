@@ -89,7 +89,7 @@ class Compacted(Change):
 
     def applied(self, part: Observed, rows: slice) -> Observed:
         starts = np.append(part.starts[:-1][self.rows[rows]], len(part))
-        cols = part.cols if self.cols.all() else (np.cumsum(self.cols, dtype=np.int32) - 1).take(part.cols)
+        cols = part.cols if self.cols.all() else cells.taken(np.cumsum(self.cols, dtype=np.int32) - 1, part.cols)
         return Observed((len(starts) - 1, int(self.cols.sum())), starts, cols, part.values)
 
     @property

@@ -1,5 +1,9 @@
 """Plain passes over the entries, for which numpy would copy the indices or hold the interpreter's lock."""
 
+from typing import Any
+
+import numpy as np
+
 from rankfill.kernels.arrays import Floats, Indices
 from rankfill.kernels.compiling import inlined, kernel
 
@@ -8,6 +12,18 @@ from rankfill.kernels.compiling import inlined, kernel
 def add_at(places: Indices, values: Floats, out: Floats) -> None:
     for e in range(len(places)):
         out[places[e]] += values[e]
+
+
+def taken(table: Any, places: Indices) -> Any:
+    """table[places], for places that are known to be in range."""
+    _take(np.ascontiguousarray(table), places, out := np.empty(len(places), table.dtype))
+    return out
+
+
+@kernel
+def _take(table: Any, places: Indices, out: Any) -> None:
+    for e in range(len(places)):
+        out[e] = table[places[e]]
 
 
 @kernel

@@ -12,6 +12,7 @@ import numpy as np
 from rankfill.data.entries import Observed
 from rankfill.kernels import gaussian
 from rankfill.kernels.arrays import Floats, Indices
+from rankfill.kernels.cells import taken
 from rankfill.kernels.lanes import aligned, rounded_up
 from rankfill.kernels.threads import over_rows
 from rankfill.linalg.products import multiply, multiply_transposed
@@ -66,7 +67,7 @@ class Evidence(NamedTuple):
 
     @classmethod
     def for_rows(cls, observed: Observed, columns: Moments, col_precisions: Floats) -> "Evidence":
-        weights = col_precisions.take(observed.cols)
+        weights = taken(col_precisions, observed.cols)
         weighted = weights * observed.values
         forms, rhs = multiply(observed, weights, columns.seconds), multiply(observed, weighted, columns.means)
         return cls(forms, rhs, observed.row_sums(weighted * observed.values))

@@ -25,6 +25,7 @@ def load_kernels() -> None:
     one.col_sums(one.changed(Standardized.of(one.shape, offsets=(1.0, 0.0))).values)
     Names.of(["a"]).indexed()
     cells.claim(one.starts.copy(), one.starts.copy())
+    cells.taken(one.cols, one.cols)
     cells.link_columns(one.starts, one.cols, one.cols.copy())
     coordinates.descend(left, left, 0.0, 0.0, False, 1, 1, left.copy(), 0, 1)
     single, index = np.ones((1, 1), dtype=np.float32), np.zeros((1, 1), dtype=np.int64)

@@ -8,6 +8,7 @@ import numpy as np
 from rankfill.data.changes import Standardized
 from rankfill.data.entries import E, Entries
 from rankfill.kernels.arrays import Floats, Indices, rms
+from rankfill.kernels.cells import taken
 from rankfill.linalg.factors import Factors
 from rankfill.linalg.lowrank import LowRank, Offsets
 from rankfill.loop.driver import Step
@@ -149,7 +150,7 @@ def _offsets(working: Entries) -> Offsets:
 
 
 def _met_by_rows(pattern: Entries, by_col: Floats) -> Floats:
-    return pattern.by_row(lambda part, _: part.row_sums(by_col.take(part.cols)))
+    return pattern.by_row(lambda part, _: part.row_sums(taken(by_col, part.cols)))
 
 
 def _met_by_columns(pattern: Entries, by_row: Floats) -> Floats:
