@@ -52,3 +52,17 @@ def test_a_dotted_short_date_is_joined_to_its_time_of_day(tmp_path):
     frame.assign(y=frame.x**2).to_csv(tmp_path / "log.csv", index=False)
     reading = rankfill.inspect(tmp_path / "log.csv")["reading"]
     assert (reading["time"], reading["group"]) == (["day", "at"], [])
+
+
+def test_an_empty_time_has_intervals_on_the_scale_of_its_neighbours():
+    """Many short series, so the times are the variables. They are level at first, and later skewed."""
+    random, covered = np.random.default_rng(0), []
+    for _ in range(3):
+        years, late = np.linspace(0, 1, 50)[:, None], random.lognormal(0, 0.7, 200)
+        wander = np.cumsum(np.cumsum(random.normal(0, 0.003, (50, 200)), axis=0), axis=0)
+        truth = (random.uniform(30, 90, 200) * (1 - years) ** 3 + 10 * late * years) * np.exp(wander)
+        matrix = truth.copy()
+        matrix[4:8] = np.nan
+        fit = rankfill.fit(matrix, interval=0.9)
+        covered.append(((fit.array("lower") <= truth) & (truth <= fit.array("upper")))[4:8].mean())
+    assert 0.7 < np.mean(covered) < 0.99

@@ -74,14 +74,16 @@ def calibrated(
     """
     entries, hidden, transposed = validation.entries, validation.hidden, validation.transposed
     terms, predictions = validation.covariates.terms, validation.predictions
+    stand_ins = _stand_ins(entries.counts if transposed else entries.col_counts, is_ordered=depth is not None)
     if scales and scales.of_amounts.any():
+        scales = replace(scales.of(stand_ins), by_row=transposed) if scales.by_row == transposed else scales
         entries, own_scales = scales.of_entries(entries.whole()), scales.at(hidden.rows, hidden.cols)
         hidden, predictions = hidden._replace(values=own_scales.forward(hidden.values)), own_scales.forward(predictions)
         turned = entries.T if transposed else entries
-        units = np.array([turned.col_means(), column_deviations(turned)])
+        units = np.array([turned.col_means(), column_deviations(turned)])[:, stand_ins]
         terms = replace(terms, units=ZScores(*(units[..., None] if transposed else units)))
     records, variables = (hidden.cols, hidden.rows) if transposed else (hidden.rows, hidden.cols)
-    deviations = _deviations(entries.T if transposed else entries)
+    deviations = _deviations(entries.T if transposed else entries)[stand_ins]
 
     def log_scales(estimate: Estimate, seen: Entries) -> tuple[Floats, Floats]:
         if scales:
@@ -129,6 +131,12 @@ def calibrated(
         transposed=transposed,
         scales=scales or Scales.none(1),
     )
+
+
+def _stand_ins(counts: Indices, is_ordered: bool) -> Indices:
+    """Each variable itself. Along an order, one with no entries has the scale and the units of the nearest."""
+    places, filled = np.arange(len(counts)), np.flatnonzero(counts)
+    return filled[np.rint(np.interp(places, filled, np.arange(len(filled)))).astype(int)] if is_ordered else places
 
 
 def _by_variable(
