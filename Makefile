@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 PIP = .venv/bin/pip install --quiet --constraint constraints.txt
 PYTEST = .venv/bin/pytest --numprocesses 2 --dist loadfile
 
@@ -27,8 +27,10 @@ generated: .venv/.test
 	cp -R core/rankfill/portable client/rankfill_client/portable
 	.venv/bin/python -m tests.api.test_openapi
 
-.venv/.runtime: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear .venv
+
+.venv/.runtime: .venv/pyvenv.cfg pyproject.toml constraints.txt
 	$(PIP) --editable .
 	@touch $@
 

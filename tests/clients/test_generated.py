@@ -4,6 +4,7 @@ import importlib
 import io
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,9 @@ def test_python(api, tmp_path, monkeypatch):
         "config.yaml",
         "--fail-on-warning",
     )
-    output_of(tmp_path, Path(RANKFILL).with_name("openapi-python-client"), "generate", *options)
+    # In an environment of its own, since it would hold httpx and typer back.
+    generator = Path(RANKFILL).with_name("uvx"), "--python", sys.executable, "openapi-python-client@0.29.1"
+    output_of(tmp_path, *generator, "generate", *options)
     monkeypatch.syspath_prepend(tmp_path)
 
     def part(name):
@@ -57,7 +60,7 @@ def test_typescript(api, tmp_path):
     output_of(tmp_path, "npm", "install", "--no-audit", "--no-fund")
     output_of(tmp_path, "npx", "openapi-typescript", PUBLISHED, "-o", "schema.ts", "--default-non-nullable=false")
     output_of(
-        tmp_path, "npx", "tsc", "--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2022", "run.ts"
+        tmp_path, "npx", "tsc", "--strict", "--skipLibCheck", "--module", "nodenext", "--target", "esnext", "run.ts"
     )
     assert float(output_of(tmp_path, "node", "run.js", str(api.base_url))) == pytest.approx(20)
 

@@ -185,7 +185,7 @@ def _residual_scales(residuals: Entries, factors: Factors) -> tuple[Floats, Floa
     sums = residuals.changed(Standardized.of(residuals.shape, scales=(row_scales, factors.col_scales))).col_totals(
         np.abs
     )
-    typical = sums.sum() / len(residuals)
+    typical = float(sums.sum()) / len(residuals)
     if not typical:
         return np.maximum(row_scales, 1e-30), np.zeros(residuals.shape[1])
     by_col = (_PRIOR_ENTRIES + sums / typical) / (_PRIOR_ENTRIES + residuals.col_counts) * factors.col_scales

@@ -48,7 +48,7 @@ def _if_weak(pattern: Entries, of_row: Floats, rank: int) -> tuple[Indices, Indi
     sums, sizes = times(ones, np.column_stack([of_col, np.abs(of_col)])).T
     across = (sizes - of_row * sums) / 2
     shared_rows = across >= rank
-    ways = max(rank - shared_rows.sum(), 0) * max(rank - shared_cols.sum(), 0)
+    ways = max(rank - int(shared_rows.sum()), 0) * max(rank - int(shared_cols.sum()), 0)
     of_row = np.where(shared_rows, 0, of_row)
     is_split = (of_col < 0).any() and (of_col > 0).any()
     return (

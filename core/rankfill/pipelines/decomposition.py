@@ -113,8 +113,8 @@ def decompose(
         svd = run.step.estimate.times(unit)
         converged = run.stop_reason.converged
     else:
-        u, s, vt = np.linalg.svd(observed.dense(observed.values) - means, full_matrices=False)
-        svd, converged = LowRank(u, s, vt.T), True
+        whole = np.linalg.svd(observed.dense(observed.values) - means, full_matrices=False)
+        svd, converged = LowRank(whole.U, whole.S, whole.Vh.T), True
     svd, s = _with_fixed_signs(svd), svd.s
     is_whole, spectral = svd.rank == min(m, n), float(s.max(initial=0.0))
     above_rounding = int(np.count_nonzero(s > max(m, n) * np.finfo(float).eps * spectral))

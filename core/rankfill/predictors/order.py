@@ -51,7 +51,7 @@ def _surprised_least(table: Table, both_ordered: bool) -> Floats:
     """The fills that an autoregression down the columns finds likeliest, its surprises being correlated across them."""
     center = table.values.mean(axis=0)
     scale = table.values.std(axis=0) + 1e-3 * table.values.std() + 1e-30
-    units = ZScores(center.mean(), scale.mean()) if both_ordered else ZScores(center, scale)
+    units = ZScores(center.mean(keepdims=True), scale.mean(keepdims=True)) if both_ordered else ZScores(center, scale)
     scaled = Table(units.forward(table.values), table.known)
     for _ in range(_ROUNDS):
         down = _whitening(scaled.values)

@@ -115,9 +115,8 @@ def _cycles(entries: Entries, panel: Panel, stated: list[float] | None) -> Float
 
 def _is_smooth(values: Floats) -> bool:
     """For a single short series, which has nothing but its order to go by."""
-    return len(values) > 2 and np.abs(np.diff(values)).mean() < 0.8 * np.abs(values - values[:, None]).mean() * len(
-        values
-    ) / (len(values) - 1)
+    n = len(values)
+    return n > 2 and bool(np.abs(np.diff(values)).mean() < 0.8 * np.abs(values - values[:, None]).mean() * n / (n - 1))
 
 
 def _likeness(series: Entries) -> tuple[float, Flags]:

@@ -58,7 +58,7 @@ class Orientation:
         by_row, by_col = partial(_averaged, rows, used_rows), partial(_averaged, cols, used_cols)
         if not (used_rows.all() and used_cols.all()):
             x = factors.low_rank
-            size = x.s.max(initial=0.0) or 1.0
+            size = float(x.s.max(initial=0.0)) or 1.0
             factors = Factors(
                 LowRank.from_factors(by_row(x.u), by_col(x.v * (x.s / size))).times(size),
                 by_row(factors.row_offsets),

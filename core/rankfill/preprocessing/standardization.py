@@ -60,9 +60,9 @@ class Standardization:
 
     def inverse(self, step: Step) -> Factors:
         standardization = self._shifted(*step.offsets) if step.offsets else self
-        low_rank = step.estimate.above(_ROUNDING * step.estimate.s.max(initial=0.0))
+        low_rank = step.estimate.above(_ROUNDING * float(step.estimate.s.max(initial=0.0)))
         if (self.col_scales != 1).any():
-            largest = self.col_scales.max()
+            largest = float(self.col_scales.max())
             right = low_rank.v * low_rank.s * (self.col_scales / largest)[:, None]
             low_rank = LowRank.from_basis(low_rank.u, right).times(largest)
         ones = np.ones_like(self.row_offsets)

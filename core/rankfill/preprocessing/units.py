@@ -50,7 +50,7 @@ class _Range:
 
 def detect_scaling(observed: Entries) -> Scaling:
     """Symmetric in the two sides, so a transposed matrix gets the mirrored answer."""
-    peak = max(observed.total(lambda part, _: [max(part.values.max(), -part.values.min())])) or 1.0
+    peak = float(max(observed.total(lambda part, _: [max(part.values.max(), -part.values.min())]))) or 1.0
     scaled = observed.changed(Standardized.of(observed.shape, unit=peak))
     ranges: dict[Scaling, _Range] = {
         "columns": _Range.of(observed.col_counts, scaled.col_totals(), scaled.col_totals(np.square)),

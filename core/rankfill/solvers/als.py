@@ -116,7 +116,7 @@ class Als(SpectralSolver):
                 level *= at_rank if x.rank == self.rank else _CONTINUATION
                 settled = x.rank == self.rank or gamma == target
             problem.memory.keep(svd, x, offsets, level, settled)
-            size = 2 * x.s.sum() + sum(side @ side for side in offsets or ())
+            size = float(2 * x.s.sum() + sum(side @ side for side in offsets or ()))
             yield Step(
                 x,
                 math.sqrt(squares / len(observed)),

@@ -80,7 +80,7 @@ class ProximalSolver(SpectralSolver):
         residuals = space.values
         start = space.dual_norm(self._loss_gradient(residuals, self._threshold(residuals, 0.1, units))) or 1.0
         # Under the threshold at which signs alone reach the level, a strong row would be written off as wrong.
-        signs = np.random.default_rng(self.seed).choice([-1.0, 1.0], len(residuals)) if self.is_robust else None
+        signs = np.random.default_rng(self.seed).choice(np.array([-1.0, 1.0]), len(residuals)) if self.is_robust else None
         threshold_per_level = 0.0 if signs is None else 2 / (space.dual_norm(signs) or 1.0)
         space.svd, x, before, level, t, streak, moved, settled = memory.recall(
             space.svd, space.zero, space.zero, _FIRST_LEVEL * start, 1.0, 0, 0.0, True

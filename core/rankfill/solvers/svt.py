@@ -64,9 +64,9 @@ class Svt(SpectralSolver):
                 residual > 1.01 * last_residual or (residual > 0.9 * last_residual and residuals @ last_residuals < 0)
             ):
                 step = max(0.7 * step, min(step, _SAFE_STEP))
-            y, last_residuals, last_residual = daxpy(residuals, y, a=step), residuals, residual
+            y, last_residuals, last_residual = daxpy(residuals, y, a=step), residuals, residual  # type: ignore[arg-type]
             problem.memory.keep(svd, y, step, last_residuals)
-            objective = (tau * x.s.sum() + x.norm**2 / 2) * unit**2
+            objective = (tau * float(x.s.sum()) + x.norm**2 / 2) * unit**2
             resolved = {"tau": self.tau or tau * unit, "step": step}
             yield Step(
                 x, residual, objective, gap=residual, expected_error=residual, capped=svd.capped, resolved=resolved

@@ -29,7 +29,7 @@ class Draw:
     def __init__(self, regressions: Regressions, random: np.random.Generator) -> None:
         self._regressions, self._random = regressions, random
         coding, training = regressions.coding, regressions.training
-        weights = random.exponential(size=regressions.blocks.max() + 1)[regressions.blocks]
+        weights = random.exponential(size=int(regressions.blocks.max()) + 1)[regressions.blocks]
         self._weights = weights / weights.mean()
         normal = Normal.fit(coding.encode(training), coding.n_numbers, self._weights, regressions.scaled.normal)
         self._linear, self._sampler = Linear(coding, normal), cache(self._new_sampler)
@@ -95,7 +95,7 @@ class Draw:
 
         def sample(records: Floats, own_rows: Indices) -> Floats:
             logits = slope * scores(records, own_rows) + offsets
-            return (logits + self._random.gumbel(size=logits.shape)).argmax(axis=1)
+            return (logits + self._random.gumbel(size=logits.shape)).argmax(axis=1).astype(float)
 
         return sample
 

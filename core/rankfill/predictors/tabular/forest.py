@@ -36,7 +36,8 @@ class Forest:
         """Ever more trees. Rows of one block are in a bag together, so that each is tested without its neighbours."""
         random, n_tries = np.random.default_rng(seed), round(_TRIES * np.sqrt(len(choices)))
         by_feature, first = np.ascontiguousarray(features.T, np.float32), self.targets[:, :1].ravel().astype(np.float32)
-        steps, turns = random.choice(_STEPS, blocks.max() + 1)[blocks], random.random(blocks.max() + 1)[blocks]
+        n_blocks = int(blocks.max()) + 1
+        steps, turns = random.choice(_STEPS, n_blocks)[blocks], random.random(n_blocks)[blocks]
         nodes, thresholds = np.empty((2 * len(blocks), 2), np.int32), np.empty(2 * len(blocks), np.float32)
         while True:
             turns += steps

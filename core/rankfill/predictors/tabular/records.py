@@ -55,7 +55,7 @@ def training_rows(entries: Entries, categories: Categories | None, seed: int) ->
     m, n = entries.shape[0], min(entries.shape[1], MOST_VARIABLES)
     open_width, width = n * (1 - entries.density), n
     if categories:
-        open_width += np.diff(categories.starts) @ (categories.codes < 0).mean(axis=0)
+        open_width += float(np.diff(categories.starts) @ (categories.codes < 0).mean(axis=0))
         n, width = n + categories.codes.shape[1], n + categories.starts[-1]
     count = int(np.clip(_MOST_WORK / (n * (open_width**3 / 2 + 4 * width**2)), _FEWEST_ROWS, _MOST_ROWS))
     rows = np.random.default_rng(seed).choice(m, min(m, count), replace=False)

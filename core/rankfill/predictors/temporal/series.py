@@ -115,7 +115,7 @@ class Temporal(Expert):
 
     @property
     def _margin(self) -> int:
-        return int(max(_MARGIN, _MARGIN_CYCLES * self.process.periods.max(initial=0)))
+        return max(_MARGIN, int(_MARGIN_CYCLES * self.process.periods.max(initial=0)))
 
 
 def _as_entities(series: Floats) -> Floats:

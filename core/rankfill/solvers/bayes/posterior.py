@@ -146,7 +146,7 @@ class VariationalPosterior:
         self.cols = Side.fitted(found.moments.means, found.moments.total_second, self.regressions[1])
         self.col_seconds, self.precisions = found.moments.seconds, noise_precisions(found.squared_errors, counts)
         of_noise = (self.precisions @ found.squared_errors - counts @ np.log(self.precisions)) / 2
-        return float(self.rows.cost(log_dets) + self.cols.cost(found.log_dets.sum()) + of_noise) / len(observed)
+        return float(self.rows.cost(log_dets) + self.cols.cost(float(found.log_dets.sum())) + of_noise) / len(observed)
 
     def _cut_at_gap(self, observed: Entries, rotation: "_Rotation", cost: float) -> bool:
         """Components that only share out the noise fade very slowly. Drop a flat tail, if the evidence then rises."""

@@ -59,7 +59,7 @@ def newton_steps(observed: Entries, seed: int, max_rank: int, patience: float) -
     level, damping, spent, mark, crowded = np.inf, 0.0, 0.0, 1.0, 0
     while spent < patience and crowded < _CROWDED_STAGES and level > 1e-14:
         leading = svd.leading(residuals, None, 8, n_steps=4)
-        level = min(_LOWER * level, (2 if x.rank else 0.8) * leading.s.max(initial=0.0))
+        level = min(_LOWER * level, (2 if x.rank else 0.8) * float(leading.s.max(initial=0.0)))
         objective = _Objective(observed, level)
         x = _extended(objective, x, leading.above(level).leading(max_rank - x.rank))
         value, residuals = objective.at(x)

@@ -144,7 +144,7 @@ class Search:
 
 def _enough_rows(observed: Entries, rank: int) -> Entries | None:
     """Of a very tall matrix, a few rows that would determine its columns, and so tell cheaply whether it is exact."""
-    (m, n), step = observed.shape, observed.col_counts.min() // (_SAMPLED_A_RANK * rank)
+    (m, n), step = observed.shape, int(observed.col_counts.min()) // (_SAMPLED_A_RANK * rank)
     if step < 4 or m // step * n > _MOST_SAMPLED_CELLS:
         return None
     return some_rows(observed, m // step)

@@ -263,7 +263,7 @@ def _linear_part(factors: GlrmFactors) -> Factors:
     coding = factors.coding
     first = factors.coding.starts[:-1]
     m = len(factors.left)
-    largest = coding.scales.max()
+    largest = float(coding.scales.max())
     x = LowRank.from_factors(factors.left, factors.right[first] * (coding.scales / largest)[:, None]).times(largest)
     col_offsets = factors.offsets[first] * coding.scales + coding.centers
     return Factors(
