@@ -32,7 +32,7 @@ class Fit(BaseFit):
     def delete(self) -> None:
         self._transport.delete(f"/v1/jobs/{self.job_id}")
 
-    def _updated(self, data: Any, reading: dict[str, Any], features: dict[str, Any]) -> "Fit":
+    def _updated(self, data: Any, reading: dict[str, Any], features: dict[str, Any]) -> Fit:
         with ExitStack() as uploads:
             fields = {"matrix_id": upload(self._transport, data, reading, uploads)["id"]}
             fields |= upload_features(self._transport, features, uploads)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from rankfill.data.intake import SizeLimits
 from rankfill.data.reading import Format
@@ -17,10 +17,9 @@ from rankfill_worker.jobs.matrices import Matrices
 from rankfill_worker.jobs.record import Idempotency, Stored
 from rankfill_worker.settings import Settings
 
-_S = TypeVar("_S", bound=Stored)
 Reserve = Callable[..., None]
 """Takes the names of arrays that are about to be written."""
-Creator = Callable[[dict[str, Any], Reserve], _S]
+type Creator[S: Stored] = Callable[[dict[str, Any], Reserve], S]
 """Gets the new record's id, owner and idempotency, and returns the record that then stands under that key."""
 
 
@@ -46,7 +45,9 @@ class Backend:
     def __reduce__(self) -> tuple[object, ...]:
         return _shared, (self.settings,)
 
-    def create_once(self, cls: type[_S], owner: str, idempotency: Idempotency | None, create: Creator[_S]) -> _S:
+    def create_once[S: Stored](
+        self, cls: type[S], owner: str, idempotency: Idempotency | None, create: Creator[S]
+    ) -> S:
         """What this Idempotency-Key made before, or else what `create` stores. Arrays that no record claims go."""
         if earlier := self.database.replay(cls, owner, idempotency):
             self.database.await_replicas()

@@ -7,7 +7,7 @@ from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from anyio import to_thread
@@ -21,9 +21,6 @@ from rankfill_service import effort, helpers
 from rankfill_service.backend import Backend
 from rankfill_service.problems import Malformed
 from rankfill_worker.settings import MIB, Settings
-
-_M = TypeVar("_M", bound=BaseModel)
-_T = TypeVar("_T")
 
 _IN_MEMORY = MIB // 2
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
@@ -49,13 +46,13 @@ class Body:
         with self.content.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
-    def parse(self, model: type[_M], settings: Settings) -> _M:
+    def parse[M: BaseModel](self, model: type[M], settings: Settings) -> M:
         text = self.content if isinstance(self.content, bytes) else self.content.read_bytes()
         _check_json(text, settings)
         return validated(model, text)
 
 
-def validated(model: type[_M], text: bytes) -> _M:
+def validated[M: BaseModel](model: type[M], text: bytes) -> M:
     try:
         return model.model_validate_json(text)
     except ValidationError as error:
@@ -63,7 +60,7 @@ def validated(model: type[_M], text: bytes) -> _M:
         raise (Malformed if errors[0]["type"] == "json_invalid" else InvalidInput)(describe(errors)) from None
 
 
-async def with_body(request: Request, function: Callable[..., _T], *args: Any, as_file: bool = False) -> _T:
+async def with_body[T](request: Request, function: Callable[..., T], *args: Any, as_file: bool = False) -> T:
     """function(*args, body), for a body of JSON or for a file."""
     backend: Backend = request.app.state.backend
     limit = backend.settings.max_upload_bytes if as_file else backend.settings.max_json_bytes
@@ -71,7 +68,7 @@ async def with_body(request: Request, function: Callable[..., _T], *args: Any, a
         return await helpers.answer(request, partial(_weighed, function, args, body))
 
 
-def _weighed(function: Callable[..., _T], args: tuple[Any, ...], body: Body) -> _T:
+def _weighed[T](function: Callable[..., T], args: tuple[Any, ...], body: Body) -> T:
     effort.expect(body.size / effort.BYTES_A_CELL)
     return function(*args, body)
 

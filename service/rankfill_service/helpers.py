@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from anyio import CapacityLimiter, to_thread
 from starlette.requests import ClientDisconnect, Request
@@ -19,7 +19,6 @@ from rankfill_service import helper
 from rankfill_service.effort import Heavier, Tier, working_in
 from rankfill_worker.logs import request_id
 
-_T = TypeVar("_T")
 Pieces = Iterator[bytes | memoryview]
 
 _THREADS_AN_OWNER, _OWNERS_AT_ONCE = 8, 4
@@ -56,7 +55,7 @@ class _Helper:
             raise error
         return self.pieces() if is_stream else value
 
-    async def _waiting(self, receive: Callable[[], _T]) -> _T:
+    async def _waiting[T](self, receive: Callable[[], T]) -> T:
         try:
             return await to_thread.run_sync(receive, abandon_on_cancel=True, limiter=CapacityLimiter(1))
         except (EOFError, ConnectionError) as error:
@@ -80,7 +79,7 @@ class Helpers:
             while idle and (idle[0].idle_since or 0) < time.monotonic() - _IDLE_SECONDS:
                 idle.pop(0).process.kill()
 
-    async def run(self, owner: str, work: helper.Work, receive: Receive, use: Callable[[Any], Awaitable[_T]]) -> _T:
+    async def run[T](self, owner: str, work: helper.Work, receive: Receive, use: Callable[[Any], Awaitable[T]]) -> T:
         """`use` gets the work's value. Where that is an iterator, it gets the pieces as they come."""
         try:
             value = await to_thread.run_sync(_in_thread, work, limiter=self._threads[owner])
@@ -88,7 +87,7 @@ class Helpers:
             return await _while_connected(self._in_helper(owner, work, heavier.tier, use), receive)
         return await use(value)
 
-    async def _in_helper(self, owner: str, work: helper.Work, tier: Tier, use: Callable[[Any], Awaitable[_T]]) -> _T:
+    async def _in_helper[T](self, owner: str, work: helper.Work, tier: Tier, use: Callable[[Any], Awaitable[T]]) -> T:
         try:
             async with self._shares[owner, tier], self._totals[tier], self._lent(tier) as lent:
                 return await use(await lent.run(work))
@@ -109,10 +108,10 @@ class Helpers:
                 idle.append(lent)
 
 
-async def answer(request: Request, work: Callable[[], _T]) -> _T:
+async def answer[T](request: Request, work: Callable[[], T]) -> T:
     """Call once the body has been read."""
 
-    async def as_it_is(value: _T) -> _T:
+    async def as_it_is(value: T) -> T:
         return value
 
     helpers: Helpers = request.app.state.helpers
@@ -151,7 +150,7 @@ async def _whole(content: bytes) -> AsyncIterator[bytes]:
     yield content
 
 
-async def _while_connected(work: Awaitable[_T], receive: Receive) -> _T:
+async def _while_connected[T](work: Awaitable[T], receive: Receive) -> T:
     async def hang_up() -> None:
         while (await receive())["type"] != "http.disconnect":
             pass

@@ -26,7 +26,7 @@ def job_json(backend: Backend, record: Record) -> bytes:
     try:
         if record.status is Status.SUCCEEDED:
             result = orjson.Fragment(backend.store.result_json(record.result_name))
-    except (Damaged, FileNotFoundError):
+    except Damaged, FileNotFoundError:
         error = JobError(code=Damaged.code, message=str(Damaged(record.result_name)))
         record = record.changed(status=Status.FAILED, error=error)
     return to_json(summary_of(record) | {"result": result})

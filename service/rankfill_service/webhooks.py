@@ -146,6 +146,6 @@ def _is_allowed(url: str, settings: Settings) -> bool:
         parsed = httpx.URL(url)
         port = parsed.port or (443 if parsed.scheme == "https" else 80)
         listed = {host.lower() for host in settings.webhook_hosts} & {parsed.host, f"{parsed.host}:{port}"}
-    except (httpx.InvalidURL, UnicodeError):
+    except httpx.InvalidURL, UnicodeError:
         return False
     return parsed.scheme in ("http", "https") and not parsed.userinfo and port < 2**16 and bool(listed)

@@ -27,7 +27,7 @@ def test_the_smoother_gives_a_dense_gaussian_processes_means():
     roots = random.standard_normal((len(components), 2, 2)) / np.sqrt(components.mean(axis=1))[:, None, None]
     series = with_gaps(random.standard_normal((1, 2, 30)), 0.7)
     lags = np.fft.irfft(components, length)[:, np.abs(np.arange(30)[:, None] - np.arange(30))]
-    covariance = sum(map(np.kron, roots @ roots.mT, lags)) + np.kron(1e6 * np.eye(2), np.ones((30, 30)))
+    covariance = sum(map(np.kron, roots @ roots.mT, lags, strict=True)) + np.kron(1e6 * np.eye(2), np.ones((30, 30)))
     known = ~np.isnan(series.ravel())
     expected = covariance[:, known] @ np.linalg.solve(covariance[known][:, known], series.ravel()[known])
     smoothed = Process(periods, 30, roots @ roots.mT, np.zeros(2)).smoother(series.shape)(series)

@@ -83,7 +83,7 @@ class Attempt:
             checkpoints = StoredCheckpoints(database.store, self.record, database.settings.checkpoint_seconds)
             driver = Driver(self._hear, database.settings.max_run_seconds, checkpoints)
             self._store(TASKS[self.record.kind].run(self.record, database.store, database.settings, driver))
-        except (_Superseded, Outage):
+        except _Superseded, Outage:
             raise
         except RankfillError as failure:
             if isinstance(failure, Unreadable) and self.record.attempts < database.settings.max_attempts:

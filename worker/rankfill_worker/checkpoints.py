@@ -34,7 +34,7 @@ class StoredCheckpoints:
         try:
             self._store.verify(self._record.checkpoint_name)
             bundle = self._store.read(self._record.checkpoint_name)
-        except (FileNotFoundError, Damaged, InvalidInput):  # The last is for a newer format.
+        except FileNotFoundError, Damaged, InvalidInput:  # The last is for a newer format.
             return None
         if bundle["code"] != code_digest():
             return None
@@ -51,7 +51,7 @@ class StoredCheckpoints:
         bundle = {"code": code_digest(), "state": json.dumps(_plain(state, arrays)), "arrays": arrays}
         try:
             self._store.write(self._record.checkpoint_name, bundle)
-        except (OSError, Outage):
+        except OSError, Outage:
             log("no checkpoint could be stored", logging.WARNING, job_id=self._record.id)
         self._due_at = time.monotonic() + max(self._interval, (time.monotonic() - started) / _MOST_SHARE)
 

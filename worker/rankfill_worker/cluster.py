@@ -13,7 +13,7 @@ from dask.sizeof import sizeof
 from distributed import Client, Future, KilledWorker
 from distributed.client import ClosedClientError, FutureCancelledError
 
-from rankfill.data.entries import Entries, Observed, R, added_up
+from rankfill.data.entries import Entries, Observed, added_up
 from rankfill.data.errors import Failed
 from rankfill.data.partitioned import LARGEST_PART, Partitioned, Work
 from rankfill.kernels.arrays import spans
@@ -78,7 +78,7 @@ class _Shards:
         self.col_spans: list[tuple[int, int]] = []
 
     @_needing_scheduler()
-    def total(self, work: Work[R], transposed: bool) -> R:
+    def total[R](self, work: Work[R], transposed: bool) -> R:
         payload = cloudpickle.dumps(work)
         for _ in range(_MOST_LOSSES):
             try:
@@ -154,7 +154,7 @@ class _Shards:
 
 
 @one_blas_thread()
-def _total(work: Work[R], shard: Observed, first: int) -> R:
+def _total[R](work: Work[R], shard: Observed, first: int) -> R:
     use_threads(1)  # Dask gives each core a task of its own.
     parts = spans(shard.starts, len(shard) // LARGEST_PART + 1)
     return added_up(work(shard.row_block(start, stop), first + start) for start, stop in parts)

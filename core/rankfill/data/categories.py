@@ -22,7 +22,7 @@ class Categories:
     names: Names | None = None
 
     @classmethod
-    def of(cls, columns: dict[str, pa.DictionaryArray]) -> "Categories":
+    def of(cls, columns: dict[str, pa.DictionaryArray]) -> Categories:
         starts = starts_of(np.array([len(column.dictionary) for column in columns.values()]))
         own = np.column_stack([column.indices.fill_null(-1).to_numpy() for column in columns.values()])
         words = [word for column in columns.values() for word in column.dictionary.to_pylist()]

@@ -23,7 +23,7 @@ class Choice(BaseModel):
     options: list[Setting]
 
     @classmethod
-    def of(cls, meaning: str, name: str, *values: str) -> "Choice":
+    def of(cls, meaning: str, name: str, *values: str) -> Choice:
         return cls(meaning=meaning, options=[Setting(name=name, value=value) for value in values])
 
 

@@ -41,7 +41,7 @@ class Standardized(Change):
         return part.with_values(values)
 
     @property
-    def T(self) -> "Standardized":
+    def T(self) -> Standardized:
         return Standardized(self.by_col, self.by_row, self.unit)
 
 
@@ -73,7 +73,7 @@ class Without(Change):
         return part.without(part.positions(own.rows, own.cols))
 
     @property
-    def T(self) -> "Without":
+    def T(self) -> Without:
         return Without(self.dropped.T)
 
     def counted(self, by_row: Indices, by_col: Indices) -> tuple[Indices, Indices]:
@@ -93,7 +93,7 @@ class Compacted(Change):
         return Observed((len(starts) - 1, int(self.cols.sum())), starts, cols, part.values)
 
     @property
-    def T(self) -> "Compacted":
+    def T(self) -> Compacted:
         return Compacted(self.cols, self.rows)
 
     def counted(self, by_row: Indices, by_col: Indices) -> tuple[Indices, Indices]:
@@ -110,5 +110,5 @@ class Ones(Change):
         return part.with_values(np.ones(len(part)))
 
     @property
-    def T(self) -> "Ones":
+    def T(self) -> Ones:
         return self

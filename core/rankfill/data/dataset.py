@@ -49,7 +49,7 @@ class Dataset:
         first = self.observed.probe(100)
         return bool(np.ptp(first) == 0 and np.ptp(self.observed.values[:]) == 0)
 
-    def with_events(self, rows: Indices, cols: Indices) -> "Dataset":
+    def with_events(self, rows: Indices, cols: Indices) -> Dataset:
         """With the strengths of these events, which are its entries before repeats were merged."""
         if len(rows) == len(self.observed) or not self.is_implicit:
             return self
@@ -67,7 +67,7 @@ class Dataset:
     def all_labels(self) -> dict[str, list[str] | None]:
         return self.labels.as_lists() | {"text": self.text_names}
 
-    def extended(self, labels: Labels, shape: tuple[int, int] | None = None) -> "Dataset":
+    def extended(self, labels: Labels, shape: tuple[int, int] | None = None) -> Dataset:
         """With empty rows and columns at the end: as many as there are labels, or as the shape says."""
         observed, timeline = self.observed.row_block(0, self.observed.shape[0], dtype=None), self.timeline
         m, n = (
@@ -91,7 +91,7 @@ class Dataset:
             col_features=by_col,
         )
 
-    def weighted(self, weights: Observed) -> "Dataset":
+    def weighted(self, weights: Observed) -> Dataset:
         self.check_same_shape("weights", weights.shape)
         weights = weights.whole()
         if weights.density == 1 and not weights.values.any():

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -17,9 +17,7 @@ _COUNTED_AT_ONCE = 1 << 22
 MANY_ENTRIES = 500_000
 """Past this, solvers skip the tuning runs that seldom pay."""
 
-R = TypeVar("R")
-E = TypeVar("E", bound="Entries")
-Visit = Callable[["Observed", slice], R]
+type Visit[R] = Callable[[Observed, slice], R]
 """Gets a run of whole rows, and their place among all rows. It may be sent to another machine, with what it uses."""
 Term = Callable[[Floats], Floats]
 
@@ -32,14 +30,14 @@ class Entries(ABC):
     """How many entries come before each row, and at the end how many there are."""
 
     @abstractmethod
-    def total(self, visit: Visit[R]) -> R:
+    def total[R](self, visit: Visit[R]) -> R:
         """The sum of the visits to all parts: see `added_up`."""
 
     @abstractmethod
-    def changed(self, change: "Change") -> Self: ...
+    def changed(self, change: Change) -> Self: ...
 
     @abstractmethod
-    def whole(self) -> "Observed":
+    def whole(self) -> Observed:
         """All the entries in this process, with 64-bit values."""
 
     @property
@@ -96,20 +94,20 @@ class Entries(ABC):
         """The rows, columns and values of the entries at these places in the order of all."""
         rows = np.searchsorted(self.starts, positions, side="right") - 1
 
-        def pick(part: "Observed", rows: Indices, into_row: Indices) -> Floats:
+        def pick(part: Observed, rows: Indices, into_row: Indices) -> Floats:
             return np.column_stack([part.cols[part.starts[rows] + into_row], part.values[part.starts[rows] + into_row]])
 
         cols, values = self.ask_rows(pick, rows, positions - self.starts[rows]).T
         return rows, cols.astype(np.int32), values.copy()
 
     def ask_rows(
-        self, ask: Callable[["Observed", Indices, Indices], np.ndarray], rows: Indices, keys: Indices
+        self, ask: Callable[[Observed, Indices, Indices], np.ndarray], rows: Indices, keys: Indices
     ) -> np.ndarray:
         """ask(part, rows, keys) for rows in any order, each put to the part that holds it."""
         order = np.argsort(rows, kind="stable")
         rows, keys = rows[order], keys[order]
 
-        def visit(part: "Observed", span: slice) -> np.ndarray:
+        def visit(part: Observed, span: slice) -> np.ndarray:
             own = slice(*np.searchsorted(rows, [span.start, span.stop]))
             return ask(part, rows[own] - span.start, keys[own])
 
@@ -120,7 +118,7 @@ class Entries(ABC):
     def values_at(self, rows: Indices, cols: Indices) -> Floats:
         """The values of these cells, which broadcast, with NaN for a gap."""
 
-        def look_up(part: "Observed", rows: Indices, cols: Indices) -> Floats:
+        def look_up(part: Observed, rows: Indices, cols: Indices) -> Floats:
             positions = part.positions(rows, cols)
             return np.where(positions < 0, np.nan, part.values[positions]) if len(part) else positions * np.nan
 
@@ -130,7 +128,7 @@ class Entries(ABC):
     def dense_rows(self, rows: Indices) -> Floats:
         """These rows, with NaN in their gaps."""
 
-        def spread_out(part: "Observed", rows: Indices, _: Indices) -> Floats:
+        def spread_out(part: Observed, rows: Indices, _: Indices) -> Floats:
             return part.select_rows(rows).written_over(np.full((len(rows), part.shape[1]), np.nan))
 
         return self.ask_rows(spread_out, rows, rows)
@@ -154,39 +152,39 @@ class Observed(Entries):
     values: Floats
 
     @classmethod
-    def from_sorted(cls, shape: tuple[int, int], rows: Indices, cols: Indices, values: Floats) -> "Observed":
+    def from_sorted(cls, shape: tuple[int, int], rows: Indices, cols: Indices, values: Floats) -> Observed:
         starts = np.searchsorted(rows, np.arange(shape[0] + 1, dtype=rows.dtype))
         return cls(shape, starts, cols.astype(np.int32, copy=False), values.astype(np.float64, copy=False))
 
     @classmethod
-    def from_cells(cls, shape: tuple[int, int], rows: Indices, cols: Indices, values: Floats) -> "Observed":
+    def from_cells(cls, shape: tuple[int, int], rows: Indices, cols: Indices, values: Floats) -> Observed:
         """From entries in any order. Of those for one cell, the first counts."""
         first = np.unique(rows.astype(np.int64) * shape[1] + cols, return_index=True)[1]
         return cls.from_sorted(shape, rows[first], cols[first], values[first])
 
     @classmethod
-    def full(cls, matrix: Floats) -> "Observed":
+    def full(cls, matrix: Floats) -> Observed:
         m, n = matrix.shape
         return cls((m, n), np.arange(m + 1) * n, np.tile(np.arange(n, dtype=np.int32), m), matrix.ravel())
 
     @classmethod
-    def stack(cls, parts: "list[Observed]") -> "Observed":
+    def stack(cls, parts: list[Observed]) -> Observed:
         starts = starts_of(np.concatenate([part.counts for part in parts]))
         cols = np.concatenate([part.cols for part in parts])
         return cls((len(starts) - 1, parts[0].shape[1]), starts, cols, np.concatenate([part.values for part in parts]))
 
-    def total(self, visit: Visit[R]) -> R:
+    def total[R](self, visit: Visit[R]) -> R:
         return visit(self, slice(0, self.shape[0]))
 
-    def changed(self, change: "Change") -> "Observed":
+    def changed(self, change: Change) -> Observed:
         return change.applied(self, slice(0, self.shape[0]))
 
-    def whole(self) -> "Observed":
+    def whole(self) -> Observed:
         is_ready = isinstance(self.values, np.ndarray) and self.values.dtype == np.float64
         return self if is_ready else self.row_block(0, self.shape[0])
 
     @cached_property
-    def T(self) -> "Observed":
+    def T(self) -> Observed:
         # scipy gives both index arrays the wider one's type.
         starts = self.starts.astype(np.int32) if len(self) < 2**31 else self.starts
         by_column = sp.csr_array((self.values, self.cols, starts), shape=self.shape).tocsc()
@@ -207,39 +205,39 @@ class Observed(Entries):
     def rows(self) -> Indices:
         return np.repeat(np.arange(self.shape[0], dtype=np.int32), self.counts)
 
-    def with_values(self, values: Floats) -> "Observed":
+    def with_values(self, values: Floats) -> Observed:
         """Other values on the same pattern, which keeps what has been worked out about it."""
         twin = Observed(self.shape, self.starts, self.cols, values)
         shared = ("counts", "col_counts", "rows", "_cells")
         vars(twin).update({name: vars(self)[name] for name in shared if name in vars(self)})
         return twin
 
-    def without(self, positions: Indices) -> "Observed":
+    def without(self, positions: Indices) -> Observed:
         """All entries but those at these sorted positions."""
         kept = np.ones(len(self), dtype=bool)
         kept[positions] = False
         starts = self.starts - np.searchsorted(positions, self.starts)
         return Observed(self.shape, starts, self.cols[kept], self.values[kept])
 
-    def only(self, positions: Indices) -> "Observed":
+    def only(self, positions: Indices) -> Observed:
         """The entries at these sorted positions."""
         return Observed(
             self.shape, np.searchsorted(positions, self.starts), self.cols[positions], self.values[positions]
         )
 
-    def row_block(self, start: int, stop: int, dtype: type | None = np.float64) -> "Observed":
+    def row_block(self, start: int, stop: int, dtype: type | None = np.float64) -> Observed:
         entries = slice(self.starts[start], self.starts[stop])
         starts = self.starts[start : stop + 1] - self.starts[start]
         values = np.asarray(self.values[entries], dtype)
         return Observed((stop - start, self.shape[1]), starts, self.cols[entries], values)
 
-    def col_block(self, start: int, stop: int) -> "Observed":
+    def col_block(self, start: int, stop: int) -> Observed:
         rows = np.arange(self.shape[0])
         firsts, lasts = (self.first_from(rows, np.full(len(rows), col)) for col in (start, stop))
         picked, starts = ranges(firsts, lasts), starts_of(lasts - firsts)
         return Observed((len(rows), stop - start), starts, self.cols[picked] - np.int32(start), self.values[picked])
 
-    def select_rows(self, rows: Indices) -> "Observed":
+    def select_rows(self, rows: Indices) -> Observed:
         firsts, lasts = self.starts[rows], self.starts[rows + 1]
         picked, starts = ranges(firsts, lasts), starts_of(lasts - firsts)
         return Observed((len(rows), self.shape[1]), starts, self.cols[picked], self.values[picked].astype(np.float64))
@@ -317,7 +315,7 @@ class Change(ABC):
         """The part after the change. `rows` is its place among all rows."""
 
     @property
-    def T(self) -> "Change":
+    def T(self) -> Change:
         """The change that does the same to the transpose."""
         raise TypeError(f"{type(self).__name__} goes by rows only")
 
@@ -330,7 +328,7 @@ class Change(ABC):
         return row
 
 
-def added_up(results: Iterable[R]) -> R:
+def added_up[R](results: Iterable[R]) -> R:
     """Their sum by `+=`, which joins lists; tuples add item by item. The first result is changed in place."""
     return reduce(_add, results)
 
@@ -341,6 +339,6 @@ def stacked(arrays: list[np.ndarray]) -> np.ndarray:
 
 def _add(left: Any, right: Any) -> Any:
     if isinstance(left, tuple):
-        return tuple(map(_add, left, right))
+        return tuple(map(_add, left, right, strict=True))
     left += right
     return left

@@ -17,7 +17,7 @@ class Holdout:
     hidden: Observed
 
     @classmethod
-    def of(cls, entries: Entries, hidden: Observed) -> "Holdout":
+    def of(cls, entries: Entries, hidden: Observed) -> Holdout:
         return cls(entries.changed(Without(hidden)), hidden)
 
     @cached_property

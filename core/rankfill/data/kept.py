@@ -17,11 +17,11 @@ class Kept:
     upper: Floats
 
     @classmethod
-    def of(cls, rows: Indices, cols: Indices, lower: Floats, upper: Floats) -> "Kept | None":
+    def of(cls, rows: Indices, cols: Indices, lower: Floats, upper: Floats) -> Kept | None:
         keys, first = np.unique(_keys(rows, cols), return_index=True)
         return cls(keys, lower[first], upper[first]) if len(keys) else None
 
-    def censored(self) -> "Kept | None":
+    def censored(self) -> Kept | None:
         own = np.isfinite(self.lower) | np.isfinite(self.upper)
         return Kept(self.keys[own], self.lower[own], self.upper[own]) if own.any() else None
 

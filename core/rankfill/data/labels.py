@@ -24,7 +24,7 @@ class Names:
     """The index: the names' hashes, sorted, and whose each is."""
 
     @classmethod
-    def of(cls, strings: "Sequence[str] | pa.Array") -> "Names":
+    def of(cls, strings: Sequence[str] | pa.Array) -> Names:
         array = pa.concat_arrays([pa.array(strings, pa.string()).cast(pa.large_string())])
         _, offsets, text = array.buffers()
         return cls(np.frombuffer(offsets, np.int64, len(array) + 1), np.frombuffer(text or b"", np.uint8))
@@ -38,14 +38,14 @@ class Names:
     def at(self, indices: Indices) -> list[str]:
         return self.array.take(indices).to_pylist()
 
-    def indexed(self) -> "Names":
+    def indexed(self) -> Names:
         if self.order is not None:
             return self
         hashes = self._hashed()
         order = np.argsort(hashes)
         return replace(self, hashes=hashes[order], order=order)
 
-    def find(self, wanted: "Sequence[str] | pa.Array") -> Indices:
+    def find(self, wanted: Sequence[str] | pa.Array) -> Indices:
         """Each name's index, or -1. With the index at hand, the number of names hardly matters."""
         own, asked = self.indexed(), Names.of(wanted)
         assert own.hashes is not None and own.order is not None
@@ -75,7 +75,7 @@ class Labels:
             for side, names in (("rows", self.rows), ("cols", self.cols))
         }
 
-    def indexed(self) -> "Labels":
+    def indexed(self) -> Labels:
         return replace(self, rows=self.rows and self.rows.indexed(), cols=self.cols and self.cols.indexed())
 
     def spoken(self, of_rows: bool, indices: Indices) -> list[str]:

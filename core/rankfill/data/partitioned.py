@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from rankfill.data.entries import Change, Entries, Observed, R, Visit, added_up
+from rankfill.data.entries import Change, Entries, Observed, Visit, added_up
 from rankfill.kernels.arrays import Indices, spans, starts_of
 from rankfill.kernels.threads import in_order
 
@@ -18,14 +18,14 @@ MOST_KEPT = 20_000_000
 # Each part hands in sums for every column, which costs little beside this many entries for each.
 _ENTRIES_A_COLUMN = 60
 
-Work = Callable[[Observed, int], R]
+type Work[R] = Callable[[Observed, int], R]
 """Gets a part as it is stored, and the number of its first row."""
 
 
 class Parts(Protocol):
     """Where the stored entries are, once by rows and once by columns."""
 
-    def total(self, work: Work[R], transposed: bool) -> R: ...
+    def total[R](self, work: Work[R], transposed: bool) -> R: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,17 +40,17 @@ class Partitioned(Entries):
     changes: tuple[Change, ...] = ()
 
     @classmethod
-    def of(cls, parts: Parts, counts: Indices, col_counts: Indices) -> "Partitioned":
+    def of(cls, parts: Parts, counts: Indices, col_counts: Indices) -> Partitioned:
         return cls(parts, (len(counts), len(col_counts)), starts_of(counts), starts_of(col_counts))
 
-    def total(self, visit: Visit[R]) -> R:
+    def total[R](self, visit: Visit[R]) -> R:
         return self.parts.total(partial(_visited, self.changes, visit), self.transposed)
 
-    def changed(self, change: Change) -> "Partitioned":
+    def changed(self, change: Change) -> Partitioned:
         counted = self.of(self.parts, *change.counted(self.counts, self.col_counts))
         return replace(counted, transposed=self.transposed, changes=(*self.changes, change))
 
-    def kept(self) -> "Partitioned":
+    def kept(self) -> Partitioned:
         if not (self.changes and isinstance(self.parts, _LocalParts) and len(self) <= MOST_KEPT):
             return self
         sides = self, self.T
@@ -61,7 +61,7 @@ class Partitioned(Entries):
         return Observed.stack(self.total(lambda part, _: [part]))
 
     @property
-    def T(self) -> "Partitioned":
+    def T(self) -> Partitioned:
         changes = tuple(change.T for change in self.changes)
         return Partitioned(self.parts, self.shape[::-1], self.col_starts, self.starts, not self.transposed, changes)
 
@@ -80,7 +80,7 @@ class _LocalParts:
 
     sources: Callable[[bool], list[_Source]]
 
-    def total(self, work: Work[R], transposed: bool) -> R:
+    def total[R](self, work: Work[R], transposed: bool) -> R:
         return added_up(in_order(lambda source: work(source[0](), source[1]), self.sources(transposed)))
 
 
@@ -109,7 +109,7 @@ def _kept_as_source(part: Observed, rows: slice) -> list[_Source]:
     return [(lambda: part, rows.start)]
 
 
-def _visited(changes: tuple[Change, ...], visit: Visit[R], part: Observed, first: int) -> R:
+def _visited[R](changes: tuple[Change, ...], visit: Visit[R], part: Observed, first: int) -> R:
     for change in changes:
         part, first = change.applied(part, slice(first, first + part.shape[0])), change.renumbered(first)
     return visit(part, slice(first, first + part.shape[0]))

@@ -16,7 +16,7 @@ class Predictor(ABC):
     """
 
     kind: ClassVar[str]
-    kinds: ClassVar[dict[str, type["Predictor"]]] = {}
+    kinds: ClassVar[dict[str, type[Predictor]]] = {}
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):

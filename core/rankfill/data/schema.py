@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from rankfill.data.errors import InvalidInput
 
-_M = TypeVar("_M", bound=BaseModel)
 _SHOWN_ERRORS = 3
 
 
@@ -32,7 +31,7 @@ def _place(location: Sequence[int | str]) -> str:
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).removeprefix(".")
 
 
-def parsed(model: type[_M], fields: Mapping[str, Any]) -> _M:
+def parsed[M: BaseModel](model: type[M], fields: Mapping[str, Any]) -> M:
     """The model from Python values, checked just as if they had been sent as JSON."""
     try:
         return model.model_validate_json(json.dumps(fields))

@@ -28,7 +28,7 @@ class Timeline:
     """The columns of the matrix that are a time or a key."""
     is_stated: bool = False
 
-    def followed_by(self, new: "Timeline") -> "Timeline":
+    def followed_by(self, new: Timeline) -> Timeline:
         """With new rows, whose keys have the same codes. Those with an entity and no time come next in time."""
         times, groups = new.times, self.groups
         if groups and new.groups:
@@ -44,7 +44,7 @@ class Timeline:
             entities = entities if at == without_key else joined_codes(entities, codes + 1)
         return entities
 
-    def extended(self, count: int) -> "Timeline":
+    def extended(self, count: int) -> Timeline:
         """With more rows, or columns, whose time and keys are not known."""
         groups = self.groups and replace(
             self.groups, codes=np.pad(self.groups.codes, ((0, count), (0, 0)), constant_values=-1)

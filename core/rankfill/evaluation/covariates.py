@@ -33,7 +33,7 @@ class Covariates:
     @classmethod
     def of(
         cls, factors: Factors, pattern: Entries, entries: Entries, transposed: bool, ordering: Ordering, units: ZScores
-    ) -> "Covariates":
+    ) -> Covariates:
         """`entries` are all of them, whose gaps are the real ones."""
         left: Floats
         right: Floats

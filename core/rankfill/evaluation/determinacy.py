@@ -57,7 +57,7 @@ class Determinacy:
         axes: list[int],
         is_connected: bool,
         rests_on_rank: bool,
-    ) -> "Determinacy":
+    ) -> Determinacy:
         observed, step = orientation.observed, solution.run.step
         flags, cuts = [np.zeros(size, dtype=bool) for size in observed.shape], None
         if not has_open_gaps or observed.density == 1:

@@ -29,7 +29,7 @@ class Shift:
     """Of the gaps, those that are like no held-out entry."""
 
     @classmethod
-    def between(cls, held_out: Floats, gaps: Floats, column_odds: tuple[Floats, Floats], errors: Floats) -> "Shift":
+    def between(cls, held_out: Floats, gaps: Floats, column_odds: tuple[Floats, Floats], errors: Floats) -> Shift:
         """`column_odds` are the log odds of a gap in the column of each, held-out entries first."""
         count = len(errors)
         if not len(gaps):

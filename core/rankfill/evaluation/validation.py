@@ -43,7 +43,7 @@ class CrossValidation:
     folds: list[Fold]
     predictions: Floats
 
-    def with_fold(self, fold: Fold) -> "CrossValidation":
+    def with_fold(self, fold: Fold) -> CrossValidation:
         return replace(self, folds=[*self.folds, fold], predictions=np.append(self.predictions, fold.predictions))
 
     @cached_property

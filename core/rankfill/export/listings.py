@@ -33,7 +33,7 @@ class Listing(Download):
     blocks: Callable[[], Iterable[Gaps]]
     count: int
     cells: int
-    words: "WordListing | None" = None
+    words: WordListing | None = None
     """They follow the numbers. Where a column has one type, they stand in a fourth, `word`."""
 
     def write(self, format: OutputFormat) -> Iterator[bytes]:
@@ -140,5 +140,5 @@ def titles_of(source: Source | None) -> list[str]:
     return [names.get(role) or title for role, title in zip(("row_id", "col_id", "number"), usual, strict=True)]
 
 
-def _named(names: Names | None, indices: Indices) -> "pa.Array | Indices":
+def _named(names: Names | None, indices: Indices) -> pa.Array | Indices:
     return names.array.take(indices) if names else indices

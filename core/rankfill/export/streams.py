@@ -54,13 +54,13 @@ class Streamed(Download):
     labels: Labels = field(default_factory=Labels)
 
     @classmethod
-    def of(cls, array: np.ndarray, labels: Labels | None = None) -> "Streamed":
+    def of(cls, array: np.ndarray, labels: Labels | None = None) -> Streamed:
         height = max(1, _CELLS_AT_ONCE // max(1, math.prod(array.shape[1:])))
         blocks = (array[start : start + height] for start in range(0, len(array), height))
         return cls(array.shape, blocks, labels or Labels())
 
     @classmethod
-    def product(cls, left: np.ndarray, right: np.ndarray, labels: Labels | None = None) -> "Streamed":
+    def product(cls, left: np.ndarray, right: np.ndarray, labels: Labels | None = None) -> Streamed:
         """left @ right.T"""
         height = max(1, 4 * _CELLS_AT_ONCE // len(right))
         blocks = (left[start : start + height] @ right.T for start in range(0, len(left), height))

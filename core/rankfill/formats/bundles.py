@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache, reduce
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 import orjson
@@ -22,7 +22,6 @@ BULK = ("observed.cols", "observed.values", "content")
 """The arrays of a stored matrix that grow with its entries. They may be read in slices, so they are never packed."""
 _ALIGNMENT, _PIECE_BYTES = 64, 1 << 22
 _LEAST_PACKED_BYTES, _LEAST_SAVING, _PROBED = 1 << 20, 8, 256
-_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -111,7 +110,7 @@ def as_tree(value: Any, omit: tuple[str, ...] = ()) -> Any:
     return {key: as_tree(item, omit) for key, item in value.items()} if isinstance(value, dict) else value
 
 
-def rebuild(cls: type[_T], tree: Mapping[str, Any], **omitted: Any) -> _T:
+def rebuild[T](cls: type[T], tree: Mapping[str, Any], **omitted: Any) -> T:
     """The dataclass that `as_tree` turned into this, given the values of the fields that were omitted."""
     hints = _hints(cls)
     stored = {name: _as(hints[name], value, omitted) for name, value in tree.items() if name != "$kind"}

@@ -61,7 +61,7 @@ class Dates:
     mdy: Floats
 
     @classmethod
-    def of(cls, cells: pa.Array) -> "Dates":
+    def of(cls, cells: pa.Array) -> Dates:
         """NaN for a cell that is no date. A time of day alone falls on the first day."""
         coded = pc.utf8_lower(cells).dictionary_encode()
         seconds, left = np.full((2, len(coded.dictionary)), np.nan), np.arange(len(coded.dictionary))

@@ -26,7 +26,7 @@ class Dialect:
     """A character; `::`; `spaces` for any run of those; or `aligned` for two or more, where cells hold single ones."""
 
     @classmethod
-    def of(cls, lines: list[str]) -> "Dialect":
+    def of(cls, lines: list[str]) -> Dialect:
         """The one that cuts the most lines into equally many cells, and the most cells into numbers.
 
         csv.Sniffer knows nothing of numbers: it takes a decimal comma, or the colon of a time, for the delimiter.

@@ -18,10 +18,10 @@ class Fills:
     rows: Indices
     positions: Indices
     values: Floats
-    words: dict[int, "Word"] = field(default_factory=dict)
+    words: dict[int, Word] = field(default_factory=dict)
     """By their index in these arrays: the fills that are text."""
 
-    def with_words(self, rows: Indices, positions: Indices, words: list[str]) -> "Fills":
+    def with_words(self, rows: Indices, positions: Indices, words: list[str]) -> Fills:
         rows, positions = np.append(rows, self.rows), np.append(positions, self.positions)
         order = np.lexsort((positions, rows))
         placed = dict(zip(np.argsort(order)[: len(words)].tolist(), map(Word, words), strict=True))

@@ -79,7 +79,7 @@ class Grid:
     def n_rows(self) -> int:
         return len(self.columns[0])
 
-    def without_footer(self, count: int | None) -> "Grid":
+    def without_footer(self, count: int | None) -> Grid:
         """The grid without its last rows of totals and footnotes. With no count, their labels tell."""
         if count is None:
             rows = range(self.n_rows - self.n_notes - 1, max(0, self.n_rows - self.n_notes - 1 - _MOST_FOOTER_ROWS), -1)

@@ -31,7 +31,7 @@ class LongLines:
     """Whether its value is to be filled."""
 
     @classmethod
-    def of(cls, pieces: Iterable[tuple[Grid, Numbers]], reading: Reading, limits: intake.SizeLimits) -> "LongLines":
+    def of(cls, pieces: Iterable[tuple[Grid, Numbers]], reading: Reading, limits: intake.SizeLimits) -> LongLines:
         rows, cols, values, blanks, count = [], [], [], [], 0
         for grid, numbers in pieces:
             rows.append(_ids(grid, *reading.positions("row_id")))

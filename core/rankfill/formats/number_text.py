@@ -32,9 +32,7 @@ class Notation:
     own_gaps: tuple[str, ...] = ()
 
     @classmethod
-    def detect(
-        cls, cells: Iterable[str], options: ReadOptions, delimiter: str | None
-    ) -> tuple["Notation", list[Cause]]:
+    def detect(cls, cells: Iterable[str], options: ReadOptions, delimiter: str | None) -> tuple[Notation, list[Cause]]:
         """The plainest notation that reads the most of these cells, and a doubt if another reads them otherwise."""
         marked = pa.array(
             sorted(cell for cell in set(map(str.strip, cells)) if not cell.lstrip("-").isdigit()), pa.string()

@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-
-_F = TypeVar("_F", bound=Callable[..., Any])
 
 # Numbers that kernels are handed in about a third of a second of interpreting. Compiling one takes longer.
 _INTERPRETED_NUMBERS = 100_000
@@ -45,7 +43,7 @@ class Kernel:
 kernel = Kernel
 
 
-def inlined(function: _F) -> _F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """A function that kernels call."""
     _unregistered.append(function)
     return function

@@ -38,7 +38,7 @@ def _intrinsic(function: Any, result: Any, *kinds: Any) -> Callable[[Any], Any]:
     @type_callable(function)
     def _(_context: Any) -> Any:
         def typed(*given: Any) -> Any:
-            return result if len(given) == len(kinds) and all(map(isinstance, given, kinds)) else None
+            return result if len(given) == len(kinds) and all(map(isinstance, given, kinds, strict=True)) else None
 
         typed.pysig = inspect.signature(function)  # type: ignore[attr-defined]
         return typed

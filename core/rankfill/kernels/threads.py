@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,8 +18,6 @@ from rankfill.kernels.arrays import Indices
 # Multiply-adds below which waking a thread costs more than it saves.
 _WORK_PER_THREAD = 600_000
 
-_T = TypeVar("_T")
-_R = TypeVar("_R")
 _local = threading.local()
 
 
@@ -56,13 +53,13 @@ def over_rows(task: Callable[[int, int], object], effort_before: Indices, work: 
         future.result()
 
 
-def in_order(task: Callable[[_T], _R], items: list[_T]) -> Iterator[_R]:
+def in_order[T, R](task: Callable[[T], R], items: list[T]) -> Iterator[R]:
     """Work on items side by side, but only a few ahead of the caller. Threads to spare go to their kernels."""
     if (width := min(_thread_count(), len(items))) <= 1:
         yield from map(task, items)
         return
     with ThreadPoolExecutor(width, initializer=use_threads, initargs=(_thread_count() // width,)) as pool:
-        running: deque[Future[_R]] = deque()
+        running: deque[Future[R]] = deque()
         for item in items:
             running.append(pool.submit(task, item))
             if len(running) > width:

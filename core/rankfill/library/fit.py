@@ -36,7 +36,7 @@ class Fit(BaseFit):
         self.result = orjson.loads(result_json)
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Fit":
+    def from_bytes(cls, content: bytes) -> Fit:
         return cls(*read_model_file(content))
 
     def array(self, name: str = "matrix", **options: Any) -> np.ndarray:
@@ -47,7 +47,7 @@ class Fit(BaseFit):
         with replacing(Path(path)) as file:
             file.writelines(model_file(self._model, self._result_json))
 
-    def _updated(self, data: Any, reading: dict[str, Any], features: dict[str, Any]) -> "Fit":
+    def _updated(self, data: Any, reading: dict[str, Any], features: dict[str, Any]) -> Fit:
         earlier = self._model
         if earlier.options is None:
             raise InvalidInput("This model is from before updates. Fit it again once.")

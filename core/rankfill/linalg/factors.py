@@ -23,7 +23,7 @@ class Factors:
     col_scales: Floats
 
     @property
-    def T(self) -> "Factors":
+    def T(self) -> Factors:
         return Factors(self.low_rank.T, self.col_offsets, self.row_offsets, self.col_scales, self.row_scales)
 
     def row_factors(self, rows: Indices) -> Floats:

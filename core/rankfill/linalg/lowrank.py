@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from rankfill.data.entries import E, Entries, Observed
+from rankfill.data.entries import Entries, Observed
 from rankfill.kernels.arrays import Floats
 from rankfill.linalg.products import Minus, sample
 
@@ -22,17 +22,17 @@ class LowRank:
     v: Floats
 
     @classmethod
-    def zero(cls, shape: tuple[int, int]) -> "LowRank":
+    def zero(cls, shape: tuple[int, int]) -> LowRank:
         return cls(np.zeros((shape[0], 0)), np.zeros(0), np.zeros((shape[1], 0)))
 
     @classmethod
-    def from_factors(cls, left: Floats, right: Floats) -> "LowRank":
+    def from_factors(cls, left: Floats, right: Floats) -> LowRank:
         """left @ right.T. Each row of `right` keeps its own relative precision, however small its units."""
         basis, triangle = orthonormalize(left)
         return cls.from_basis(basis, right @ triangle.T)
 
     @classmethod
-    def from_basis(cls, basis: Floats, right: Floats) -> "LowRank":
+    def from_basis(cls, basis: Floats, right: Floats) -> LowRank:
         """basis @ right.T, for an orthonormal basis."""
         if right.shape[1] == 0:
             return cls.zero((len(basis), len(right)))
@@ -49,23 +49,23 @@ class LowRank:
         return len(self.s)
 
     @property
-    def T(self) -> "LowRank":
+    def T(self) -> LowRank:
         return LowRank(self.v, self.s, self.u)
 
     @property
     def norm(self) -> float:
         return float(np.linalg.norm(self.s))
 
-    def leading(self, rank: int) -> "LowRank":
+    def leading(self, rank: int) -> LowRank:
         return LowRank(self.u[:, :rank], self.s[:rank], self.v[:, :rank])
 
-    def above(self, level: float) -> "LowRank":
+    def above(self, level: float) -> LowRank:
         return self.leading(int(np.count_nonzero(self.s > level)))
 
-    def times(self, factor: float) -> "LowRank":
+    def times(self, factor: float) -> LowRank:
         return LowRank(self.u, self.s * factor, self.v)
 
-    def plus(self, other: "LowRank") -> "LowRank":
+    def plus(self, other: LowRank) -> LowRank:
         return LowRank.from_factors(np.hstack([self.u, other.u]), np.hstack([self.v * self.s, other.v * other.s]))
 
     def balanced(self) -> tuple[Floats, Floats]:
@@ -78,14 +78,14 @@ class LowRank:
     def on(self, pattern: Observed) -> Floats:
         return sample(pattern, self.u, self.v * self.s)
 
-    def residuals(self, entries: E, offsets: Offsets | None = None) -> E:
+    def residuals[E: Entries](self, entries: E, offsets: Offsets | None = None) -> E:
         left, right = self.u, self.v * self.s
         if offsets:
             left = np.column_stack([left, offsets[0], np.ones(len(left))])
             right = np.column_stack([right, np.ones(len(right)), offsets[1]])
         return entries.changed(Minus(left, right)) if left.size else entries
 
-    def distance(self, other: "LowRank") -> float:
+    def distance(self, other: LowRank) -> float:
         return self.distance_to_product(other.u, other.v * other.s)
 
     def distance_to_product(self, left: Floats, right: Floats) -> float:

@@ -29,7 +29,7 @@ class Moments:
     seconds: Floats
 
     @classmethod
-    def certain(cls, means: Floats) -> "Moments":
+    def certain(cls, means: Floats) -> Moments:
         seconds = aligned(len(means), rounded_up(len(triangle(means.shape[1])[0])))
         task = partial(gaussian.outer_products, np.ascontiguousarray(means), seconds)
         over_rows(task, np.arange(len(means) + 1), 4 * seconds.size)
@@ -66,14 +66,14 @@ class Evidence(NamedTuple):
     """Of the value's square."""
 
     @classmethod
-    def for_rows(cls, observed: Observed, columns: Moments, col_precisions: Floats) -> "Evidence":
+    def for_rows(cls, observed: Observed, columns: Moments, col_precisions: Floats) -> Evidence:
         weights = taken(col_precisions, observed.cols)
         weighted = weights * observed.values
         forms, rhs = multiply(observed, weights, columns.seconds), multiply(observed, weighted, columns.means)
         return cls(forms, rhs, observed.row_sums(weighted * observed.values))
 
     @classmethod
-    def for_columns(cls, observed: Observed, rows: Moments) -> "Evidence":
+    def for_columns(cls, observed: Observed, rows: Moments) -> Evidence:
         """It adds up over parts of the rows, so their second moments need never be held all at once."""
         forms = multiply_transposed(observed, np.ones(len(observed)), rows.seconds)
         return cls(
@@ -92,7 +92,7 @@ class Posterior:
     """Of each row's posterior precision."""
 
     @classmethod
-    def of(cls, evidence: Evidence, prior: Prior, precisions: Floats) -> "Posterior":
+    def of(cls, evidence: Evidence, prior: Prior, precisions: Floats) -> Posterior:
         """An entry's noise has the precision of its row times that of its column. The forms are used up."""
         count, size = evidence.rhs.shape
         forms, rhs = np.ascontiguousarray(evidence.forms), evidence.rhs.take(swapped(size), axis=1)

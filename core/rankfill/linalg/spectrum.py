@@ -34,7 +34,7 @@ class Spectrum:
     edge: float
 
     @classmethod
-    def of(cls, residuals: Entries, seed: int, most: int, least: int = 0) -> "Spectrum":
+    def of(cls, residuals: Entries, seed: int, most: int, least: int = 0) -> Spectrum:
         """The components down to the noise edge: `least` or more, and not many more than `most`."""
         residuals, (m, n) = residuals.kept(), residuals.shape
         if not (most and (size := residuals.rms())):

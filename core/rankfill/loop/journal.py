@@ -6,10 +6,7 @@ what the first one got from them.
 
 import time
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar, TypeVarTuple
-
-_T = TypeVar("_T")
-_Ts = TypeVarTuple("_Ts")
+from typing import Any, Protocol
 
 
 class Checkpoints(Protocol):
@@ -26,7 +23,7 @@ class Memory:
     def __init__(self) -> None:
         self.values: tuple[Any, ...] = ()
 
-    def recall(self, *initial: *_Ts) -> tuple[*_Ts]:
+    def recall[*Ts](self, *initial: *Ts) -> tuple[*Ts]:
         return self.values or initial
 
     def keep(self, *values: Any) -> None:
@@ -48,7 +45,7 @@ class Journal:
         """Of all attempts."""
         return time.perf_counter() - self._started
 
-    def once(self, stage: Callable[[], _T]) -> _T:
+    def once[T](self, stage: Callable[[], T]) -> T:
         """Its outcome, from the earlier attempt if that came so far. Stages within it are not noted."""
         is_noted = self._checkpoints is not None and not self._depth
         if is_noted and self._position < len(self._finished):

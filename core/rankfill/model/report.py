@@ -79,7 +79,7 @@ class Suspects(BaseModel):
     cols: list[int]
 
     @classmethod
-    def among(cls, observed: Observed, positions: Indices) -> "Suspects":
+    def among(cls, observed: Observed, positions: Indices) -> Suspects:
         first = positions[:1000]
         rows = np.searchsorted(observed.starts, first, side="right") - 1
         return cls(count=len(positions), rows=rows.tolist(), cols=observed.cols[first].tolist())

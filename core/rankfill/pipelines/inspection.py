@@ -15,7 +15,7 @@ class Inspection(BaseModel):
     reading: Reading | None = Field(description="For a table.")
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Inspection":
+    def of(cls, dataset: Dataset) -> Inspection:
         observed, reading = dataset.observed, dataset.source and dataset.source.reading.model_copy(deep=True)
         if reading and dataset.stated_types is not None:
             kinds = Types.of(observed, dataset.stated_types, by_row=False).names(np.arange(observed.shape[1]))

@@ -38,7 +38,7 @@ class Prepared:
     """Whether the variables are the rows. In a table they are the columns, and otherwise the shorter side."""
 
     @classmethod
-    def of(cls, dataset: Dataset, options: Options, spread_out: Callable[[Observed], Entries]) -> "Prepared":
+    def of(cls, dataset: Dataset, options: Options, spread_out: Callable[[Observed], Entries]) -> Prepared:
         solver, known, symmetric = options.solver, dataset.observed, options.symmetric
         if symmetric is None:
             symmetric = not (solver.states_problem or solver.keeps_orientation) and is_symmetric(known, dataset.labels)

@@ -89,7 +89,7 @@ def as_parquet(data: Any) -> bytes:
         return written(pa.table(data))
     try:
         return written(_as_table(data, objects_as_text=False))
-    except (pa.ArrowException, TypeError, OverflowError):
+    except pa.ArrowException, TypeError, OverflowError:
         return written(_as_table(data, objects_as_text=True))
 
 

@@ -159,7 +159,7 @@ class Blender:
             changes[tile.own], depth[tile.own] = total[tile.inner], depth_class(guesses.depth[tile.inner])
         return changes, depth
 
-    def _on_tile(self, test: HeldOutFit, tile: Tile) -> tuple["_Guesses", Cells, Floats]:
+    def _on_tile(self, test: HeldOutFit, tile: Tile) -> tuple[_Guesses, Cells, Floats]:
         """The guesses without the hidden entries, and the places and values of those that the tile owns."""
         if (key := (test, tile.own[0].start, tile.own[1].start)) not in self._latest:
             hidden = test.holdout.hidden
@@ -177,7 +177,7 @@ class Blender:
             self._latest[key] = guesses, cells, truth
         return self._latest[key]
 
-    def _guesses(self, predictor: Predictor, tile: Tile, pattern: Entries, hidden: Observed | None) -> "_Guesses":
+    def _guesses(self, predictor: Predictor, tile: Tile, pattern: Entries, hidden: Observed | None) -> _Guesses:
         self.driver.pause()
         (rows, cols), known = tile.indices, tile.of(self.known)
         for left_out in filter(None, (self.suspects, hidden)):
@@ -192,7 +192,7 @@ class Blender:
         return tiles(self.known.shape, self.ordering.axes)
 
     @cached_property
-    def _latest(self) -> dict[object, tuple["_Guesses", Cells, Floats]]:
+    def _latest(self) -> dict[object, tuple[_Guesses, Cells, Floats]]:
         """The tile that the probe has worked out is needed again at once."""
         return {}
 

@@ -21,7 +21,7 @@ class Blocks:
     col_means: Floats
 
     @classmethod
-    def find(cls, observed: Entries) -> "Blocks | None":
+    def find(cls, observed: Entries) -> Blocks | None:
         """None where all the entries are connected."""
         firsts, links = observed.total(_links)
         of_col = np.where(observed.col_counts > 0, links.tops(), _EMPTY)
@@ -70,7 +70,7 @@ class _Links:
 
     leaders: Indices
 
-    def __iadd__(self, other: "_Links") -> "_Links":
+    def __iadd__(self, other: _Links) -> _Links:
         pairs = np.column_stack([np.arange(len(self.leaders), dtype=np.int32), other.leaders])
         cells.link_columns(np.arange(0, pairs.size + 1, 2), pairs.ravel(), self.leaders)
         return self

@@ -36,7 +36,7 @@ class LowRankPredictor(Predictor):
         return cell_values(self.factors.average_row()[None, None], self.factors.col_factors(cols))[0]
 
     @cached_property
-    def _row_model(self) -> "_RowModel":
+    def _row_model(self) -> _RowModel:
         return _RowModel.learn(self.factors, self.trusted)
 
 
@@ -51,7 +51,7 @@ class _RowModel:
     noise: Floats
 
     @classmethod
-    def learn(cls, factors: Factors, trusted: Trusted) -> "_RowModel":
+    def learn(cls, factors: Factors, trusted: Trusted) -> _RowModel:
         """Fitted rows are shrunk, so the prior and the noise are learned again from some of the entries, by EM."""
         observed = trusted.observed
         chosen = np.flatnonzero(observed.counts)[:: len(observed) // _LEARNING_ENTRIES + 1]

@@ -30,7 +30,7 @@ class PatternSpectrum:
     squares: Floats
 
     @classmethod
-    def of(cls, pattern: Observed, seed: int, start: Floats | None = None) -> "PatternSpectrum":
+    def of(cls, pattern: Observed, seed: int, start: Floats | None = None) -> PatternSpectrum:
         """By subspace iteration, which takes one step from a `start`."""
         n = pattern.shape[1]
         width = int(min(np.clip(_WORK // len(pattern), _FEWEST_VECTORS, MOST_VECTORS), *pattern.shape))
@@ -60,7 +60,7 @@ class Ranker:
     """The power of a column's count in its scale."""
 
     @classmethod
-    def of(cls, spectrum: PatternSpectrum, counts: Indices, cutoff: float, lean: float) -> "Ranker":
+    def of(cls, spectrum: PatternSpectrum, counts: Indices, cutoff: float, lean: float) -> Ranker:
         squares = spectrum.squares
         passed = (squares / (squares + squares[int(cutoff * (len(squares) - 1))])) ** _FILTER_POWER
         vectors = (spectrum.vectors * np.sqrt(passed)).astype(np.float32)

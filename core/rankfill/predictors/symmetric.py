@@ -51,7 +51,7 @@ class Symmetric(Refinement):
     def fold_in(self, new_rows: Dataset) -> Floats:
         return self.limits.clip(self.base.fold_in(new_rows))
 
-    def as_correlation(self, known: Observed) -> tuple["Symmetric", float]:
+    def as_correlation(self, known: Observed) -> tuple[Symmetric, float]:
         """With the gaps of the nearest matrix that has no negative eigenvalue, and the least eigenvalue reached."""
         n = known.shape[0]
         start = known.written_over(self.at(np.arange(n)[:, None], np.arange(n)))

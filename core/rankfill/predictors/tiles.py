@@ -25,14 +25,14 @@ class Table:
     known: Flags
 
     @classmethod
-    def of(cls, guesses: Floats, known: Observed, units: ZScores) -> "Table":
+    def of(cls, guesses: Floats, known: Observed, units: ZScores) -> Table:
         return cls(units.forward(known.written_over(guesses)), known.mask())
 
     @property
-    def T(self) -> "Table":
+    def T(self) -> Table:
         return Table(np.ascontiguousarray(self.values.T), np.ascontiguousarray(self.known.T))
 
-    def __getitem__(self, index: Any) -> "Table":
+    def __getitem__(self, index: Any) -> Table:
         return Table(self.values[index], self.known[index])
 
     def depth(self, axes: list[int]) -> Floats:
@@ -40,7 +40,7 @@ class Table:
         each = (depth_down(self.known.T).T if axis else depth_down(self.known) for axis in axes)
         return reduce(np.minimum, each, np.full(self.known.shape, DEEPEST if axes else 0.5, np.float32))
 
-    def filled(self, guess: Floats) -> "Table":
+    def filled(self, guess: Floats) -> Table:
         return Table(np.where(self.known, self.values, guess), self.known)
 
 

@@ -38,7 +38,7 @@ class ColumnBounds(_Range):
             raise ValueError("give one of column and label")
         return self
 
-    def placed(self, labels: Labels, n_cols: int) -> "ColumnBounds":
+    def placed(self, labels: Labels, n_cols: int) -> ColumnBounds:
         if self.label is None:
             return self
         names = [name.casefold() for name in labels.spoken(False, np.arange(n_cols))]
@@ -68,11 +68,11 @@ class Limits:
     upper: Floats
 
     @classmethod
-    def none(cls, n_cols: int) -> "Limits":
+    def none(cls, n_cols: int) -> Limits:
         return cls(np.full(n_cols, -np.inf), np.full(n_cols, np.inf))
 
     @classmethod
-    def evident(cls, observed: Entries, per_column: bool, noisy: bool) -> "Limits":
+    def evident(cls, observed: Entries, per_column: bool, noisy: bool) -> Limits:
         """An extreme where values pile up is the end of a scale, and many values with none negative are amounts.
 
         Only a model with little noise is trusted to go beyond the range of a hundred values.
@@ -94,9 +94,7 @@ class Limits:
         lower, upper = np.where(at_low >= pile, low, floor), np.where(at_high >= pile, high, np.inf)
         return cls(np.where(constant, lowest, lower), np.where(constant, highest, upper))
 
-    def yielding(
-        self, gaps: Cells, fills: Floats, hidden_cols: Indices, predictions: Floats, truth: Floats
-    ) -> "Limits":
+    def yielding(self, gaps: Cells, fills: Floats, hidden_cols: Indices, predictions: Floats, truth: Floats) -> Limits:
         """Without the limits that a precise model puts many gaps far beyond, though it puts no known entry there.
 
         Were such a limit real, the model would overshoot it for known entries too.
@@ -115,7 +113,7 @@ class Limits:
             limits.append(np.where(is_precise & (beyond > 0.05 * np.bincount(cols, minlength=n)), sign * np.inf, limit))
         return Limits(*limits)
 
-    def within(self, bounds: Bounds | None) -> "Limits":
+    def within(self, bounds: Bounds | None) -> Limits:
         """The caller's bounds win over the evident ones."""
         if bounds is None:
             return self
@@ -153,11 +151,11 @@ class _Extremes:
     highest: Floats
 
     @classmethod
-    def of(cls, part: Observed, _rows: slice) -> "_Extremes":
+    def of(cls, part: Observed, _rows: slice) -> _Extremes:
         lowest, highest = np.full(part.shape[1], np.inf), np.full(part.shape[1], -np.inf)
         np.minimum.at(lowest, part.cols, part.values)
         np.maximum.at(highest, part.cols, part.values)
         return cls(lowest, highest)
 
-    def __add__(self, other: "_Extremes") -> "_Extremes":
+    def __add__(self, other: _Extremes) -> _Extremes:
         return _Extremes(np.minimum(self.lowest, other.lowest), np.maximum(self.highest, other.highest))

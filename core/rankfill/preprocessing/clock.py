@@ -22,7 +22,7 @@ class Clock:
     """For each step of the week. The closed ones, such as a market's weekend, take no time."""
 
     @classmethod
-    def of(cls, times: Floats, is_dated: bool, most_steps: float, most_even_steps: float) -> "Clock":
+    def of(cls, times: Floats, is_dated: bool, most_steps: float, most_even_steps: float) -> Clock:
         """Even times keep their own step. Others get the finest that the budget allows."""
         instants = np.unique(times)
         if len(instants) < 2:

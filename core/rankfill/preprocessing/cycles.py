@@ -73,7 +73,7 @@ class _Spectrum:
             self._explained |= np.abs((frequencies * period + 0.5) % 1 - 0.5) < min(2 * period / length, 0.2)
 
     @classmethod
-    def of(cls, series: Floats, known: list[float]) -> "_Spectrum | None":
+    def of(cls, series: Floats, known: list[float]) -> _Spectrum | None:
         """Of the series' changes, pooled. None where they do not vary."""
         length, changes = series.shape[1], np.diff(interpolated(series))
         changes -= changes.mean(axis=1, keepdims=True)

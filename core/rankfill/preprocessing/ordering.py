@@ -45,7 +45,7 @@ class Ordering:
         timed: Panel | None,
         insists: bool,
         periods: list[float] | None,
-    ) -> "Ordering":
+    ) -> Ordering:
         """The order of time, if the caller `insists` on it or the values follow it. Otherwise the matrix's own."""
         if timed and stated in (None, [timed.placement.axis]) and _suits_series(entries, timed):
             axis, cycles = timed.placement.axis, _cycles(entries, timed, periods)
@@ -70,7 +70,7 @@ class Ordering:
         )
 
     @classmethod
-    def _find(cls, entries: Entries, orientation: Orientation, stated: list[int] | None) -> "Ordering":
+    def _find(cls, entries: Entries, orientation: Orientation, stated: list[int] | None) -> Ordering:
         """Columns in their own units have no order."""
         if entries.density * MOST_CELLS_AN_ENTRY < 1:
             return cls([], why_none=f"Under {1 / MOST_CELLS_AN_ENTRY:.1%} is known.")

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from rankfill.data.changes import Compacted
-from rankfill.data.entries import E, Entries, Observed
+from rankfill.data.entries import Entries, Observed
 from rankfill.data.errors import InvalidInput
 from rankfill.kernels.arrays import Flags, Floats
 from rankfill.linalg.factors import Factors
@@ -30,7 +30,7 @@ class Orientation:
     """These two refer to the caller's matrix."""
 
     @classmethod
-    def of(cls, original: Entries, scaling: Scaling | None) -> "Orientation":
+    def of(cls, original: Entries, scaling: Scaling | None) -> Orientation:
         filled_rows, filled_cols = original.counts > 0, original.col_counts > 0
         is_compact = filled_rows.all() and filled_cols.all()
         compact = original if is_compact else original.changed(Compacted(filled_rows, filled_cols))
@@ -39,7 +39,7 @@ class Orientation:
         return cls(compact.T if transposed else compact, scaling, transposed, filled_rows, filled_cols)
 
     @classmethod
-    def unchanged(cls, original: Entries, scaling: Scaling | None) -> "Orientation":
+    def unchanged(cls, original: Entries, scaling: Scaling | None) -> Orientation:
         m, n = original.shape
         if scaling == "rows":
             raise InvalidInput("solver.scaling: this solver can scale columns, but not rows.")
@@ -68,7 +68,7 @@ class Orientation:
             )
         return factors.T if self.transposed else factors
 
-    def turn(self, entries: E) -> E:
+    def turn[E: Entries](self, entries: E) -> E:
         """Entries of the caller's shape turned as the solver's are, or back, empty rows and columns included."""
         return entries.T if self.transposed else entries
 

@@ -32,7 +32,7 @@ class Placement:
     """In a long table of one column, the key that says what was measured."""
 
     @classmethod
-    def of(cls, timeline: Timeline, shape: tuple[int, int]) -> "Placement":
+    def of(cls, timeline: Timeline, shape: tuple[int, int]) -> Placement:
         cols, groups, key = np.setdiff1d(np.arange(shape[1 - timeline.axis]), timeline.key_cols), timeline.groups, None
         if (
             groups
@@ -66,7 +66,7 @@ class Panel:
     steps: Indices
 
     @classmethod
-    def of(cls, timeline: Timeline, placement: Placement) -> "Panel":
+    def of(cls, timeline: Timeline, placement: Placement) -> Panel:
         times, groups, key = _times(timeline), timeline.groups, placement.variable_key
         placed, steps = ~np.isnan(times), np.full(len(times), -1)
         if groups:
@@ -86,7 +86,7 @@ class Panel:
         """Whether the rows are one entity's, in order."""
         return self._order is None and not (self.entities.any() or self.variables.any())
 
-    def only(self, rows: Indices) -> "Panel":
+    def only(self, rows: Indices) -> Panel:
         """Some placed rows, with the steps counted from the first of them."""
         entities = np.unique(self.entities[rows], return_inverse=True)[1]
         return Panel(self.placement, entities, self.variables[rows], self.steps[rows] - self.steps[rows].min())

@@ -26,13 +26,13 @@ class Scales:
     """Whether the variables are a matrix's rows. A single scale serves them all."""
 
     @classmethod
-    def none(cls, n_cols: int) -> "Scales":
+    def none(cls, n_cols: int) -> Scales:
         return cls(np.ones(n_cols), np.zeros(n_cols), np.zeros(n_cols))
 
     @classmethod
     def likeliest(
         cls, sample: Floats, stated: Floats | None = None, residuals: Callable[[Floats], Floats] = np.asarray
-    ) -> "Scales":
+    ) -> Scales:
         """Those on which the `residuals` of these rows are most like a normal's. `stated` powers win, unless NaN."""
         positive = np.where(sample > 0, sample, np.nan)
         counts, n_zeros = (~np.isnan(positive)).sum(axis=0), (sample == 0).sum(axis=0)
@@ -52,15 +52,15 @@ class Scales:
     def of_amounts(self) -> Flags:
         return self.powers < 1
 
-    def only(self, kept: Flags) -> "Scales":
+    def only(self, kept: Flags) -> Scales:
         return replace(self, powers=np.where(kept, self.powers, 1.0))
 
-    def of(self, variables: Indices | int) -> "Scales":
+    def of(self, variables: Indices | int) -> Scales:
         """Those of some variables, to broadcast against their values."""
         powers, shifts, floors = (own.take(variables, mode="clip") for own in (self.powers, self.shifts, self.floors))
         return Scales(powers, shifts, floors)
 
-    def at(self, rows: Indices, cols: Indices) -> "Scales":
+    def at(self, rows: Indices, cols: Indices) -> Scales:
         """Those of some cells, indexed as for `Predictor.at`."""
         return self.of(rows if self.by_row else cols)
 

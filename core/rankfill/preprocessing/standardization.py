@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rankfill.data.changes import Standardized
-from rankfill.data.entries import E, Entries
+from rankfill.data.entries import Entries
 from rankfill.kernels.arrays import Floats, Indices, rms
 from rankfill.kernels.cells import taken
 from rankfill.linalg.factors import Factors
@@ -28,14 +28,14 @@ class Standardization:
     col_scales: Floats
 
     @classmethod
-    def plain(cls, observed: Entries, scale_columns: bool) -> "Standardization":
+    def plain(cls, observed: Entries, scale_columns: bool) -> Standardization:
         """Scaling alone, which keeps the rank."""
         m, n = observed.shape
         scales = column_sizes(observed) if scale_columns else np.ones(n)
         return cls(1.0, np.zeros(m), np.zeros(n), scales)._normalizing(observed)
 
     @classmethod
-    def centered(cls, observed: Entries, scale_columns: bool) -> "Standardization":
+    def centered(cls, observed: Entries, scale_columns: bool) -> Standardization:
         """Without the overall mean, or each column's where it has its own scale."""
         m, n = observed.shape
         means = observed.col_means() if scale_columns else np.full(n, observed.mean())
@@ -43,12 +43,12 @@ class Standardization:
         return cls(1.0, np.zeros(m), means, scales)._normalizing(observed)
 
     @classmethod
-    def without_offsets(cls, observed: Entries, scale_columns: bool) -> "Standardization":
+    def without_offsets(cls, observed: Entries, scale_columns: bool) -> Standardization:
         """Without row and column offsets, each shrunk toward zero as far as its few entries call for."""
         standardization = cls.centered(observed, scale_columns)
         return standardization._shifted(*_offsets(standardization.forward(observed).kept()))._normalizing(observed)
 
-    def forward(self, observed: E) -> E:
+    def forward[E: Entries](self, observed: E) -> E:
         offsets = self.row_offsets, self.col_offsets
         return observed.changed(Standardized.of(observed.shape, offsets, (1.0, self.col_scales), self.unit))
 
@@ -70,11 +70,11 @@ class Standardization:
             low_rank.times(self.unit), standardization.row_offsets, standardization.col_offsets, ones, self.col_scales
         )
 
-    def _shifted(self, by_row: Floats, by_col: Floats) -> "Standardization":
+    def _shifted(self, by_row: Floats, by_col: Floats) -> Standardization:
         col_offsets = self.col_offsets + by_col * self.unit * self.col_scales
         return Standardization(self.unit, self.row_offsets + by_row * self.unit, col_offsets, self.col_scales)
 
-    def _normalizing(self, observed: Entries) -> "Standardization":
+    def _normalizing(self, observed: Entries) -> Standardization:
         unit = self.unit * (self.forward(observed).rms() or 1.0)
         return Standardization(unit, self.row_offsets, self.col_offsets, self.col_scales)
 
@@ -87,7 +87,7 @@ class ZScores:
     scale: Floats
 
     @classmethod
-    def of(cls, factors: Factors, observed: Entries) -> "ZScores":
+    def of(cls, factors: Factors, observed: Entries) -> ZScores:
         """The units in which the errors of all cells count alike: those that this fit was made in."""
         if np.ptp(factors.row_scales) > 0:
             return cls(factors.row_offsets[:, None], factors.row_scales[:, None])
@@ -96,7 +96,7 @@ class ZScores:
         values = observed.probe(100_000)
         return cls(np.array([values.mean()]), np.array([rms(values - values.mean()) or 1.0]))
 
-    def at(self, rows: Indices, cols: Indices) -> "ZScores":
+    def at(self, rows: Indices, cols: Indices) -> ZScores:
         """Those of some cells, indexed as for `Predictor.at`."""
         return ZScores(
             *(part[rows, 0] if part.ndim == 2 else part.take(cols, mode="clip") for part in (self.center, self.scale))
@@ -120,7 +120,7 @@ def column_deviations(observed: Entries) -> Floats:
     return _without_zeros(np.where(deviations > 1e-12 * sizes, deviations, sizes))
 
 
-def about_column_means(observed: E) -> E:
+def about_column_means[E: Entries](observed: E) -> E:
     return observed.changed(Standardized.of(observed.shape, offsets=(0.0, observed.col_means())))
 
 

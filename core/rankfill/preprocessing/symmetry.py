@@ -21,7 +21,7 @@ class Symmetry:
     diagonal: float | None
 
     @classmethod
-    def of(cls, observed: Observed) -> "Symmetry":
+    def of(cls, observed: Observed) -> Symmetry:
         known, diagonal = observed.whole(), _constant_diagonal(observed)
         rows, cols = np.append(known.rows, known.cols), np.append(known.cols, known.rows)
         kept = (rows != cols) | (diagonal is None) | (rows == cols).all()

@@ -38,7 +38,7 @@ class Tails:
     freedom: Floats
 
     @classmethod
-    def of(cls, entries: Entries) -> "Tails":
+    def of(cls, entries: Entries) -> Tails:
         most = min(_SAMPLED_A_COLUMN, max(_SAMPLED_IN_ALL // entries.shape[1], 1))
         if len(entries) > MOST_KEPT:  # Transposing them all would cost more than the rest of the screening.
             entries = thinned(entries, 2 * most / np.maximum(entries.col_counts, 1))
@@ -65,7 +65,7 @@ class Tails:
         return cls(np.where(counts < _FEWEST_A_SIDE, pooled.medians, own.medians), *parts)
 
     @classmethod
-    def _of_rows(cls, sample: Floats) -> "Tails":
+    def _of_rows(cls, sample: Floats) -> Tails:
         sample.sort(axis=1)
         counts, rows = (~np.isnan(sample)).sum(axis=1), np.arange(len(sample))
         medians = sample[rows, np.maximum(counts - 1, 0) // 2]

@@ -48,7 +48,7 @@ class Domains:
             values[coded] = levels[np.arange(len(own)), best]
         return limits.clip(values, cols)
 
-    def keeping_zeros(self, piles: Flags, cols: Indices, predictions: Floats, truth: Floats) -> "Domains":
+    def keeping_zeros(self, piles: Flags, cols: Indices, predictions: Floats, truth: Floats) -> Domains:
         """With the highest thresholds that these held-out entries hardly mind."""
         zero_below = self.zero_below.copy()
         for col in np.flatnonzero(piles):
@@ -70,11 +70,11 @@ class Types:
     """For a wide table. Ratings and bare matrices keep their expectations."""
 
     @classmethod
-    def none(cls) -> "Types":
+    def none(cls) -> Types:
         return cls(Scales.none(1), np.zeros(1, dtype=bool), np.zeros(1, dtype=bool))
 
     @classmethod
-    def of(cls, entries: Entries, stated: Indices | None, by_row: bool) -> "Types":
+    def of(cls, entries: Entries, stated: Indices | None, by_row: bool) -> Types:
         """`stated` is as a dataset has it. Many variables share one scale, unless the caller has given theirs."""
         if (n := entries.shape[not by_row]) <= MOST_VARIABLES:
             return cls._of_each(entries.T if by_row else entries, stated, by_row)
@@ -85,7 +85,7 @@ class Types:
         return each if (stated >= 0).any() else replace(each, scales=pooled.scales.of(np.arange(n)))
 
     @classmethod
-    def _of_each(cls, entries: Entries, stated: Indices | None, by_row: bool) -> "Types":
+    def _of_each(cls, entries: Entries, stated: Indices | None, by_row: bool) -> Types:
         m, n = entries.shape
         sample = entries.dense_rows(np.arange(0, m, m // int(np.clip(_SAMPLED_CELLS // n, 50, _SAMPLED_ROWS)) + 1))
         said = np.full(n, -1) if stated is None else stated
@@ -102,7 +102,7 @@ class Types:
         return cls(scales, piles, is_count, Domains(is_count, levels, np.full(n, -np.inf)))
 
     @classmethod
-    def pooled(cls, entries: Entries, by_row: bool) -> "Types":
+    def pooled(cls, entries: Entries, by_row: bool) -> Types:
         """Of all entries as one variable."""
         sample = entries.probe(_POOLED_VALUES)[:, None]
         scales = replace(Scales.likeliest(sample), by_row=by_row)
@@ -114,7 +114,7 @@ class Types:
         """The scales of the variables whose errors count in proportion to their size. The others keep their own."""
         return self.scales.only((self.scales.powers == 0) & ~self.piles)
 
-    def without_amounts(self, cols: Flags) -> "Types":
+    def without_amounts(self, cols: Flags) -> Types:
         """These columns may go below zero after all."""
         if self.scales.by_row or len(cols) != len(self.scales.powers):
             return self

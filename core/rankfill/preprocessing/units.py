@@ -28,7 +28,7 @@ class _Range:
     """Whether their means lie far further apart than they vary."""
 
     @classmethod
-    def of(cls, counts: Indices, sums: Floats, squares: Floats) -> "_Range":
+    def of(cls, counts: Indices, sums: Floats, squares: Floats) -> _Range:
         usable = (counts > 1) & (squares > np.finfo(float).tiny)  # The mean of less may round to zero.
         counts, sizes = counts[usable], squares[usable] / counts[usable]
         variances = sizes - (sums[usable] / counts) ** 2
@@ -39,7 +39,7 @@ class _Range:
         return cls(max(_width(sizes, counts), by_deviation), len(counts), bool(is_offsets))
 
     @classmethod
-    def of_rows(cls, observed: Entries) -> "_Range":
+    def of_rows(cls, observed: Entries) -> _Range:
         return cls.of(observed.counts, observed.row_totals(), observed.row_totals(np.square))
 
     @property

@@ -70,4 +70,6 @@ class Alm(SpectralSolver):
             if a.rank and unsettled < _SETTLED * residual:
                 mu *= growth
             problem.memory.keep(svd, a, y, mu, t)
-            yield Step(a, residual, float(a.s.sum()) * unit, gap, expected_error=gap, capped=svd.capped, resolved=resolved)
+            yield Step(
+                a, residual, float(a.s.sum()) * unit, gap, expected_error=gap, capped=svd.capped, resolved=resolved
+            )

@@ -104,7 +104,7 @@ class Solution:
 
     final: Estimate
     run: Run
-    solver: "Solver"
+    solver: Solver
     """The solver with its open parameters filled in."""
     without_holdout: Estimate | None
     """The same fit on the training entries alone."""

@@ -14,7 +14,7 @@ from rankfill.loop.journal import Memory
 from rankfill.preprocessing import robust
 from rankfill.solvers.base import Iterations, Problem, Units, held_in_range
 from rankfill.solvers.penalties import Entropy, LogDet, Nuclear, Penalty
-from rankfill.solvers.spaces import Cells, Space, X
+from rankfill.solvers.spaces import Cells, Space, Unknown
 from rankfill.solvers.spectral import SpectralSolver
 
 # The level is the threshold that a zero singular value gets. It starts at this share of the entries' spectral norm,
@@ -73,14 +73,18 @@ class ProximalSolver(SpectralSolver):
         cells = Cells(problem.observed.whole(), self.seed, problem.max_rank, problem.is_gradual)
         return self.steps_in(cells, Units(problem.unit, problem.unit), problem.memory, problem.is_gradual)
 
-    def steps_in(self, space: Space[X], units: Units, memory: Memory, is_gradual: bool = False) -> Iterator[Step]:
+    def steps_in[X: Unknown](
+        self, space: Space[X], units: Units, memory: Memory, is_gradual: bool = False
+    ) -> Iterator[Step]:
         g = self.g
         per_penalty = units.unknown / units.measured if self.g.degree else 1 / units.measured
         stated = held_in_range(self.penalty / units.measured * per_penalty) if self.penalty else None
         residuals = space.values
         start = space.dual_norm(self._loss_gradient(residuals, self._threshold(residuals, 0.1, units))) or 1.0
         # Under the threshold at which signs alone reach the level, a strong row would be written off as wrong.
-        signs = np.random.default_rng(self.seed).choice(np.array([-1.0, 1.0]), len(residuals)) if self.is_robust else None
+        signs = (
+            np.random.default_rng(self.seed).choice(np.array([-1.0, 1.0]), len(residuals)) if self.is_robust else None
+        )
         threshold_per_level = 0.0 if signs is None else 2 / (space.dual_norm(signs) or 1.0)
         space.svd, x, before, level, t, streak, moved, settled = memory.recall(
             space.svd, space.zero, space.zero, _FIRST_LEVEL * start, 1.0, 0, 0.0, True

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -28,10 +28,7 @@ class Unknown(Protocol):
     def distance(self, other: Self) -> float: ...
 
 
-X = TypeVar("X", bound=Unknown)
-
-
-class Space(Protocol[X]):
+class Space[X: Unknown](Protocol):
     """The operator A has norm at most 1, so a step of 1 is always safe."""
 
     values: Floats
@@ -116,7 +113,7 @@ class Operator:
         self.norm = peak * float(norm)
         self.gain = (frobenius / norm) ** 2 / entries.shape[1]
 
-    def rows(self, used: Flags) -> "Operator":
+    def rows(self, used: Flags) -> Operator:
         part = copy(self)
         part.matrix = self.matrix[used]
         return part
@@ -155,7 +152,7 @@ class Vector:
     def as_column(self) -> LowRank:
         return LowRank.from_basis(np.ones((1, 1)), self.entries[:, None]).T
 
-    def distance(self, other: "Vector") -> float:
+    def distance(self, other: Vector) -> float:
         return float(np.linalg.norm(self.entries - other.entries))
 
 

@@ -28,7 +28,7 @@ _OFFSETS_WORTH_TRYING, _OFFSETS_PLAIN = 0.95, 0.5
 class Tuned:
     """The step of a run on the training entries that predicted the held-out ones best."""
 
-    solver: "SpectralSolver"
+    solver: SpectralSolver
     """Set to stop there on all entries."""
     standardization: Standardization
     step: Step

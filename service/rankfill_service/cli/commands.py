@@ -181,7 +181,7 @@ def _need_fork() -> None:
 
 
 @contextmanager
-def _configured(**options: Any) -> Iterator["Settings"]:
+def _configured(**options: Any) -> Iterator[Settings]:
     from rankfill.data.errors import InvalidInput
     from rankfill_worker import logs
     from rankfill_worker.settings import StartupError, load_settings

@@ -40,7 +40,7 @@ class Destination:
     def format(self) -> OutputFormat:
         return cast(OutputFormat, format_of(self.path)) if self.path else "csv"
 
-    def beside(self, mark: str) -> "Destination":
+    def beside(self, mark: str) -> Destination:
         """The file whose name has this mark before its ending."""
         assert self.path
         stem = Path(self.path.stem).stem if self.path.suffix.lower() == ".gz" else self.path.stem

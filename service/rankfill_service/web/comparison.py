@@ -21,7 +21,7 @@ class Run:
     result: Result
     model: Model
 
-    def has_data_of(self, other: "Run") -> bool:
+    def has_data_of(self, other: Run) -> bool:
         own, theirs = self.model.observed, other.model.observed
         parts = zip((own.starts, own.cols, own.values), (theirs.starts, theirs.cols, theirs.values), strict=True)
         return own.shape == theirs.shape and all(np.array_equal(one[:], two[:]) for one, two in parts)

@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import TypeVar
 
 import redis
 from pydantic import ValidationError
@@ -19,8 +18,6 @@ from rankfill_worker.logs import log
 from rankfill_worker.settings import DAY, Settings
 from rankfill_worker.store.choice import open_store
 
-_S = TypeVar("_S", bound=Stored)
-_T = TypeVar("_T")
 _AT_ONCE = 500
 _PUT_OFF_SECONDS, _REPLICA_MILLISECONDS = 10, 2000
 
@@ -33,11 +30,11 @@ class Database:
         self.redis = connect(settings)
         self.store = open_store(settings)
 
-    def find(self, cls: type[_S], any_id: str, within: Transaction | None = None) -> _S | None:
+    def find[S: Stored](self, cls: type[S], any_id: str, within: Transaction | None = None) -> S | None:
         stored = within.read("GET", keys.record(any_id)) if within else self.redis.get(keys.record(any_id))
         return cls.model_validate_json(stored) if stored else None
 
-    def find_all(self, cls: type[_S], ids: list[str]) -> list[_S]:
+    def find_all[S: Stored](self, cls: type[S], ids: list[str]) -> list[S]:
         """One that is damaged holds up no other."""
         records = []
         for stored in filter(None, self.redis.mget([keys.record(any_id) for any_id in ids]) if ids else []):
@@ -45,14 +42,14 @@ class Database:
                 records.append(cls.model_validate_json(stored))
         return records
 
-    def get(self, cls: type[_S], owner: str, any_id: str) -> _S:
+    def get[S: Stored](self, cls: type[S], owner: str, any_id: str) -> S:
         """Another owner's record looks just like none."""
         found = self.find(cls, any_id) if any_id.startswith(f"{cls.noun}_") else None
         if found is None or found.owner != owner:
             raise NotFound(f"There is no such {cls.noun}. It may have expired or been deleted.")
         return found
 
-    def atomically(self, change: Callable[[Transaction], _T], needs_room: bool = False) -> _T:
+    def atomically[T](self, change: Callable[[Transaction], T], needs_room: bool = False) -> T:
         """`change` runs again if what it has read has changed. A full Redis refuses only what `needs_room`."""
         while True:
             outcome = change(transaction := Transaction(self.redis, needs_room))
@@ -87,9 +84,9 @@ class Database:
                 "Delete some."
             )
 
-    def replay(
-        self, cls: type[_S], owner: str, idempotency: Idempotency | None, within: Transaction | None = None
-    ) -> _S | None:
+    def replay[S: Stored](
+        self, cls: type[S], owner: str, idempotency: Idempotency | None, within: Transaction | None = None
+    ) -> S | None:
         """What the same key made before, if that still exists."""
         if idempotency is None:
             return None
@@ -100,10 +97,10 @@ class Database:
             raise InvalidInput("This Idempotency-Key was already used with a different request.")
         return cls.model_validate_json(stored) if stored else None
 
-    def insert(self, record: _S, write: Callable[[Transaction], None], n_bytes: int) -> _S:
+    def insert[S: Stored](self, record: S, write: Callable[[Transaction], None], n_bytes: int) -> S:
         """Make the record and its reserved arrays real, unless the same key has just done so."""
 
-        def unless_replayed(writes: Transaction) -> _S:
+        def unless_replayed(writes: Transaction) -> S:
             if earlier := self.replay(type(record), record.owner, record.idempotency, writes):
                 return earlier
             self.check_room(record.owner, n_bytes)
@@ -139,7 +136,7 @@ class Database:
                 try:
                     self.store.delete(name)
                     writes.zrem(keys.TRASH, name)
-                except (OSError, Outage):
+                except OSError, Outage:
                     self.store.identity()  # Raises if the whole store is down.
                     log("an array could not be deleted", logging.WARNING, array=name)
                     writes.zadd(keys.TRASH, {name: time.time() + _PUT_OFF_SECONDS})

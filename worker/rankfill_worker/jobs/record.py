@@ -162,20 +162,20 @@ class Record(Stored):
         text = " ".join(filter(None, (*about, *self.names, f"{self.created_at:%Y-%m-%d}"))).casefold()
         return all(word in text for word in words.casefold().split())
 
-    def is_run_by(self, attempt: "Record") -> bool:
+    def is_run_by(self, attempt: Record) -> bool:
         return self.status is Status.RUNNING and self.token == attempt.token
 
-    def claimed(self, worker: str) -> "Record":
+    def claimed(self, worker: str) -> Record:
         token, attempts = secrets.token_hex(8), self.attempts + 1
         return self.changed(status=Status.RUNNING, token=token, worker=worker, attempts=attempts, started_at=now())
 
-    def requeued(self, refund: bool) -> "Record":
+    def requeued(self, refund: bool) -> Record:
         attempts = self.attempts - refund
         return self.changed(status=Status.QUEUED, token=None, worker=None, attempts=attempts, progress=None)
 
-    def ended(self, status: Status, retention: float, error: JobError | None = None) -> "Record":
+    def ended(self, status: Status, retention: float, error: JobError | None = None) -> Record:
         return self.changed(status=status, error=error, worker=None, completed_at=now()).kept(self.keep, retention)
 
-    def kept(self, keep: bool, retention: float) -> "Record":
+    def kept(self, keep: bool, retention: float) -> Record:
         expires = self.status.is_final and not (keep or self.names)
         return self.changed(keep=keep, expires_at=now() + timedelta(seconds=retention) if expires else None)

@@ -27,7 +27,7 @@ def suspecting(name: str) -> Iterator[None]:
     """Around the reading of one file."""
     try:
         yield
-    except (FileNotFoundError, RankfillError):
+    except FileNotFoundError, RankfillError:
         raise
     except (ValueError, LookupError, TypeError, EOFError, OverflowError, PermissionError, IsADirectoryError) as error:
         raise Damaged(name) from error
@@ -98,7 +98,7 @@ class ArrayStore(ABC):
             self.write(IDENTITY, {"identity": secrets.token_hex(16)})
         return str(self.identity())
 
-    def _lazy(self, name: str, place: Place) -> "StoredArray":
+    def _lazy(self, name: str, place: Place) -> StoredArray:
         return StoredArray(place, partial(self.read_range, name), partial(self._mapped, name, place))
 
     @abstractmethod

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import TypeVar
 
 from rankfill.data.dataset import Dataset
 from rankfill.data.entries import Observed
@@ -21,8 +20,6 @@ from rankfill.solvers.base import Solver
 from rankfill_worker.jobs.record import Lane
 from rankfill_worker.settings import MIB, Settings
 
-_S = TypeVar("_S", bound=Solver)
-
 # Entries times iterations, up to which a job is small.
 _SMALL_WORK = 1e9
 # Peak memory, rounded up: copies of the entries, whole or in parts, and copies of the factors for each unit of rank.
@@ -40,7 +37,7 @@ class Footprint:
     entry_bytes: int
 
     @classmethod
-    def whole(cls, shape: tuple[int, int], n_entries: int) -> "Footprint":
+    def whole(cls, shape: tuple[int, int], n_entries: int) -> Footprint:
         return cls(shape, n_entries * _BYTES_PER_ENTRY)
 
     @property
@@ -98,7 +95,7 @@ def check_iterations(solver: Solver, settings: Settings) -> None:
         raise TooLarge(f"solver.max_iterations is {solver.max_iterations:,}; the limit is {settings.max_iterations:,}.")
 
 
-def capped(solver: _S, settings: Settings) -> _S:
+def capped[S: Solver](solver: S, settings: Settings) -> S:
     """A default above the operator's limit gives way to it."""
     return solver.model_copy(update={"max_iterations": min(solver.max_iterations, settings.max_iterations)})
 
@@ -113,7 +110,7 @@ class Admission:
     memory: int
 
     @classmethod
-    def of(cls, work: int, memory: int) -> "Admission":
+    def of(cls, work: int, memory: int) -> Admission:
         return cls(Lane.SMALL if work <= _SMALL_WORK else Lane.LARGE, memory)
 
 

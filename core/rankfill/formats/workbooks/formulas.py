@@ -78,7 +78,7 @@ def _formulas(name: str, rows: Rows) -> Iterator[Formula]:
 def _operands(text: str) -> list[str] | None:
     try:
         tokens = Tokenizer(f"={text}").items
-    except (TokenizerError, IndexError):
+    except TokenizerError, IndexError:
         return None
     if any(token.type == Token.FUNC and token.value.upper().endswith(_FINDS_ITS_OWN_CELLS) for token in tokens):
         return None
@@ -93,7 +93,7 @@ def _ranges(operands: list[str] | None, own_sheet: str, down: int, across: int) 
         sheet, _, cells = operand.rpartition("!")
         try:
             left, top, right, bottom = range_boundaries(Translator.translate_range(cells, down, across))
-        except (ValueError, TranslatorError):
+        except ValueError, TranslatorError:
             return None
         if ":" in sheet or not (top or ":" in cells):  # A run of sheets, or a short name.
             return None

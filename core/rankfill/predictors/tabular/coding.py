@@ -19,7 +19,7 @@ class Coding:
     n_levels: Indices
 
     @classmethod
-    def of(cls, records: Floats, scales: Scales, n_levels: Indices) -> "Coding":
+    def of(cls, records: Floats, scales: Scales, n_levels: Indices) -> Coding:
         numbers = scales.forward(records[:, : len(scales.powers)])
         center = np.nanmean(numbers, axis=0)
         peaks = np.nanmax(np.abs(numbers - center), axis=0, initial=1e-300)

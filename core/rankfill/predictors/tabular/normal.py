@@ -18,9 +18,7 @@ class Normal:
     precision: Floats
 
     @classmethod
-    def fit(
-        cls, values: Floats, n_numbers: int, weights: Floats | None = None, start: "Normal | None" = None
-    ) -> "Normal":
+    def fit(cls, values: Floats, n_numbers: int, weights: Floats | None = None, start: Normal | None = None) -> Normal:
         """To z-scores, followed by indicators of levels.
 
         The prior is a few rows of independent noise. For a number, that is as large as what the others leave of it.

@@ -24,7 +24,7 @@ class Variables:
     """The columns of categories, and the code of each one's first level."""
 
     @classmethod
-    def of(cls, entries: Entries, categories: Categories | None, sample: Indices) -> "Variables":
+    def of(cls, entries: Entries, categories: Categories | None, sample: Indices) -> Variables:
         """Without those that the sampled rows say nothing about. Of very many, those that inform the categories."""
         sample = sample[:: len(sample) * entries.shape[1] // (2 * MOST_VARIABLES * _MOST_ROWS) + 1]
         numbers = entries.dense_rows(sample)

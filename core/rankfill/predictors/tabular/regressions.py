@@ -29,7 +29,7 @@ class Expected:
     features: Floats
     """The means before a hidden cell's pull on them is undone. From that undoing, a forest could read the cell."""
 
-    def __getitem__(self, rows: Flags) -> "Expected":
+    def __getitem__(self, rows: Flags) -> Expected:
         return Expected(self.means[rows], self.variances[rows], self.features[rows])
 
 
@@ -64,7 +64,7 @@ class Given:
     raw: Expected
     own_rows: Indices
 
-    def __getitem__(self, rows: Flags) -> "Given":
+    def __getitem__(self, rows: Flags) -> Given:
         scaled = self.scaled[rows]
         return Given(scaled, scaled if self.raw is self.scaled else self.raw[rows], self.own_rows[rows])
 

@@ -61,7 +61,7 @@ class Tabular(Expert):
         assert new_rows.categories
         return self.likeliest(new_rows.categories.codes, self._about_new(new_rows, numbers=False).chances)
 
-    def with_answers(self, entries: Entries, categories: Categories | None, pause: Callable[[], None]) -> "Tabular":
+    def with_answers(self, entries: Entries, categories: Categories | None, pause: Callable[[], None]) -> Tabular:
         """For all gaps of the table that it was fitted to, whose rows are the records."""
         coding, scores, chances = self.regressions.coding, [], []
         for answers in self._answers(entries, categories, np.arange(entries.shape[0]), True, self.fills_numbers, True):

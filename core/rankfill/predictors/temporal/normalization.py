@@ -23,7 +23,7 @@ class Normalization:
     slopes: Floats
 
     @classmethod
-    def of(cls, series: Floats) -> "Normalization":
+    def of(cls, series: Floats) -> Normalization:
         """The scale is the one on which the changes are most like a normal's."""
         n, rows = (
             series.shape[1],

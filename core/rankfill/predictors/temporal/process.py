@@ -34,7 +34,7 @@ class Process:
     """For each variable, the variance of the path that all entities share, over that of each one's own."""
 
     @classmethod
-    def fit(cls, series: Floats, periods: Floats) -> "Process":
+    def fit(cls, series: Floats, periods: Floats) -> Process:
         n_entities, n, span = series.shape
         length = circle_length(span, periods)
         components, (known, gaps) = spectra(length, span, periods), _on_circle(series, length)

@@ -51,7 +51,7 @@ class Temporal(Expert):
         periods: Floats,
         is_by_time: bool,
         pause: Pause,
-    ) -> "Temporal":
+    ) -> Temporal:
         series = panel.series(entries)
         series = _as_entities(series) if series.shape[2] < _LONG else series
         normalization = Normalization.of(series)

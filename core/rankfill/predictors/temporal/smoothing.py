@@ -26,7 +26,7 @@ class Precision:
     length: int
 
     @classmethod
-    def of(cls, components: Floats, covariances: Floats, shared: Floats, length: int) -> "Precision":
+    def of(cls, components: Floats, covariances: Floats, shared: Floats, length: int) -> Precision:
         """The sum of the components' spectra, each times its covariance. Each series has a free level."""
         matrices = np.empty((*covariances.shape[1:], components.shape[1]))
         for start in range(0, components.shape[1], _FREQUENCIES_AT_ONCE):

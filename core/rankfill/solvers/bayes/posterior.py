@@ -59,7 +59,7 @@ class VariationalPosterior:
     @classmethod
     def initial(
         cls, observed: Entries, regressions: tuple[Regression, Regression], seed: int, max_rank: int
-    ) -> "VariationalPosterior":
+    ) -> VariationalPosterior:
         # Packed second moments are the bulk of the memory, so they are held to a multiple of the entries.
         affordable = int(np.sqrt(2 * max(3e7, 6 * len(observed)) / sum(observed.shape)))
         max_width = min(max_rank, min(observed.shape) - 1, affordable)
@@ -73,7 +73,7 @@ class VariationalPosterior:
     @classmethod
     def resumed(
         cls, observed: Entries, regressions: tuple[Regression, Regression], earlier: Summary
-    ) -> "VariationalPosterior":
+    ) -> VariationalPosterior:
         """It keeps its width, but for components that fade."""
         rows, cols = earlier.rows.side(regressions[0]), earlier.cols.side(regressions[1])
         seconds = earlier.col_seconds(observed, cols)
@@ -125,7 +125,7 @@ class VariationalPosterior:
     def _is_young(self) -> bool:
         return self.width < self.max_width and self.age <= _SWEEPS_BEFORE_WIDENING
 
-    def _adapt_width(self, observed: Entries, step: Step, rotation: "_Rotation") -> None:
+    def _adapt_width(self, observed: Entries, step: Step, rotation: _Rotation) -> None:
         cramped = bool(np.all(rotation.strengths > _STRONG)) and not self.has_shrunk
         if self._is_young and self.age == _SWEEPS_BEFORE_WIDENING and self._widen(observed, step, cramped):
             self.age, self.has_shrunk = 0, False
@@ -148,7 +148,7 @@ class VariationalPosterior:
         of_noise = (self.precisions @ found.squared_errors - counts @ np.log(self.precisions)) / 2
         return float(self.rows.cost(log_dets) + self.cols.cost(float(found.log_dets.sum())) + of_noise) / len(observed)
 
-    def _cut_at_gap(self, observed: Entries, rotation: "_Rotation", cost: float) -> bool:
+    def _cut_at_gap(self, observed: Entries, rotation: _Rotation, cost: float) -> bool:
         """Components that only share out the noise fade very slowly. Drop a flat tail, if the evidence then rises."""
         strengths = rotation.strengths[rotation.strengths > _FADED]
         before_gap = np.flatnonzero(strengths[:-1] > _GAP * strengths[1:]) + 1
@@ -180,7 +180,7 @@ class VariationalPosterior:
         to_cols[:-2, -1], to_cols[-2, :-2] = -col_mean, row_mean
         return to_rows, to_cols
 
-    def _keep(self, rotation: "_Rotation", count: int) -> None:
+    def _keep(self, rotation: _Rotation, count: int) -> None:
         to_rows, to_cols = self._centering()
         self.rows = self.rows.mapped(np.vstack([rotation.left[:, :count].T @ to_rows[:-2], to_rows[-2:]]))
         to_cols = np.vstack([rotation.right[:, :count].T @ to_cols[:-2], to_cols[-2:]])
@@ -225,7 +225,7 @@ class _Rotation:
         return int(np.count_nonzero(self.strengths > _FADED))
 
     @classmethod
-    def of(cls, left: Floats, right: Floats, observed: Entries, precisions: Floats) -> "_Rotation":
+    def of(cls, left: Floats, right: Floats, observed: Entries, precisions: Floats) -> _Rotation:
         a = orthonormalize(left * np.sqrt(observed.counts)[:, None])[1]
         b = orthonormalize(right * np.sqrt(observed.col_counts * precisions)[:, None])[1]
         p, s, qt = np.linalg.svd(a @ b.T)

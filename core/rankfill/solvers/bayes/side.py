@@ -23,7 +23,7 @@ class Side:
     prior: Prior
 
     @classmethod
-    def guess(cls, factors: Floats, offsets: Floats) -> "Side":
+    def guess(cls, factors: Floats, offsets: Floats) -> Side:
         means = np.column_stack([factors, offsets, np.ones(len(offsets))])
         second = means.T @ means
         return cls(
@@ -31,7 +31,7 @@ class Side:
         )
 
     @classmethod
-    def fitted(cls, means: Floats, total_second: Floats, regression: "Regression") -> "Side":
+    def fitted(cls, means: Floats, total_second: Floats, regression: Regression) -> Side:
         return cls(means, total_second, regression.prior(means, total_second))
 
     @property
@@ -47,7 +47,7 @@ class Side:
         uncertainty = (self.total_second - self.means.T @ self.means)[:-1, :-1]
         return float(len(self.means) * len(uncertainty) - np.trace(np.linalg.solve(self.prior.covariance, uncertainty)))
 
-    def mapped(self, transform: Floats) -> "Side":
+    def mapped(self, transform: Floats) -> Side:
         """The same posterior, for transform @ (factors, offset, 1)."""
         linear, shift = transform[:-1, :-1], transform[:-1, -1]
         prior = Prior(self.prior.means @ linear.T + shift, linear @ self.prior.covariance @ linear.T)
@@ -64,7 +64,7 @@ class Regression:
     """Of its products, with their ridge."""
 
     @classmethod
-    def of(cls, counts: Indices, regressors: Floats | None = None) -> "Regression":
+    def of(cls, counts: Indices, regressors: Floats | None = None) -> Regression:
         """Where counts are uneven they are a regressor too, with no ridge: popular items differ."""
         parts = [own.T for own in (popularity(counts), regressors) if own is not None]
         design = np.vstack([np.zeros((0, len(counts))), *parts])

@@ -19,10 +19,10 @@ class SideSummary:
     """The mean of its rows' covariances."""
 
     @classmethod
-    def of(cls, side: Side) -> "SideSummary":
+    def of(cls, side: Side) -> SideSummary:
         return cls(side.means.astype(np.float32), (side.total_second - side.means.T @ side.means) / len(side.means))
 
-    def among(self, is_old: Flags) -> "SideSummary":
+    def among(self, is_old: Flags) -> SideSummary:
         """With average rows in the new places."""
         return SideSummary(_spread(self.means, is_old), self.uncertainty)
 
@@ -43,7 +43,7 @@ class Summary:
     n_entries: int
     """At the last fit from nothing."""
 
-    def among(self, old_rows: Flags, old_cols: Flags) -> "Summary":
+    def among(self, old_rows: Flags, old_cols: Flags) -> Summary:
         return replace(
             self,
             rows=self.rows.among(old_rows),

@@ -41,13 +41,13 @@ class _Side:
     cavity_covariances: Floats
 
     @classmethod
-    def at(cls, factor: Floats, owners: Indices) -> "_Side":
+    def at(cls, factor: Floats, owners: Indices) -> _Side:
         (size, rank), count = factor.shape, len(owners)
         members = Observed.from_cells((size, count), owners, np.arange(count), np.ones(count))
         precision = np.diag(1 / np.mean(factor**2, axis=0))
         return cls(owners, members, factor, precision, factor[owners], np.zeros((count, rank, rank)))
 
-    def hear(self, other: "_Side", values: Floats, noise: float) -> None:
+    def hear(self, other: _Side, values: Floats, noise: float) -> None:
         """A weighted regression on the other side's cavities. The Sherman-Morrison formula takes each entry out."""
         features, before = other.cavity_means, self.factor[self.owners]
         weights = 1 / (noise + np.vecdot(before, np.matvec(other.cavity_covariances, before)))
@@ -89,7 +89,7 @@ def message_steps(observed: Entries, start: LowRank, seed: int, max_rank: int) -
 
 def _annealed(observed: Observed, x: LowRank) -> Iterator[Step]:
     """The noise starts at a tenth of the weakest component's variance, and falls until the residual stops following."""
-    rows, cols = map(_Side.at, x.balanced(), (observed.rows, observed.cols))
+    rows, cols = map(_Side.at, x.balanced(), (observed.rows, observed.cols), strict=True)
     noise, mark, idle = 0.1 * x.s[-1] ** 2 / math.prod(observed.shape), math.inf, 0
     while idle < _PATIENCE:
         rows.hear(cols, observed.values, noise)

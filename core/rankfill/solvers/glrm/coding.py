@@ -29,7 +29,7 @@ class Coding:
     """Each column's own values, sorted, one column after another."""
 
     @classmethod
-    def of(cls, observed: Observed, losses: list[Loss], centers: Floats, scales: Floats) -> "Coding":
+    def of(cls, observed: Observed, losses: list[Loss], centers: Floats, scales: Floats) -> Coding:
         by_col = observed.T
         levels = [
             _levels(col, loss, by_col.values[by_col.starts[col] : by_col.starts[col + 1]])

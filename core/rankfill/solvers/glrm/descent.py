@@ -36,7 +36,7 @@ class Descent:
         has_offsets: bool,
         threshold: float | None,
         seed: int,
-    ) -> "Descent":
+    ) -> Descent:
         m, n = features.observed.shape
         factors = GlrmFactors(coding, np.zeros((m, rank)), np.zeros((n, rank)), np.zeros(n), regularizers[0], 1.0)
         descent = cls(factors, regularizers[1], has_offsets, threshold, seed)
@@ -45,13 +45,13 @@ class Descent:
             descent.factors = descent.factors.with_better_columns(features, fit, regularizers[1], has_offsets)
         return descent
 
-    def widened(self, rank: int) -> "Descent":
+    def widened(self, rank: int) -> Descent:
         """With more components, which are zero."""
         factors = self.factors
         left, right = (np.pad(side, [(0, 0), (0, rank - side.shape[1])]) for side in (factors.left, factors.right))
         return replace(self, factors=replace(factors, left=left, right=right))
 
-    def with_ridge(self, row_ridge: float, col_ridge: float) -> "Descent":
+    def with_ridge(self, row_ridge: float, col_ridge: float) -> Descent:
         factors = replace(self.factors, row_regularizer=replace(self.factors.row_regularizer, ridge=row_ridge))
         return replace(self, factors=factors, col_regularizer=replace(self.col_regularizer, ridge=col_ridge))
 

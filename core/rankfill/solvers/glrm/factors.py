@@ -44,7 +44,7 @@ class Features:
     losses: Indices
 
     @classmethod
-    def of(cls, observed: Observed, coding: Coding, weights: Observed | None) -> "Features":
+    def of(cls, observed: Observed, coding: Coding, weights: Observed | None) -> Features:
         features, entry = coding.encode(observed)
         if weights is None:
             return cls(features, 1.0, coding.feature_losses)
@@ -136,7 +136,7 @@ class GlrmFactors(Predictor):
             features, np.column_stack([self.left, np.ones(len(self.left))]), np.column_stack([self.right, self.offsets])
         )
 
-    def with_better_rows(self, features: Features, fit: Floats) -> "GlrmFactors":
+    def with_better_rows(self, features: Features, fit: Floats) -> GlrmFactors:
         observed = features.observed
         if features.is_plain:
             grams = Moments.certain(self.right).seconds.sum(axis=0, keepdims=True)
@@ -149,7 +149,7 @@ class GlrmFactors(Predictor):
 
     def with_better_columns(
         self, features: Features, fit: Floats, regularizer: Regularizer, offsets: bool
-    ) -> "GlrmFactors":
+    ) -> GlrmFactors:
         observed, rank = features.observed, self.left.shape[1]
         left = np.column_stack([self.left, np.full(len(self.left), float(offsets))])
         if features.is_plain:
