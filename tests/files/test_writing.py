@@ -85,7 +85,7 @@ def test_factors_come_with_their_labels_and_arrays_in_any_format():
     assert list(pd.read_csv(io.BytesIO(written(dataset, name="u")))["id"]) == ["ann", "bob", "cy", "dee"]
     assert list(pd.read_parquet(io.BytesIO(written(dataset, "parquet", name="vt")))) == ["a", "b", "c"]
     expected = np.outer([1.5, 2.5, 3.5, 4.5], [1, 2, 5])
-    assert np.allclose(scipy.io.mmread(io.BytesIO(written(dataset, "mtx"))).toarray(), expected)
+    assert np.allclose(scipy.io.mmread(io.BytesIO(written(dataset, "mtx")), spmatrix=False).toarray(), expected)
     assert np.allclose(np.load(io.BytesIO(written(dataset, "npy"))), expected)
 
 

@@ -31,7 +31,7 @@ def read_mtx(content: memoryview, limits: intake.SizeLimits, duplicates: intake.
             raise InvalidInput(f"The Matrix Market file must hold real numbers, but its field is {field}.")
         if count > len(content):
             raise InvalidInput(f"The Matrix Market file declares {count:,} entries, more than it holds.")
-        matrix = scipy.io.mmread(io.BytesIO(text))
+        matrix = scipy.io.mmread(io.BytesIO(text), spmatrix=False)
     if layout == "array":
         return intake.from_dense(np.asarray(matrix), limits)
     entries = sp.coo_array(matrix)
