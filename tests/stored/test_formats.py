@@ -5,6 +5,7 @@ one. A new format gets a new zip, from `python -m tests.stored.record tests/stor
 """
 
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -25,7 +26,13 @@ def test_stored_data_gives_the_same_replies(path, tmp_path):
             for method, route, body, expected in json.loads(archive.read("replies.json")):
                 reply = server.api.request(method, route, json=body)
                 assert reply.status_code == 200, route
-                assert_holds(reply.text if isinstance(expected, str) else reply.json(), expected)
+                if isinstance(expected, str):
+                    assert_holds(pieces(reply.text), pieces(expected), rel=1e-14)
+                elif route.endswith("/transform") and "times" in body:
+                    # Smoothed anew by conjugate gradients that stop early, where BLAS's kernels differ by 1e-4.
+                    assert_holds(reply.json(), expected, abs=5e-4)
+                else:
+                    assert_holds(reply.json(), expected)
             for job_id in archive.read("queued").decode().split():
                 assert server.api.wait(job_id)["result"]["matrix"][3][2] == pytest.approx(20)
             if "running" in archive.namelist():
@@ -49,13 +56,18 @@ print(fit.transform([[3, None]])[0, 1], RankfillImputer().fit_transform(frame[["
     assert list(map(float, fills)) == pytest.approx([6] * 6, rel=1e-4)
 
 
-def assert_holds(actual, expected):
+def pieces(text):
+    """A file's decimals as numbers, since their last digit depends on the processor, and the text between them."""
+    return [float(piece) if i % 2 else piece for i, piece in enumerate(re.split(r"(\d+\.\d+)", text))]
+
+
+def assert_holds(actual, expected, **tolerance):
     """A later release may add fields, and may round differently."""
     if isinstance(expected, dict):
         for key, value in expected.items():
-            assert_holds(actual[key], value)
+            assert_holds(actual[key], value, **tolerance)
     elif isinstance(expected, list):
         for own, value in zip(actual, expected, strict=True):
-            assert_holds(own, value)
+            assert_holds(own, value, **tolerance)
     else:
-        assert actual == (pytest.approx(expected) if isinstance(expected, float) else expected)
+        assert actual == (pytest.approx(expected, **tolerance) if isinstance(expected, float) else expected)
