@@ -18,7 +18,7 @@ from rankfill.loop.driver import Driver
 from rankfill.pipelines.completion import complete
 from rankfill.pipelines.options import Options
 from tests.harness import RANKFILL, T
-from tests.problems import as_observed, as_rows, low_rank
+from tests.problems import as_observed, as_rows, drifting, low_rank
 
 
 def csv_speed(bench):
@@ -62,12 +62,39 @@ def command_line(bench):
     row("--help", fastest(subprocess.check_output, [RANKFILL, "--help"])[1], "")
     for n_rows in 200, 20_000, 200_000:
         np.savetxt(path := bench.folder / "in.csv", low_rank((n_rows, 50), 5, 0.8, noise=0.2)[1], "%.4f", ",")
-        started, peak = time.perf_counter(), 0
-        process = psutil.Popen([RANKFILL, "complete", path, "-o", bench.folder / "out.csv", "--force", "-q"])
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.02)
-        row(50 * n_rows, time.perf_counter() - started, round(peak / 1e6))
+        row(50 * n_rows, *_completing(path))
+
+
+def large_tables(bench):
+    """`rankfill complete` on a large mixed table and on long series, as Parquet"""
+    import pandas as pd
+
+    header("file", "seconds", "peak MB")
+    path, random = bench.folder / "in.parquet", np.random.default_rng(bench.options.seeds[0])
+    mixed = pd.DataFrame(low_rank((10**6, 30), 5, 0.8, noise=0.5)[1]).add_prefix("c")
+    for name in mixed.columns[22:]:
+        mixed[name] = pd.qcut(mixed[name], 4, ["ash", "elm", "fir", "oak"])
+    mixed.to_parquet(path, index=False)
+    row("a million rows of 22 numbers and 8 categories", *_completing(path))
+    for n_minutes in 52_560, 525_600:
+        readings = drifting((n_minutes, 20), 0.95)[1]
+        for start in random.integers(n_minutes, size=n_minutes // 2000):
+            readings[start : start + 600, random.integers(20)] = np.nan
+        sensors = pd.DataFrame(readings).add_prefix("sensor")
+        sensors.insert(0, "time", pd.date_range("2025", periods=n_minutes, freq="min"))
+        sensors.to_parquet(path, index=False)
+        row(f"{n_minutes:,} minutes of 20 sensors", *_completing(path))
+
+
+def _completing(path):
+    """The command's seconds, and its peak in MB."""
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen([RANKFILL, "complete", path, "-o", path.with_stem("out"), "--force", "-q"])
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.02)
+    assert process.returncode == 0
+    return time.perf_counter() - started, round(peak / 1e6)
 
 
 def batch(bench):
@@ -93,4 +120,4 @@ def batch(bench):
     row(loop, seconds, admission, seconds / loop, busy, float(waited / np.timedelta64(1, "s")))
 
 
-SUITES = [csv_speed, command_line, batch]
+SUITES = [csv_speed, command_line, large_tables, batch]
