@@ -149,7 +149,6 @@ def forest(matrix):
 
 
 def iterative(matrix, **parameters):
-    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
     from sklearn.impute import IterativeImputer
 
     with warnings.catch_warnings(action="ignore"):
