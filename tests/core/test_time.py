@@ -1,5 +1,7 @@
 """Series, cycles, outages and panels."""
 
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,6 +21,14 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 def found(fit):
     return tuple(fit.result["structure"][name] for name in ("time", "group", "periods"))
+
+
+@pytest.mark.parametrize("period", [24, 52.18, 343.16, 365.25, 578.75])
+def test_a_long_circle_has_whole_cycles_and_no_large_prime_factor(period):
+    length = circle_length(120_000, np.array([period]))
+    assert 120_000 < length < 145_000
+    assert abs(length - period * round(length / period)) <= 0.5
+    assert math.factorial(150) ** 17 % length == 0
 
 
 def test_the_smoother_gives_a_dense_gaussian_processes_means():

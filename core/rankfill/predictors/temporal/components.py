@@ -1,11 +1,13 @@
 """The kinds of movement that a series is a sum of, each as a power spectrum."""
 
+import math
+
 import numpy as np
 import scipy
 
 from rankfill.kernels.arrays import Floats
 
-_SHORT_MARGIN, _LONG_MARGIN = 100, 4096
+_SHORT_MARGIN, _LONG_MARGIN, _SPARE_CYCLES = 100, 4096, 50
 # The log of the ratio between one time scale and the next.
 _SCALE_STEP = 1.8
 # How fast a cycle's harmonics fall off, and after how many rounds a changing one has changed.
@@ -17,8 +19,20 @@ def circle_length(n_steps: int, periods: Floats) -> int:
     least = n_steps + int(max(min(1.5 * n_steps, _SHORT_MARGIN), min(n_steps / 5, _LONG_MARGIN)))
     if not len(periods):
         return scipy.fft.next_fast_len(least, real=True)
-    n_longest, shortest = scipy.fft.next_fast_len(int(np.ceil(least / periods.max()))), periods.min()
-    return max(round(round(n_longest * periods.max() / shortest) * shortest), least)
+    fewest, shortest = scipy.fft.next_fast_len(int(np.ceil(least / periods.max()))), periods.min()
+    # Whole cycles of a fractional period can come to a prime length, whose transform takes ten times as long.
+    counts = range(fewest, fewest + min(fewest // 8, _SPARE_CYCLES) + 1)
+    lengths = (max(round(round(count * periods.max() / shortest) * shortest), least) for count in counts)
+    return min(lengths, key=_transform_cost)
+
+
+def _transform_cost(length: int) -> int:
+    """A fast Fourier transform's work goes as the length times the sum of its prime factors."""
+    left, total = length, 0
+    for factor in range(2, math.isqrt(length) + 1):
+        while left % factor == 0:
+            left, total = left // factor, total + factor
+    return length * (total + (left if left > 1 else 0))
 
 
 def spectra(length: int, span: int, periods: Floats) -> Floats:
