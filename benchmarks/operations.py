@@ -84,11 +84,12 @@ def reaction(bench):
 
 
 def refusals(bench):
-    """Requests past the default limits, with each API process held to 1 GB"""
+    """Requests past the default limits, with each API process allowed 500 MB more than it starts with"""
     api_process = bench.server.child("api")
     time.sleep(3)
     for process in api_process, *api_process.children():
-        process.rlimit(resource.RLIMIT_DATA, (10**9, 10**9))
+        most = process.memory_info().data + 500_000_000  # Which counts what an allocator has only reserved.
+        process.rlimit(resource.RLIMIT_DATA, (most, most))
     megabyte = b" " * 2**20
     header("request", "status", "seconds")
     for name, path, parts in (
