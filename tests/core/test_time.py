@@ -13,7 +13,7 @@ from rankfill.data.errors import InvalidInput
 from rankfill.predictors.temporal.components import circle_length, spectra
 from rankfill.predictors.temporal.process import Process
 from rankfill.preprocessing.cycles import find_periods
-from tests.problems import with_gaps
+from tests.problems import drifting, with_gaps
 from tests.tables import Table, dated, members, meters, regions, walk
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -29,6 +29,13 @@ def test_a_long_circle_has_whole_cycles_and_no_large_prime_factor(period):
     assert 120_000 < length < 145_000
     assert abs(length - period * round(length / period)) <= 0.5
     assert math.factorial(150) ** 17 % length == 0
+
+
+def test_smooth_curves_under_noise_are_filled_nearly_as_well_as_the_noise_allows():
+    truth, given = drifting((10_000, 5), 0.7, seed=14)
+    n_known = (~np.isnan(given)).sum(axis=1)[np.isnan(given).nonzero()[0]]
+    least = np.mean(0.05**2 + 1 / (0.1**-2 + n_known * 0.05**-2))  # With the curves known exactly.
+    assert np.mean((rankfill.complete(given) - truth)[np.isnan(given)] ** 2) < 1.2 * least
 
 
 def test_the_smoother_gives_a_dense_gaussian_processes_means():

@@ -17,8 +17,8 @@ from rankfill.predictors.temporal.smoothing import Gaps, Precision, mixed
 
 _FIRST_STEPS, _STEPS, _LONGEST_STEP, _MOST_CHANGE = 5, 10, 2.5, 5.0
 _SIMULATED_CELLS, _MOST_SIMULATIONS = 70_000, 4
-# The most steps of conjugate gradients and their tolerance: within a step of the fit, and for the fills.
-_ROUGHLY, _CLOSELY = (8, 0.05), (150, 2e-3)
+# The tolerance of conjugate gradients and their most steps: within a step of the fit, and for the fills.
+_ROUGHLY, _CLOSELY = (0.05, 8), (2e-3, 150, 30)
 # A component's correlations are drawn toward those of all, by so many degrees of freedom for each variable.
 _PRIOR_FREEDOM = 0.4
 

@@ -11,7 +11,7 @@ import scipy
 
 from rankfill.kernels import spectra
 from rankfill.kernels.arrays import Flags, Floats, Indices
-from rankfill.linalg.conjugate import conjugate_gradients
+from rankfill.linalg.conjugate import Linear, conjugate_gradients
 
 _LAGS = 4
 _FREQUENCIES_AT_ONCE = 4096
@@ -79,8 +79,22 @@ class Gaps:
         values.reshape(len(fills), -1)[:, self.places] = fills
         return values
 
-    def solve(self, precision: Precision, pulls: Floats, most_steps: int, tolerance: float) -> Floats:
-        """The fills that the precision turns into these pulls on the gaps."""
+    def solve(self, precision: Precision, pulls: Floats, tolerance: float, banded: int, diagonal: int = 0) -> Floats:
+        """The fills that the precision turns into these pulls, in at most so many steps with each preconditioner.
+
+        The bands suit a random walk. A smooth curve under noise stalls them, and its precision is nearly diagonal.
+        """
+
+        def apply(fills: Floats) -> Floats:
+            return self.of(precision.times(self.spread(fills)))
+
+        fills, n_steps = conjugate_gradients(apply, self._by_bands(precision), pulls, banded, tolerance)
+        if diagonal and n_steps == banded:
+            own = precision.matrices.diagonal().mean(axis=0)[self._in_bands[0] // (_LAGS + 2)]
+            fills += conjugate_gradients(apply, lambda left: left / own, pulls - apply(fills), diagonal, tolerance)[0]
+        return fills
+
+    def _by_bands(self, precision: Precision) -> Linear:
         bands = np.pad(precision.bands, ((0, 0), (0, 1)))
         bands[:, 0] *= 1 + 1e-10
         root = scipy.linalg.cholesky_banded(bands.take(self._in_bands), lower=True, check_finite=False).T.copy()
@@ -90,14 +104,7 @@ class Gaps:
             spectra.solve_banded(root, solved := left.copy())
             return solved
 
-        fills, _ = conjugate_gradients(
-            lambda fills: self.of(precision.times(self.spread(fills))),
-            precondition,
-            pulls,
-            most_steps,
-            tolerance,
-        )
-        return fills
+        return precondition
 
 
 def mixed(matrices: Floats, values: np.ndarray) -> np.ndarray:
