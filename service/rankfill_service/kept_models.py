@@ -18,27 +18,28 @@ _PACKED_FROM, _BYTES_A_CELL = 100, 2000
 class KeptModels:
     def __init__(self, database: Database) -> None:
         self._database, self._lock = database, threading.Lock()
-        self._models: dict[str, Model] = {}
+        self._models: dict[tuple[str, bool], Model] = {}
 
-    def get(self, record: Record) -> Model:
+    def get(self, record: Record, with_source: bool = True) -> Model:
+        key = record.id, with_source
         with self._lock:
-            model = self._models.pop(record.id, None)
+            model = self._models.pop(key, None)
         if model is None:
             expect_loading(record)
             self.forget_deleted()
-            model = load_model(self._database.store, record, with_source=True)
+            model = load_model(self._database.store, record, with_source)
         with self._lock:
-            self._models = dict([*self._models.items(), (record.id, model)][-_MOST_KEPT:])
+            self._models = dict([*self._models.items(), (key, model)][-_MOST_KEPT:])
         return model
 
     def forget_deleted(self) -> None:
         """A file that is mapped keeps its room on the disk."""
         with self._lock:
-            ids = list(self._models)
+            ids = [job_id for job_id, _ in self._models]
         found = self._database.redis.mget(list(map(keys.record, ids))) if ids else []
         if gone := {job_id for job_id, stored in zip(ids, found, strict=True) if stored is None}:
             with self._lock:
-                self._models = {job_id: model for job_id, model in self._models.items() if job_id not in gone}
+                self._models = {key: model for key, model in self._models.items() if key[0] not in gone}
             gc.collect()
 
 

@@ -13,7 +13,6 @@ from rankfill_service.bodies import Body, with_body
 from rankfill_service.dependencies import FinishedCompletion, FinishedJob, TheBackend
 from rankfill_service.effort import expect
 from rankfill_service.helpers import answer
-from rankfill_service.kept_models import expect_loading
 from rankfill_service.openapi import json_body
 from rankfill_service.replies import json_reply, to_json
 from rankfill_service.schemas.completions import (
@@ -28,7 +27,6 @@ from rankfill_service.schemas.completions import (
 from rankfill_service.schemas.matrices import dense_array
 from rankfill_service.schemas.recommendations import Recommendations, RecommendRequest, Similar, SimilarRequest
 from rankfill_worker.jobs.record import Record
-from rankfill_worker.tasks.completion import load_model
 
 router = APIRouter(prefix="/v1/jobs", tags=["results"])
 
@@ -84,10 +82,9 @@ async def _answer(
 
 
 def _predict(backend: Backend, record: Record, body: Body) -> bytes:
-    asked = body.parse(PredictRequest, backend.settings)
-    expect_loading(record)
+    asked, model = body.parse(PredictRequest, backend.settings), backend.kept_models.get(record, with_source=False)
     expect(_WORK_A_PREDICTION * len(asked.rows or asked.row_labels or ()))
-    return to_json(cells.predict(load_model(backend.store, record), **dict(asked)))
+    return to_json(cells.predict(model, **dict(asked)))
 
 
 def _transform(backend: Backend, record: Record, body: Body) -> bytes:
